@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.contest import RATE, pcm
 from edgestt import Recognizer
 from edgestt.audio.reader import audio_files
-from edgestt.manifest import read_manifest
-from edgestt.metrics import ErrorRates
+from edgestt.evaluate.manifest import read_manifest
+from edgestt.evaluate.metrics import ErrorRates
 
 _DIGITS = [str(digit) for digit in range(10)]
 _NOISE_DECIBELS = 10

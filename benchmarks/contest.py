@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from edgestt import host
 from edgestt.audio.samples import read_samples
-from edgestt.cli.console import table
-from edgestt.metrics import ErrorRates
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.output.console import table
+from edgestt.system import host
 
 RATE = 16_000
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contest import RATE, Entrant, contest, pcm
-from edgestt.acoustic import Acoustics
-from edgestt.bench.count import count_layers
-from edgestt.board import detect
-from edgestt.delegates.reference import run_reference
 from edgestt.delegates.tflite import StockGraph
-from edgestt.manifest import read_manifest
-from edgestt.model.coqui import read_coqui
-from edgestt.model.load import load_model
+from edgestt.evaluate.count import count_layers
+from edgestt.evaluate.manifest import read_manifest
+from edgestt.families.coqui import read_coqui
+from edgestt.families.load import load_model
+from edgestt.network.reference import run_reference
+from edgestt.pipeline.board import detect
+from edgestt.pipeline.placement import Acoustics
 
 _BEYOND_CACHES_BYTES = 1 << 30
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contest import RATE, Entrant, contest, pcm
-from edgestt.acoustic import Acoustics, Clock
-from edgestt.board import detect
-from edgestt.decoder.scorer import open_scorer
-from edgestt.manifest import read_manifest
-from edgestt.model.default import load_default
+from edgestt.evaluate.manifest import read_manifest
+from edgestt.families.default import load_default
+from edgestt.lm.scorer import open_scorer
+from edgestt.pipeline.board import detect
+from edgestt.pipeline.placement import Acoustics, Clock
 
 
 def main() -> None:

@@ -75,7 +75,7 @@ def ctcdecoder(alphabet: str, scorer: str, alpha: float, beta: float) -> Transcr
 def search(scorer: str) -> Transcriber:
     """Our decoder alone, at the default beam. Its clips are probabilities."""
     from edgestt import Recognizer
-    from edgestt.decoder.decoder import Segmenter
+    from edgestt.decoding.segments import Segmenter
 
     decoder = Recognizer(scorer=scorer)._decoder
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contest import RATE, pcm
-from edgestt import Recognizer, host
-from edgestt.manifest import read_manifest
+from edgestt import Recognizer
+from edgestt.evaluate.manifest import read_manifest
+from edgestt.system import host
 
 _BLOCK = RATE // 25
 _SAME_WORD_SECONDS = 0.1

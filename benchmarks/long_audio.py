@@ -13,8 +13,9 @@ import numpy as np
 import soundfile
 
 from benchmarks.contest import RATE, pcm
-from edgestt import Recognizer, Word, host
-from edgestt.bench import EXAMPLE
+from edgestt import Recognizer, Word
+from edgestt.evaluate import EXAMPLE
+from edgestt.system import host
 
 _POLL_SAMPLES = RATE // 4
 

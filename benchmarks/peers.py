@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.contest import RATE, Entrant, contest, pcm
-from edgestt.manifest import read_manifest
+from edgestt.evaluate.manifest import read_manifest
 
 
 def _convert_whisper(folder: str) -> None:

@@ -3,11 +3,11 @@
 The names here and in `edgestt.compat` are the public interface. All other modules are private.
 """
 
-from edgestt.decoder.decoder import Endpoints
+from edgestt.decoding.segments import Endpoints
 from edgestt.errors import AudioError, ConfigError, DelegateError, EdgeSTTError, ModelError
-from edgestt.recognizer import Recognizer
+from edgestt.pipeline.recognizer import Recognizer
+from edgestt.pipeline.stream import Stream
 from edgestt.results import Alternative, Result, Segment, Word
-from edgestt.stream import Stream
 
 __version__ = "0.1.0"
 __all__ = [

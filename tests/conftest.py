@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import edgestt
-from edgestt.model import default
+from edgestt.families import default
 from tests.support import data
 from tests.support.networks import write_coqui_file
 

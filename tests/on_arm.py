@@ -11,8 +11,8 @@ import numpy as np
 import edgestt
 from edgestt.delegates.base import DelegateOptions
 from edgestt.delegates.native import best_kernel, start
-from edgestt.delegates.reference import run_reference
-from edgestt.model.load import load_model
+from edgestt.families.load import load_model
+from edgestt.network.reference import run_reference
 from tests.support.command import json_lines
 from tests.support.data import CLIP, ROOT, WORDS
 from tests.support.kernels import check_kernel
@@ -34,5 +34,5 @@ with tempfile.TemporaryDirectory() as folder:
     assert np.linalg.norm(native.run(features, native.initial_state()).scores - expected) < 0.05 * np.linalg.norm(
         expected
     )
-    assert edgestt.Recognizer(path, delegate="native").transcribe(ROOT / "edgestt/bench/speech.flac").words
+    assert edgestt.Recognizer(path, delegate="native").transcribe(ROOT / "edgestt/evaluate/speech.flac").words
 print(f"{result['text']!r}: {result['delegate']} on {result['device']}, front end on {result['frontend_device']}")

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from edgestt.frontend.spectrum import frames_of
+from edgestt.features.spectrum import frames_of
 
 _ZERO_CROSSINGS = 24
 _CUTOFF = 0.95  # Of the lower rate's Nyquist frequency.

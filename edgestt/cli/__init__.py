@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from edgestt import __version__
-from edgestt.cli.console import guarded
+from edgestt.output.console import guarded
 
 _COMMANDS = {
     "transcribe": "turn audio files into text",

@@ -5,24 +5,25 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from edgestt import AudioError, ConfigError, DelegateError, EdgeSTTError, host
-from edgestt.acoustic import AUTO, Acoustics
+from edgestt import AudioError, ConfigError, DelegateError, EdgeSTTError
 from edgestt.audio.samples import read_samples
-from edgestt.bench import EXAMPLE
-from edgestt.bench.count import count
-from edgestt.bench.estimate import Estimate, estimate
-from edgestt.bench.measure import Run, measure
-from edgestt.bench.report import Report
-from edgestt.board import RULED_OUT, Board, load_board
-from edgestt.cli.console import say, table
 from edgestt.cli.options import add_model_options, ranged
 from edgestt.delegates import NAMES
-from edgestt.health import health_warnings
-from edgestt.model.description import Model
-from edgestt.model.load import load_model
-from edgestt.progress import Progress, bar
+from edgestt.evaluate import EXAMPLE
+from edgestt.evaluate.count import count
+from edgestt.evaluate.estimate import Estimate, estimate
+from edgestt.evaluate.measure import Run, measure
+from edgestt.evaluate.report import Report
+from edgestt.families.load import load_model
+from edgestt.families.model import Model
+from edgestt.output.console import say, table
+from edgestt.pipeline.board import RULED_OUT, Board, load_board
+from edgestt.pipeline.placement import AUTO, Acoustics
+from edgestt.pipeline.tuning import Tuning, save_tuning, tuning_path
 from edgestt.results import STAGES
-from edgestt.tuning import Tuning, save_tuning, tuning_path
+from edgestt.system import host
+from edgestt.system.health import health_warnings
+from edgestt.system.progress import Progress, bar
 
 _BAR_WIDTH = 12
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from edgestt.board import USES, Board, detect, load_board, shipped_boards
-from edgestt.cli.console import table
+from edgestt.output.console import table
+from edgestt.pipeline.board import USES, Board, detect, load_board, shipped_boards
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,18 +5,19 @@ import platform
 import struct
 from collections.abc import Iterator
 
-from edgestt import EdgeSTTError, __version__, host
-from edgestt.acoustic import Acoustics
-from edgestt.board import RULED_OUT, Board, load_board
-from edgestt.cli.console import FAILED, table
+from edgestt import EdgeSTTError, __version__
 from edgestt.cli.options import add_model_options
 from edgestt.delegates.native import vector_instructions
 from edgestt.delegates.opencl.devices import Device, all_devices
 from edgestt.delegates.opencl.selftest import tested_session
-from edgestt.frontend.encoder import Encoder
-from edgestt.health import health_warnings
-from edgestt.model import default
-from edgestt.model.load import load_model
+from edgestt.families import default
+from edgestt.families.encoder import Encoder
+from edgestt.families.load import load_model
+from edgestt.output.console import FAILED, table
+from edgestt.pipeline.board import RULED_OUT, Board, load_board
+from edgestt.pipeline.placement import Acoustics
+from edgestt.system import host
+from edgestt.system.health import health_warnings
 from edgestt.tflite.interpreter import runtime
 
 Row = tuple[str, str]

@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 
 from edgestt import AudioError
-from edgestt.cli.console import FAILED, complain, say
-from edgestt.cli.formats import places
 from edgestt.cli.options import add_recognizer_options, recognizer_from
-from edgestt.manifest import read_manifest
-from edgestt.metrics import ErrorRates
-from edgestt.progress import Progress
+from edgestt.evaluate.manifest import read_manifest
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.output.console import FAILED, complain, say
+from edgestt.output.formats import places
+from edgestt.system.progress import Progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,13 +11,13 @@ from types import FrameType
 
 from edgestt import Result, Segment
 from edgestt.audio.pcm import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS, SAMPLE_BYTES, PcmFormat
-from edgestt.cli.console import say, speed_line, table
-from edgestt.cli.formats import places
 from edgestt.cli.options import add_recognizer_options, ranged, recognizer_from
 from edgestt.live.backlog import Backlog
 from edgestt.live.listener import Listener, Status
 from edgestt.live.sources import microphones, reading, recording
-from edgestt.progress import CLEAR_LINE, bar
+from edgestt.output.console import say, speed_line, table
+from edgestt.output.formats import places
+from edgestt.system.progress import CLEAR_LINE, bar
 
 _METER_WIDTH = 10
 _METER_DECIBELS = 60

@@ -3,8 +3,8 @@
 import argparse
 import re
 
-from edgestt.cli.console import table
-from edgestt.model import catalogue
+from edgestt.families import catalogue
+from edgestt.output.console import table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

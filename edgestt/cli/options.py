@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from edgestt import Endpoints, Recognizer
-from edgestt.acoustic import AUTO
-from edgestt.decoder.hotwords import DEFAULT_BOOST
-from edgestt.decoder.search import WIDEST_BEAM
+from edgestt.decoding.hotwords import DEFAULT_BOOST
+from edgestt.decoding.search import WIDEST_BEAM
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
-from edgestt.model import default
+from edgestt.families import default
+from edgestt.pipeline.placement import AUTO
 
 _RECOGNIZER_FLAGS = ("model", "scorer", "board", "delegate", "opencl_device", "threads", "beam_width", "phrases")
 

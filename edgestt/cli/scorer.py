@@ -4,15 +4,15 @@ import argparse
 import math
 from pathlib import Path
 
-from edgestt.cli.console import say
 from edgestt.cli.options import ranged
-from edgestt.cli.outputs import check_output, write_output
-from edgestt.decoder.scorer import LARGEST_WEIGHT
-from edgestt.decoder.trie import HIGHEST_ORDER
+from edgestt.families import default
+from edgestt.families.load import load_model
 from edgestt.lm.build import model_from_texts
+from edgestt.lm.scorer import LARGEST_WEIGHT
+from edgestt.lm.trie import HIGHEST_ORDER
 from edgestt.lm.writer import Weights, serialise
-from edgestt.model import default
-from edgestt.model.load import load_model
+from edgestt.output.console import say
+from edgestt.output.files import check_output, write_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from edgestt import AudioError, ConfigError, Recognizer, Result
 from edgestt.audio.reader import STANDARD_INPUT, audio_files
-from edgestt.cli.console import FAILED, complain, say, speed_line
-from edgestt.cli.formats import FORMATS, Transcript
 from edgestt.cli.options import add_recognizer_options, recognizer_from
-from edgestt.cli.outputs import check_output, write_output
-from edgestt.progress import Progress
+from edgestt.output.console import FAILED, complain, say, speed_line
+from edgestt.output.files import check_output, write_output
+from edgestt.output.formats import FORMATS, Transcript
+from edgestt.system.progress import Progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

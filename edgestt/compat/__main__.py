@@ -12,9 +12,9 @@ import numpy as np
 
 from edgestt import __version__
 from edgestt.audio.samples import read_samples
-from edgestt.cli.console import guarded, say
 from edgestt.compat import CandidateTranscript, Model, TokenMetadata, version
-from edgestt.decoder.hotwords import parse_hot_words
+from edgestt.decoding.hotwords import parse_hot_words
+from edgestt.output.console import guarded, say
 
 
 def _words(transcript: CandidateTranscript) -> list[dict[str, Any]]:

@@ -5,17 +5,17 @@ import os
 from pathlib import Path
 from typing import Any
 
-from edgestt.acoustic import Acoustics, Clock
-from edgestt.board import detect
 from edgestt.compat._errors import failing_as
 from edgestt.compat._metadata import Metadata
 from edgestt.compat._stream import Stream
-from edgestt.decoder.decoder import Decoder, Endpoints
-from edgestt.decoder.hotwords import LARGEST_BOOST, hot_word_automaton
-from edgestt.decoder.scorer import Scorer, check_weights, open_scorer
-from edgestt.decoder.search import Language, check_beam_width
+from edgestt.decoding.hotwords import LARGEST_BOOST, hot_word_automaton
+from edgestt.decoding.search import Language, check_beam_width
+from edgestt.decoding.segments import Decoder, Endpoints
 from edgestt.errors import ConfigError
-from edgestt.model.load import load_model
+from edgestt.families.load import load_model
+from edgestt.lm.scorer import Scorer, check_weights, open_scorer
+from edgestt.pipeline.board import detect
+from edgestt.pipeline.placement import Acoustics, Clock
 
 _SCORER_NOT_ENABLED = 0x2004
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from edgestt.acoustic import AcousticStream
 from edgestt.audio.pcm import to_floats
 from edgestt.compat._errors import CallError, failing_as
 from edgestt.compat._metadata import CandidateTranscript, Metadata, TokenMetadata
-from edgestt.decoder.decoder import Decoder
-from edgestt.decoder.search import Hypothesis, Search
+from edgestt.decoding.search import Hypothesis, Search
+from edgestt.decoding.segments import Decoder
+from edgestt.pipeline.placement import AcousticStream
 
 _PIECE_SAMPLES = 1 << 15
 

@@ -4,7 +4,7 @@ import importlib
 
 from edgestt.delegates.base import Delegate, DelegateOptions
 from edgestt.errors import DelegateError
-from edgestt.model.description import Model
+from edgestt.families.model import Model
 
 NAMES = ("tflite", "native", "opencl")
 

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from edgestt.errors import DelegateError
-from edgestt.model.layers import Layer, zero_state
+from edgestt.network.layers import Layer, zero_state
 
 MOST_THREADS = 64
 

@@ -8,12 +8,13 @@ from ctypes import c_char_p, c_float, c_uint32, c_void_p
 
 import numpy as np
 
-from edgestt import core, host
+from edgestt import core
 from edgestt.delegates.base import DelegateOptions, Output, check_chunk
 from edgestt.delegates.packing import PackedLayer, PackedMatrix, packed_model
 from edgestt.errors import DelegateError
-from edgestt.model.description import Model
-from edgestt.model.layers import Lstm, zero_state
+from edgestt.families.model import Model
+from edgestt.network.layers import Lstm, zero_state
+from edgestt.system import host
 
 _LINEAR, _CAPPED, _LSTM, _RESIDUAL_LSTM = range(4)
 _KERNEL_NAMES = {"avx2": "AVX2", "neon": "NEON", "plain": "plain C"}

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.model.description import Model
-from edgestt.model.layers import GATES, Layer, Lstm, Matrix, matrices
-from edgestt.sealed import contents_of, derived
+from edgestt.families.model import Model
+from edgestt.network.layers import GATES, Layer, Lstm, Matrix, matrices
+from edgestt.system.sealed import contents_of, derived
 
 BLOCK = 64
 ENTRY_BYTES = 32

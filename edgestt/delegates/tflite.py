@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edgestt import host
 from edgestt.delegates.base import DelegateOptions, Output
 from edgestt.delegates.packing import fits_four_bits
 from edgestt.errors import ModelError
-from edgestt.model import coqui
-from edgestt.model.description import Model
-from edgestt.model.layers import GATES, Dense, Layer, Lstm, lstm_states, zero_state
-from edgestt.sealed import derived
+from edgestt.families import coqui
+from edgestt.families.model import Model
+from edgestt.network.layers import GATES, Dense, Layer, Lstm, lstm_states, zero_state
+from edgestt.system import host
+from edgestt.system.sealed import derived
 from edgestt.tflite.graph import INT4, Graph, Op, Tensor
 from edgestt.tflite.interpreter import Interpreter, runtime
 from edgestt.tflite.writer import serialise

@@ -1,1 +1,1 @@
-"""Making scorers: n-gram models from text or ARPA files, and writing them."""
+"""Scorers and automata: their formats, and making them from text or ARPA files."""

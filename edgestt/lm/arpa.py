@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.decoder.trie import HIGHEST_ORDER
 from edgestt.errors import ModelError
 from edgestt.lm.ngrams import IMPOSSIBLE, START, NgramModel, vocabulary
+from edgestt.lm.trie import HIGHEST_ORDER
 
 MOST_NGRAMS = 50_000_000
 _LONGEST_LINE = 4096

@@ -6,15 +6,15 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from edgestt.decoder.numerals import is_english, spell_out
 from edgestt.errors import ConfigError
 from edgestt.lm.arpa import read_arpa
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import NgramModel, vocabulary
 from edgestt.lm.writer import Weights, serialise
-from edgestt.model.alphabet import Alphabet
-from edgestt.sealed import derived
-from edgestt.text import normalise, read_text
+from edgestt.system.sealed import derived
+from edgestt.text.alphabet import Alphabet
+from edgestt.text.normalise import normalise, read_text
+from edgestt.text.numerals import is_english, spell_out
 
 _log = logging.getLogger(__name__)
 

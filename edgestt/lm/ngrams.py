@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoder.trie import word_hash
+from edgestt.lm.trie import word_hash
 
 UNKNOWN, START, END = "<unk>", "<s>", "</s>"
 IMPOSSIBLE = -99.0

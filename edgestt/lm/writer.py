@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoder import scorer, trie
-from edgestt.decoder.automaton import Automaton, State
 from edgestt.errors import ModelError
+from edgestt.lm import scorer, trie
+from edgestt.lm.automaton import Automaton, State
 from edgestt.lm.ngrams import END, START, UNKNOWN, Level, NgramModel
-from edgestt.model.alphabet import Alphabet
+from edgestt.text.alphabet import Alphabet
 
 _QUANTISED_BITS = 8
 _ROWS_AT_ONCE = 1 << 16  # A multiple of 8, so that each batch of records ends on a byte.

@@ -9,7 +9,7 @@ from flatbuffers import number_types
 from flatbuffers.table import Table
 
 from edgestt.errors import ModelError
-from edgestt.files import map_file
+from edgestt.system.files import map_file
 from edgestt.tflite.graph import DTYPES, FILE_IDENTIFIER, Graph, Op, Operator, Tensor
 
 _MOST_TABLES = 50_000

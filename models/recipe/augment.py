@@ -7,7 +7,7 @@ import soundfile
 import soxr
 from scipy.signal import butter, fftconvolve, sosfilt
 
-from edgestt.frontend.logmel import FRAME_SAMPLES, SAMPLE_RATE
+from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
 
 _SHORT_SECONDS = 2.5
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from edgestt.frontend.encoder import Encoder
-from edgestt.frontend.logmel import SAMPLE_RATE
+from edgestt.families.encoder import Encoder
+from edgestt.features.logmel import SAMPLE_RATE
 from models.recipe.augment import Augmenter, load
 from models.recipe.corpora import Clip, audio_files, read_manifest
 from models.recipe.design import FILE_WINDOWS, LIVE_WINDOWS

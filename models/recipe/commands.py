@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 
-from edgestt.decoder.numerals import spell_out
+from edgestt.text.numerals import spell_out
 
 DIGITS = spell_out("0123456789").split()
 

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from edgestt import Recognizer
-from edgestt.frontend.encoder import Encoder
-from edgestt.metrics import ErrorRates
-from edgestt.model.default import assemble_folder
-from edgestt.model.folder import ENCODER
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.families.default import assemble_folder
+from edgestt.families.encoder import Encoder
+from edgestt.families.folder import ENCODER
 from models.recipe.augment import load
 from models.recipe.corpora import read_manifest
 from models.recipe.design import FILE_WINDOWS

@@ -1,6 +1,6 @@
 """The choices that the cache, the network and the exported model must agree on."""
 
-from edgestt.frontend.windows import WindowShape
+from edgestt.features.windows import WindowShape
 
 ALPHABET = " abcdefghijklmnopqrstuvwxyz'"
 BLANK = len(ALPHABET)

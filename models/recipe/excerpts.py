@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 from pocketsphinx import Decoder
 
-from edgestt.frontend.logmel import HOP, SAMPLE_RATE
+from edgestt.features.logmel import HOP, SAMPLE_RATE
 from models.recipe.augment import load
 from models.recipe.commands import DIGITS
 from models.recipe.corpora import Clip, read_manifest, write_manifest

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import torch
 
-from edgestt.frontend.encoded import EncodedSpec
-from edgestt.model.alphabet import Alphabet
-from edgestt.model.description import Model
-from edgestt.model.folder import ENCODER, WEIGHTS, save_folder
+from edgestt.families.encoded import EncodedSpec
+from edgestt.families.folder import ENCODER, WEIGHTS, save_folder
+from edgestt.families.model import Model
+from edgestt.text.alphabet import Alphabet
 from models.recipe.design import ALPHABET, FILE_WINDOWS, LIVE_WINDOWS, OFFSETS, SCORER
 from models.recipe.network import Network
 

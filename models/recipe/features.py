@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.files import replacing, write_whole
-from edgestt.frontend.encoder import Encoder, Memory
-from edgestt.frontend.windows import FRAMES_PER_STEP, Windower, WindowShape
+from edgestt.families.encoder import Encoder, Memory
+from edgestt.features.windows import FRAMES_PER_STEP, Windower, WindowShape
+from edgestt.system.files import replacing, write_whole
 from models.recipe.design import LOOK_AHEAD, OFFSETS
 
 

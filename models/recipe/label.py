@@ -17,9 +17,9 @@ from ctranslate2.converters import TransformersConverter
 from ctranslate2.models import Whisper
 from tokenizers import Tokenizer
 
-from edgestt.frontend.encoder import LONGEST_WINDOW, Encoder
-from edgestt.frontend.logmel import FRAME_SAMPLES
-from edgestt.metrics import ErrorRates
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.families.encoder import LONGEST_WINDOW, Encoder
+from edgestt.features.logmel import FRAME_SAMPLES
 from models.recipe.augment import load, trim
 from models.recipe.corpora import audio_files, read_manifest
 from models.recipe.design import FILE_WINDOWS

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.files import write_whole
 from edgestt.lm.estimate import estimate, word_numbers
 from edgestt.lm.ngrams import START, NgramModel, vocabulary
 from edgestt.lm.writer import Weights, serialise
-from edgestt.model.alphabet import Alphabet
+from edgestt.system.files import write_whole
+from edgestt.text.alphabet import Alphabet
 from models.recipe.books import read_books
 from models.recipe.commands import commands
 from models.recipe.corpora import read_manifest

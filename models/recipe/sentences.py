@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from edgestt.text import normalise, without_accents
+from edgestt.text.normalise import normalise, without_accents
 from models.recipe.design import ALPHABET
 
 _SHARED_RUN = 8

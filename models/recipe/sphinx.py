@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.decoder.trie import Cursor, records_bytes
 from edgestt.lm.ngrams import NgramModel
+from edgestt.lm.trie import Cursor, records_bytes
 
 _MAGIC = b"Trie Language Model\x03"
 _WEIGHT_BITS = 16

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from edgestt.files import replacing
-from edgestt.frontend.windows import FRAMES_PER_STEP
-from edgestt.metrics import ErrorRates
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.features.windows import FRAMES_PER_STEP
+from edgestt.system.files import replacing
 from models.recipe.design import ALPHABET, BLANK
 from models.recipe.features import Example, read_shard
 from models.recipe.network import Network

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.decoder.decoder import Decoder, Endpoints, Segmenter
-from edgestt.decoder.scorer import PACKAGE_MARK, TRAILER, TRAILER_MARK, VERSION, WEIGHTS, Scorer, open_scorer
-from edgestt.decoder.search import Language
-from edgestt.files import write_whole
+from edgestt.decoding.search import Language
+from edgestt.decoding.segments import Decoder, Endpoints, Segmenter
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.lm.scorer import PACKAGE_MARK, TRAILER, TRAILER_MARK, VERSION, WEIGHTS, Scorer, open_scorer
 from edgestt.lm.writer import Weights
-from edgestt.metrics import ErrorRates
-from edgestt.model.alphabet import Alphabet
+from edgestt.system.files import write_whole
+from edgestt.text.alphabet import Alphabet
 from models.recipe.design import ALPHABET
 from models.recipe.export import load_network
 from models.recipe.features import read_shard

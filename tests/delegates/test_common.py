@@ -7,9 +7,9 @@ import pytest
 
 from edgestt.delegates import NAMES, start_delegate
 from edgestt.delegates.base import DelegateOptions
-from edgestt.delegates.reference import run_reference
-from edgestt.model.default import load_without_encoder
-from edgestt.model.description import Model
+from edgestt.families.default import load_without_encoder
+from edgestt.families.model import Model
+from edgestt.network.reference import run_reference
 from tests.support.networks import coqui_layers, dense, lstm
 
 CHANCE = np.random.default_rng(0)

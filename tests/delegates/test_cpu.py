@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from edgestt import Recognizer
-from edgestt.acoustic import Acoustics
-from edgestt.bench.count import count_layers
-from edgestt.board import load_board
 from edgestt.delegates import native, packing, tflite
 from edgestt.delegates.base import DelegateOptions
-from edgestt.model.load import load_model
+from edgestt.evaluate.count import count_layers
+from edgestt.families.load import load_model
+from edgestt.pipeline.board import load_board
+from edgestt.pipeline.placement import Acoustics
 from edgestt.tflite.interpreter import runtime
 from tests.support.data import CLIP
 from tests.support.kernels import check_kernel

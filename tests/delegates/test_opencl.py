@@ -4,14 +4,15 @@ import sys
 import numpy as np
 import pytest
 
-from edgestt import DelegateError, Recognizer, host
-from edgestt.board import load_board
+from edgestt import DelegateError, Recognizer
 from edgestt.delegates.base import GpuLimits
 from edgestt.delegates.opencl import devices, selftest, session
 from edgestt.delegates.opencl.network import OpenclDelegate
 from edgestt.delegates.packing import pack_layers, packed_model
-from edgestt.delegates.reference import run_reference
-from edgestt.model.load import load_model
+from edgestt.families.load import load_model
+from edgestt.network.reference import run_reference
+from edgestt.pipeline.board import load_board
+from edgestt.system import host
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP, ROOT, WORDS, samples
 from tests.support.networks import FEATURES, coqui_layers

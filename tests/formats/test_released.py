@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from edgestt import Recognizer
-from edgestt.board import load_board
-from edgestt.decoder.scorer import open_scorer
-from edgestt.model.default import ready_encoder
-from edgestt.model.folder import ENCODER_STAMP, load_folder
-from edgestt.sealed import is_intact
+from edgestt.families.default import ready_encoder
+from edgestt.families.folder import ENCODER_STAMP, load_folder
+from edgestt.lm.scorer import open_scorer
+from edgestt.pipeline.board import load_board
+from edgestt.system.sealed import is_intact
 from tests.support.data import CLIP
 
 V1 = Path(__file__).with_name("v1")

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import soundfile
 
+from edgestt.evaluate.metrics import edit_distance
+from edgestt.families.default import ready_encoder
+from edgestt.families.folder import load_folder
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import START, vocabulary
-from edgestt.metrics import edit_distance
-from edgestt.model.default import ready_encoder
-from edgestt.model.folder import load_folder
 from models.recipe.books import read_books
 from models.recipe.mixture import mix, prune
 from models.recipe.sentences import HeldOut

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.files import write_whole
-from edgestt.manifest import read_manifest
-from edgestt.metrics import ErrorRates
+from edgestt.evaluate.manifest import read_manifest
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.system.files import write_whole
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from edgestt import ModelError, core
-from edgestt.decoder.scorer import Scorer
-from edgestt.decoder.search import NEVER, Language, Options, Search
+from edgestt.decoding.search import NEVER, Language, Options, Search
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import vocabulary
+from edgestt.lm.scorer import Scorer
 from edgestt.lm.writer import Weights, serialise
-from edgestt.model.alphabet import Alphabet
+from edgestt.text.alphabet import Alphabet
 from tests.support.data import SENTENCES, SHARED
 from tests.support.networks import LETTERS
 

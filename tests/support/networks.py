@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from edgestt.model.layers import Dense, Lstm, Matrix
+from edgestt.network.layers import Dense, Lstm, Matrix
 from edgestt.tflite.graph import STRING, Graph, Op, Tensor
 from edgestt.tflite.writer import serialise
 

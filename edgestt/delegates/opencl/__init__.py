@@ -3,7 +3,7 @@
 from edgestt.delegates.base import Delegate, DelegateOptions
 from edgestt.delegates.packing import packed_model
 from edgestt.errors import DelegateError
-from edgestt.model.description import Model
+from edgestt.families.model import Model
 
 
 def start(model: Model, options: DelegateOptions) -> Delegate:

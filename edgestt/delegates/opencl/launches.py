@@ -10,7 +10,7 @@ from edgestt.delegates.opencl.devices import opencl
 from edgestt.delegates.opencl.session import Session
 from edgestt.delegates.packing import BLOCK, PackedLayer, PackedMatrix
 from edgestt.errors import DelegateError
-from edgestt.model.layers import Dense, Lstm
+from edgestt.network.layers import Dense, Lstm
 
 VECTOR = 16
 _UNCAPPED = (-1e30, 1e30)

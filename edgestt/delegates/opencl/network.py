@@ -12,7 +12,7 @@ from edgestt.delegates.opencl.launches import VECTOR, Plan, padded_width
 from edgestt.delegates.opencl.session import Session
 from edgestt.delegates.packing import PackedLayer
 from edgestt.errors import DelegateError
-from edgestt.model.layers import zero_state
+from edgestt.network.layers import zero_state
 
 _NANOSECOND = 1e-9
 

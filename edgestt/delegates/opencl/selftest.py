@@ -7,9 +7,9 @@ from edgestt.delegates.opencl.devices import Device
 from edgestt.delegates.opencl.network import OpenclDelegate
 from edgestt.delegates.opencl.session import Session
 from edgestt.delegates.packing import pack_layers
-from edgestt.delegates.reference import run_reference
 from edgestt.errors import DelegateError
-from edgestt.model.layers import GATES, Dense, Layer, Lstm, Matrix
+from edgestt.network.layers import GATES, Dense, Layer, Lstm, Matrix
+from edgestt.network.reference import run_reference
 
 _INPUTS, _WIDTH, _OUTPUTS, _STEPS = 21, 70, 11, 5
 _TOLERANCE = 0.01  # VC4CL rounds toward zero; a miscompiled kernel is wrong by far more.

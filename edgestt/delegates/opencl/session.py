@@ -11,7 +11,7 @@ import numpy as np
 from edgestt.delegates.base import GpuLimits
 from edgestt.delegates.opencl.devices import Device, driver_errors, opencl
 from edgestt.errors import DelegateError
-from edgestt.sealed import contents_of, derived
+from edgestt.system.sealed import contents_of, derived
 
 SOURCE = Path(__file__).with_name("kernels.cl")
 TIMEOUT_SECONDS = 120.0  # Some drivers compile a kernel at its first launch.

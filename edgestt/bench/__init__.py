@@ -1,5 +1,0 @@
-"""`edgestt bench`: measuring this machine, and estimating a board."""
-
-from pathlib import Path
-
-EXAMPLE = Path(__file__).with_name("speech.flac")

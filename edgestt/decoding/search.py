@@ -1,0 +1,134 @@
+"""The typed face of core/search.c."""
+
+import copy
+import ctypes
+import math
+import weakref
+from ctypes import c_float, c_int, c_int32, c_uint32, c_void_p
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgestt import core
+from edgestt.errors import ConfigError
+from edgestt.lm.automaton import Automaton
+from edgestt.lm.scorer import Scorer
+from edgestt.text.alphabet import LONGEST_LABEL, Alphabet
+
+WIDEST_BEAM = 4096
+NEVER = 0xFFFF_FFFF
+TOKEN = np.dtype([("label", "<u4"), ("frame", "<u4"), ("probability", "<f4")])
+_RANKED = np.dtype([("score", "<f8"), ("shortfall", "<f8"), ("text", "<u8"), ("hypothesis", "<u4"), ("length", "<u4")])
+_ENDPOINT, _NO_MEMORY = 1, 2
+
+
+def check_beam_width(width: int) -> None:
+    if not 1 <= width <= WIDEST_BEAM:
+        raise ConfigError(f"the beam width is {width}; 1 to {WIDEST_BEAM} are supported")
+
+
+class Language(ctypes.Structure):
+    """What a search knows beyond the sound. It is not changed once a search uses it, so many can share it."""
+
+    _fields_ = [
+        *((name, c_void_p) for name in ("labels", "model", "vocabulary", "phrases", "hot_words")),
+        ("label_count", c_uint32),
+        ("space", c_int32),
+        ("byte_mode", c_uint32),
+        *((name, c_float) for name in ("alpha", "beta", "unknown_letter")),
+    ]
+
+    def __init__(
+        self,
+        alphabet: Alphabet,
+        scorer: Scorer | None = None,
+        phrases: Automaton | None = None,
+        hot_words: Automaton | None = None,
+    ) -> None:
+        texts = b"".join(bytes([len(label)]) + label.ljust(LONGEST_LABEL) for label in alphabet.labels)
+        labels = ctypes.create_string_buffer(texts)
+        parts = (labels, *((scorer.trie, scorer.vocabulary) if scorer else (None, None)), phrases, hot_words)
+        addresses = [None if part is None else ctypes.addressof(part) for part in parts]
+        weights = (scorer.byte_mode, scorer.alpha, scorer.beta, scorer.unknown_letter) if scorer else ()
+        super().__init__(*addresses, len(alphabet.labels), alphabet.space, *weights)
+        self._kept_alive = (parts, scorer)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether some spellings are barred."""
+        return bool(self.phrases or math.isinf(self.unknown_letter))
+
+
+class Options(ctypes.Structure):
+    """core/search.c explains each field."""
+
+    _fields_ = [
+        ("beam_width", c_uint32),
+        ("greedy", c_uint32),
+        ("label_floor", c_float),
+        ("score_range", c_float),
+        *((name, c_uint32) for name in ("open_frames", "silence_frames", "longest_frames")),
+    ]
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """Both numbers are natural logs; `shortfall` is how much worse its sounds fit than the likeliest labels."""
+
+    tokens: np.ndarray
+    score: float
+    shortfall: float
+
+
+class Search:
+    """One stream's beam. It serves one thread at a time."""
+
+    def __init__(self, language: Language, options: Options) -> None:
+        check_beam_width(options.beam_width)
+        self._language = language
+        self._ranked = np.empty(options.beam_width, _RANKED)
+        new = core.function("search_new", c_void_p, c_void_p, c_void_p)
+        self._own(new(ctypes.addressof(language), ctypes.addressof(options)))
+
+    def _own(self, address: int | None) -> None:
+        if not address:
+            raise MemoryError
+        self._search = address
+        weakref.finalize(self, core.function("search_free", None, c_void_p), address).atexit = False
+
+    def fork(self) -> "Search":
+        """A search that goes on from here by itself."""
+        twin = copy.copy(self)
+        twin._own(core.function("search_copy", c_void_p, c_void_p)(self._search))
+        return twin
+
+    def push(self, probabilities: np.ndarray) -> tuple[int, bool]:
+        """Read frames up to the first endpoint. Return how many, and whether there was one."""
+        rows = np.ascontiguousarray(probabilities, np.float32)
+        if rows.ndim != 2 or rows.shape[1] != self._language.label_count + 1:
+            raise ValueError(f"expected rows of {self._language.label_count + 1} probabilities, found {rows.shape}")
+        used = c_uint32()
+        push = core.function("search_push", c_int, c_void_p, c_void_p, c_uint32, c_void_p)
+        status = push(self._search, rows.ctypes.data, len(rows), ctypes.addressof(used))
+        if status == _NO_MEMORY:
+            raise MemoryError
+        return used.value, status == _ENDPOINT
+
+    def best(self, count: int, ending: bool) -> list[Hypothesis]:
+        """The best texts, if the utterance is `ending` here or goes on. Either way, the search can go on."""
+        rank = core.function("search_rank", c_uint32, c_void_p, c_int, c_void_p)
+        copy_tokens = core.function("search_tokens", None, c_void_p, c_void_p, c_void_p)
+        hypotheses = []
+        for index in range(min(count, rank(self._search, ending, self._ranked.ctypes.data))):
+            score, shortfall, _, _, length = self._ranked[index].item()
+            tokens = np.empty(length, TOKEN)
+            copy_tokens(self._search, self._ranked[index:].ctypes.data, tokens.ctypes.data)
+            hypotheses.append(Hypothesis(tokens, score, shortfall))
+        return hypotheses
+
+    def restart(self) -> None:
+        core.function("search_restart", None, c_void_p)(self._search)
+
+    def set_beam_width(self, width: int) -> None:
+        """At most the width that it began with."""
+        core.function("search_set_width", None, c_void_p, c_uint32)(self._search, width)

@@ -1,0 +1,33 @@
+"""A board's real-time factor, as a range, from counted work and published figures. docs/boards.md has the method."""
+
+from dataclasses import dataclass
+
+from edgestt.features.base import Cost
+from edgestt.pipeline.board import Hardware
+
+# DeepSpeech on a Pi 3 took three times its bound. The same margin covers what is not counted.
+_MARGIN = 3.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The counts are for one second of audio."""
+
+    rtf_low: float
+    rtf_high: float
+    threads: int
+    multiply_adds: float
+    weight_bytes: float
+
+
+def estimate(cost: Cost, hardware: Hardware, threads: int) -> Estimate:
+    """At best, arithmetic and memory overlap and each runs at its peak. At worst, they add up, with the margin."""
+    threads = min(threads, hardware.cores)
+    cycles = cost.integer_multiply_adds / hardware.int8_multiply_adds_per_cycle
+    cycles += cost.float_multiply_adds / hardware.float_multiply_adds_per_cycle
+    arithmetic = float(cycles) / (threads * hardware.gigahertz * 1e9)
+    memory = float(cost.weight_bytes) / (hardware.read_gb_per_second * 1e9)
+    multiply_adds = float(cost.integer_multiply_adds + cost.float_multiply_adds)
+    return Estimate(
+        max(arithmetic, memory), _MARGIN * (arithmetic + memory), threads, multiply_adds, float(cost.weight_bytes)
+    )

@@ -1,0 +1,119 @@
+"""Measure one delegate, in a process of its own so that its load time and memory are its own too."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgestt import EdgeSTTError, Recognizer
+from edgestt.audio.samples import read_samples
+from edgestt.system import host
+
+_WARM_UP_SECONDS = 3
+_LIVE_SECONDS = 30
+_BLOCK_SECONDS = 0.08
+
+
+@dataclass(frozen=True)
+class Run:
+    """The median pass gives `rtf`, `stages` and `cpu_percent`; the latencies come from a live pass."""
+
+    delegate: str
+    device: str
+    frontend_device: str
+    threads: int
+    audio_seconds: float
+    rtf: float
+    rtf_min: float
+    rtf_max: float
+    stages: dict[str, float]
+    cpu_percent: float
+    live_rtf: float
+    chunk_ms_median: float
+    chunk_ms_p95: float
+    load_seconds: float
+    peak_memory_mb: float
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.startswith("GPU")
+
+
+def _live_pass(recognizer: Recognizer, samples: np.ndarray) -> tuple[float, list[float]]:
+    """The real-time factor, and the milliseconds of work from each chunk's last sample to its text."""
+    stream, block, latencies, acoustic = recognizer.stream(), round(_BLOCK_SECONDS * recognizer.sample_rate), [], 0.0
+    for start in range(0, len(samples) + block, block):
+        started = time.perf_counter()
+        if start < len(samples):
+            stream.feed(samples[start : start + block])
+        result = stream.partial() if start < len(samples) else stream.finish()
+        if result.stages["acoustic"] > acoustic:
+            latencies.append(1000 * (time.perf_counter() - started))
+        acoustic = result.stages["acoustic"]
+    return result.rtf, latencies
+
+
+def _measure(recognizer: Recognizer, audio: Path, repeats: int, live: bool) -> Run:
+    samples = read_samples(audio, recognizer.sample_rate, _LIVE_SECONDS)
+    warm_up = recognizer.stream(live=live)
+    warm_up.feed(samples[: _WARM_UP_SECONDS * recognizer.sample_rate])
+    warm_up.finish()
+    passes = []
+    for _ in range(repeats):
+        cpu_before = time.process_time()
+        result = recognizer.transcribe(audio, live=live)
+        passes.append((result, 100 * (time.process_time() - cpu_before) / result.compute_seconds))
+    passes.sort(key=lambda each: each[0].rtf)
+    median, cpu_percent = passes[len(passes) // 2]
+    live_rtf, latencies = _live_pass(recognizer, samples)
+    return Run(
+        delegate=median.delegate,
+        device=median.device,
+        frontend_device=median.frontend_device,
+        threads=recognizer.threads,
+        audio_seconds=median.audio_seconds,
+        rtf=median.rtf,
+        rtf_min=passes[0][0].rtf,
+        rtf_max=passes[-1][0].rtf,
+        stages=median.stages,
+        cpu_percent=cpu_percent,
+        live_rtf=live_rtf,
+        chunk_ms_median=statistics.median(latencies),
+        chunk_ms_p95=float(np.percentile(latencies, 95)),
+        load_seconds=recognizer.load_seconds,
+        peak_memory_mb=host.memory_megabytes("VmHWM"),
+    )
+
+
+def _ask_child(request: dict[str, Any]) -> dict[str, Any]:
+    command = [sys.executable, "-P", "-m", __name__]
+    child = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True, errors="replace")
+    if child.returncode:
+        last_words = "".join(child.stderr.strip().splitlines()[-1:])
+        raise EdgeSTTError(last_words or f"its process died (status {child.returncode})")
+    return dict(json.loads(child.stdout.splitlines()[-1]))
+
+
+def measure(settings: dict[str, Any], audio: Path, repeats: int, live: bool) -> Run:
+    """`settings` are a Recognizer's arguments. A first process fills the caches, so that the start is a warm one."""
+    request = {"settings": settings, "audio": str(audio), "live": live}
+    _ask_child(request | {"repeats": 0})
+    return Run(**_ask_child(request | {"repeats": repeats}))
+
+
+def _answer(settings: dict[str, Any], audio: str, repeats: int, live: bool) -> dict[str, Any]:
+    recognizer = Recognizer(**settings)
+    return asdict(_measure(recognizer, Path(audio), repeats, live)) if repeats else {}
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(_answer(**json.load(sys.stdin))))
+    except EdgeSTTError as error:
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""One loader to each family of models. All load into `families.model.Model`."""

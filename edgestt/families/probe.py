@@ -1,0 +1,75 @@
+"""Check our reading of a Coqui file against the stock interpreter, once.
+
+The interpreter trusts its input, so it first meets a file in a process of its own.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from edgestt.errors import EdgeSTTError, ModelError
+from edgestt.families.coqui import MFCCS, SAMPLES, read_coqui
+from edgestt.features.mfcc import MfccSpec
+from edgestt.system.sealed import contents_of, derived
+
+_TIMEOUT_SECONDS = 300
+_TOLERANCE = 0.2  # Of relative error. Rounding gives about 0.03, and a misplaced gate about 1.
+_MFCC_TOLERANCE = 0.01
+
+
+def disagreement(path: Path) -> str:
+    """How the layers that we found differ from the graph; empty if they do not."""
+    return bytes(contents_of(derived(path, "probe-1", lambda: [_ask_child(path).encode()]))).decode()
+
+
+def _ask_child(path: Path) -> str:
+    command = [sys.executable, "-P", "-m", __name__, str(path.resolve())]
+    try:
+        child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired as error:
+        raise ModelError("the TFLite interpreter hangs on it, so it is damaged; download it again") from error
+    if child.returncode:
+        raise ModelError(f"the TFLite interpreter fails on it (status {child.returncode}); download it again")
+    answer = json.loads(child.stdout)
+    if "error" in answer:
+        raise ModelError(answer["error"])
+    return str(answer["disagreement"])
+
+
+def _compare(path: Path) -> str:
+    from edgestt.delegates.base import softmax
+    from edgestt.delegates.tflite import StockGraph
+    from edgestt.network.reference import run_reference
+
+    file = read_coqui(path)
+    spec, stock = file.model.front_end, StockGraph(file.as_it_is(), threads=1)
+    assert isinstance(spec, MfccSpec)
+    mfcc = spec.start(1)
+    time = np.arange((file.steps + 2 * spec.context) * spec.step + spec.window) / spec.sample_rate
+    voice = (time * (110 + 60 * time) % 1 - 0.5) * np.sin(9 * time) ** 2  # A gliding, pulsing sawtooth.
+    samples = (0.3 * voice + np.random.default_rng(0).normal(0, 0.003, len(time))).astype(np.float32)
+
+    if {SAMPLES, MFCCS} <= {*stock.interpreter.input_shapes, *stock.interpreter.outputs}:
+        (expected,) = stock.interpreter({SAMPLES: samples[: spec.window]}, [MFCCS])
+        if not np.allclose(mfcc(samples[None, : spec.window]), expected, atol=_MFCC_TOLERANCE):
+            raise ModelError("its features are not the MFCCs of DeepSpeech and Coqui, which are all that we compute")
+
+    features = next(mfcc.stream(False, file.steps).push(samples))
+    theirs = stock.run(features, stock.initial_state())
+    if not file.model.layers:
+        return file.doubt
+    ours = run_reference(file.model.layers, features, stock.initial_state())
+    for found, expected in ((softmax(ours.scores), softmax(theirs.scores)), (ours.state, theirs.state)):
+        if not np.linalg.norm(found - expected) <= _TOLERANCE * np.linalg.norm(expected):
+            return "the layers that we found do not give the graph's results"
+    return ""
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps({"disagreement": _compare(Path(sys.argv[1]))}))
+    except EdgeSTTError as failure:
+        print(json.dumps({"error": str(failure).removeprefix(f"{sys.argv[1]}: ")}))

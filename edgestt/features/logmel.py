@@ -1,0 +1,51 @@
+"""Whisper's log-mel spectrogram of one window, cut into the patches that its encoder reads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edgestt.features.spectrum import FilterBank, frames_of, hann
+
+SAMPLE_RATE = 16_000
+BANDS = 80
+FFT_SIZE = 400
+HOP = 160
+FRAME_SAMPLES = 2 * HOP  # One encoder frame: 20 ms.
+
+# The encoder's two convolutions reach five spectra for each frame: three runs of three.
+_PATCH = np.array([0, 1, 2, 1, 2, 3, 2, 3, 4])
+PATCH_WIDTH = len(_PATCH) * BANDS
+_MARGIN = 2 * HOP + FFT_SIZE // 2
+
+# Levels are log10 of power. Each window's peak is moved to that of ordinary speech, so the recording's
+# gain does not matter, but by at most 40 dB, so that a silent room is not raised to a roar.
+_RANGE = 8.0
+_PEAK = 1.0
+_QUIETEST_PEAK = -3.0
+
+
+def _slaney_filters() -> np.ndarray:
+    """Triangles of equal area, evenly spaced below 1 kHz (mel 15) and logarithmically above."""
+    growth = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / growth, BANDS + 2)
+    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * growth))
+    hertz = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)
+    triangles = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
+    return np.asarray(np.array(triangles) * (2 / (edges[2:] - edges[:-2]))[:, None])
+
+
+_FILTERS = FilterBank(_slaney_filters())
+_WINDOW = hann(FFT_SIZE)
+
+
+def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:
+    """Return [frames, PATCH_WIDTH] for a whole number of frames of samples, and their own peak level."""
+    frames = frames_of(np.pad(samples, _MARGIN, "edge"), FFT_SIZE, HOP)
+    spectra = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
+    power = (spectra.real**2 + spectra.imag**2).astype(np.float32)
+    levels = np.log10(np.maximum(_FILTERS(power), np.float32(1e-20)))
+    peak = float(levels.max())
+    levels -= np.float32(max(peak, _QUIETEST_PEAK, *earlier_peaks))
+    scaled = (np.maximum(levels, -_RANGE) + _PEAK + 4) / 4
+    count = len(samples) // FRAME_SAMPLES
+    return np.asarray(scaled[2 * np.arange(count)[:, None] + _PATCH], np.float32).reshape(count, PATCH_WIDTH), peak

@@ -1,1 +1,0 @@
-"""Models as data: their description, files, download and conversion."""

@@ -1,0 +1,1 @@
+"""Networks as data: the layers, their files, and the reference that runs them."""

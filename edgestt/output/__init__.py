@@ -1,0 +1,1 @@
+"""What commands write: formats, subtitles, files and messages."""

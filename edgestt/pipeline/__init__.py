@@ -1,0 +1,1 @@
+"""A model put on a board: placement, the recognizer and its streams."""

@@ -1,0 +1,196 @@
+"""Board profiles: reading and checking their TOML files, and finding the one for this machine."""
+
+import difflib
+import math
+import os
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import edgestt.boards
+from edgestt.decoding.search import WIDEST_BEAM
+from edgestt.delegates import NAMES
+from edgestt.delegates.base import MOST_THREADS, GpuLimits
+from edgestt.errors import ConfigError, naming
+from edgestt.system import host
+from edgestt.text.normalise import read_text
+
+VERSION = 1
+PREFERRED, CANDIDATE, RULED_OUT = USES = ("preferred", "candidate", "ruled-out")
+_FOLDER = Path(edgestt.boards.__file__).parent
+_FALLBACK = "generic"
+_REQUIRED: Any = object()
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Published figures, for estimates. The two rates are one core's peak."""
+
+    cores: int
+    gigahertz: float
+    read_gb_per_second: float
+    int8_multiply_adds_per_cycle: float
+    float_multiply_adds_per_cycle: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`auto` tries the preferred delegates in order; a candidate runs when named, measured or saved."""
+
+    name: str
+    use: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    title: str
+    compatible: list[str]
+    dmi_boards: list[str]
+    hardware: Hardware | None
+    threads: int
+    beam_width: int
+    chunk_seconds: float
+    live_chunk_seconds: float
+    memory_budget_mb: float
+    delegates: list[Choice]
+    gpu_limits: GpuLimits
+    gpu_setup: list[str]
+
+    def fit(self) -> float:
+        """How well it names this machine: 0 is best. The device tree lists a board before its chip."""
+        places = [place for place, name in enumerate(host.compatible()) if name in self.compatible]
+        return 0 if host.dmi_board() in self.dmi_boards else min(places, default=math.inf)
+
+    def is_this_machine(self) -> bool:
+        """A user's profile that names no board and gives no hardware figures is taken at its word."""
+        if self.compatible or self.dmi_boards:
+            return self.fit() < math.inf and self.fit() <= detect().fit()
+        return detect().name == _FALLBACK if self.name == _FALLBACK else not self.hardware
+
+    def choice(self, delegate: str) -> Choice:
+        unlisted = Choice(delegate, CANDIDATE, "the profile does not list it")
+        return next((each for each in self.delegates if each.name == delegate), unlisted)
+
+
+class _Table:
+    """Takes checked values out of a TOML table; every error names the key."""
+
+    def __init__(self, values: Any, prefix: str, keys: Collection[str]) -> None:
+        if not isinstance(values, dict):
+            raise ConfigError(f"{prefix.rstrip('.')} must be a table")
+        self.values, self._prefix = values, prefix
+        for key in values.keys() - keys:
+            close = difflib.get_close_matches(key, keys, 1)
+            hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(keys)}"
+            raise ConfigError(f"{prefix}{key} is not a key of a profile; {hint}")
+
+    def _get(self, key: str, default: Any, wanted: str, fits: bool) -> Any:
+        if key not in self.values and default is _REQUIRED:
+            raise ConfigError(f"{self._prefix}{key} is missing")
+        if key in self.values and not fits:
+            raise ConfigError(f"{self._prefix}{key} must be {wanted}, not {self.values[key]!r}")
+        return self.values.get(key, default)
+
+    def number(self, key: str, low: float, high: float = math.inf, default: Any = _REQUIRED) -> Any:
+        """A whole number if `low` is one."""
+        value, whole = self.values.get(key), isinstance(low, int)
+        wanted = f"a {'whole ' * whole}number from {low:g}" + (f" to {high:g}" if high < math.inf else "")
+        is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
+        return self._get(key, default, wanted, is_number and low <= self.values[key] <= min(high, 1e9))
+
+    def text(self, key: str, default: Any = _REQUIRED, among: Collection[str] = ()) -> Any:
+        value = self.values.get(key)
+        wanted = f"one of {', '.join(among)}" if among else "text in quotes"
+        return self._get(key, default, wanted, isinstance(value, str) and (not among or value in among))
+
+    def items(self, key: str, kind: type) -> Any:
+        value = self.values.get(key)
+        fits = isinstance(value, list) and all(isinstance(item, kind) for item in value)
+        return self._get(key, [], f"a list of {'texts' if kind is str else 'tables'}", fits)
+
+    def table(self, key: str, *keys: str) -> "_Table":
+        return _Table(self.values.get(key, {}), f"{key}.", keys)
+
+
+def _hardware(top: _Table) -> Hardware | None:
+    rates = ("gigahertz", "read_gb_per_second", "int8_multiply_adds_per_cycle", "float_multiply_adds_per_cycle")
+    table = top.table("hardware", "cores", *rates)
+    return Hardware(table.number("cores", 1), *(table.number(key, 0.01) for key in rates)) if table.values else None
+
+
+def _choices(top: _Table) -> list[Choice]:
+    tables = [_Table(each, "delegates.", ("name", "use", "reason")) for each in top.items("delegates", dict)]
+    choices = [
+        Choice(
+            each.text("name", among=NAMES), each.text("use", PREFERRED, USES), each.text("reason", "no reason given")
+        )
+        for each in tables
+    ]
+    if not any(each.use == PREFERRED for each in choices):
+        raise ConfigError(f"delegates must list at least one whose use is {PREFERRED!r}")
+    if len({each.name for each in choices}) < len(choices):
+        raise ConfigError("delegates.name: a delegate is listed twice")
+    return choices
+
+
+def _board(name: str, values: dict[str, Any]) -> Board:
+    if type(version := values.get("version")) is int and version > VERSION:
+        raise ConfigError(f"its version is {version}, but this edgestt reads version {VERSION}; upgrade edgestt")
+    top = _Table(values, "", ("version", "title", "match", "hardware", "settings", "delegates", "opencl"))
+    top.number("version", VERSION, VERSION)
+    match = top.table("match", "compatible", "dmi_boards")
+    settings = top.table("settings", "threads", "beam_width", "chunk_seconds", "live_chunk_seconds", "memory_budget_mb")
+    opencl = top.table("opencl", "largest_group", "largest_buffer_mb", "memory_mb", "setup")
+    return Board(
+        name=name,
+        title=top.text("title", name),
+        compatible=match.items("compatible", str),
+        dmi_boards=match.items("dmi_boards", str),
+        hardware=_hardware(top),
+        threads=settings.number("threads", 1, MOST_THREADS, 4),
+        beam_width=settings.number("beam_width", 1, WIDEST_BEAM, 64),
+        chunk_seconds=settings.number("chunk_seconds", 0.02, 10, 1.28),
+        live_chunk_seconds=settings.number("live_chunk_seconds", 0.02, 10, 0.32),
+        memory_budget_mb=settings.number("memory_budget_mb", 1.0, default=500),
+        delegates=_choices(top),
+        gpu_limits=GpuLimits(
+            opencl.number("largest_group", 1, default=None),
+            opencl.number("largest_buffer_mb", 0.01, default=None),
+            opencl.number("memory_mb", 0.01, default=None),
+        ),
+        gpu_setup=opencl.items("setup", str),
+    )
+
+
+def _read(path: Path) -> Board:
+    text = read_text(path)
+    with naming(path, ConfigError):
+        try:
+            return _board(path.stem, tomllib.loads(text))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise ConfigError(f"it is not valid TOML: {error}") from error
+
+
+def shipped_boards() -> list[Board]:
+    return [_read(path) for path in sorted(_FOLDER.glob("*.toml"))]
+
+
+def detect() -> Board:
+    boards = shipped_boards() if host.compatible() or host.dmi_board() else []
+    return min([load_board(_FALLBACK), *boards], key=Board.fit)
+
+
+def load_board(choice: str | os.PathLike[str] | None) -> Board:
+    """A shipped profile's name, a TOML file, or None for this machine's."""
+    if choice is None:
+        return detect()
+    names = sorted(path.stem for path in _FOLDER.glob("*.toml"))
+    if choice in names:
+        return _read(_FOLDER / f"{choice}.toml")
+    if not os.path.exists(choice):
+        raise ConfigError(f"no board is called {os.fspath(choice)!r}; give a TOML file or one of {', '.join(names)}")
+    return _read(Path(choice))

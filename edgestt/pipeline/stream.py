@@ -1,0 +1,112 @@
+"""One run of audio, from samples to words."""
+
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from edgestt.audio.intake import Intake
+from edgestt.audio.pcm import PcmDecoder, PcmFormat, to_floats
+from edgestt.decoding.search import check_beam_width
+from edgestt.decoding.segments import Decoder, Segmenter
+from edgestt.errors import AudioError, EdgeSTTError
+from edgestt.pipeline.placement import Acoustics, Clock
+from edgestt.results import Result, Segment
+
+_PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
+
+
+class Stream:
+    """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
+
+    def __init__(self, acoustics: Acoustics, decoder: Decoder, live: bool, clock: Clock) -> None:
+        self._acoustics = acoustics
+        self._clock = clock
+        self._sounds = acoustics.stream(live, clock)
+        self._segmenter = Segmenter(decoder)
+        self._intake: Intake | None = None
+        self._pcm = PcmDecoder(PcmFormat(acoustics.model.front_end.sample_rate, 1, "s16le"))
+        self._frames = 0
+        self._segments: list[Segment] = []
+        self._finished = False
+
+    def feed(self, samples: Any, sample_rate: int | None = None) -> None:
+        """Add audio: an array [frames] or [frames, channels], or bytes of 16-bit little-endian mono samples.
+
+        Floats lie in -1..1, and integers span their type. The rate is by default the model's, and a stream
+        keeps its first one. A block that is refused leaves the stream as it was.
+        """
+        if self._finished:
+            raise EdgeSTTError("this stream is finished; start another with Recognizer.stream()")
+        with self._clock.timing():
+            with self._clock.timing("read"):
+                block, intake = self._accept(samples, sample_rate)
+            for start in range(0, len(block), _PIECE_FRAMES):
+                with self._clock.timing("read"):
+                    piece = block[start : start + _PIECE_FRAMES]
+                    converted = intake.push(piece)
+                self._frames += len(piece)
+                self._decode(self._sounds.push(converted))
+
+    def partial(self) -> Result:
+        """The text so far. Its last segment may still change."""
+        with self._clock.timing(), self._clock.timing("decode"):
+            current = [] if self._finished else self._segmenter.current(self._seconds(), ending=False)
+        return self._result((*self._segments, *current))
+
+    def take_segments(self) -> list[Segment]:
+        """Hand over the segments that have ended. Later results leave them out, so an endless stream stays small."""
+        taken, self._segments = self._segments, []
+        return taken
+
+    def set_beam_width(self, width: int) -> None:
+        """Narrow the search to save time, or widen it again up to the recognizer's width."""
+        check_beam_width(width)
+        self._segmenter.search.set_beam_width(width)
+
+    def finish(self) -> Result:
+        """End the audio, and return the final text."""
+        if self._intake and not self._finished:
+            with self._clock.timing():
+                with self._clock.timing("read"):
+                    rest = self._intake.finish()
+                self._decode(self._sounds.push(rest))
+                self._decode(self._sounds.finish())
+                with self._clock.timing("decode"):
+                    self._segments += self._segmenter.current(self._seconds(), ending=True)
+        self._finished = True
+        return self._result(tuple(self._segments))
+
+    def _accept(self, samples: Any, sample_rate: int | None) -> tuple[np.ndarray, Intake]:
+        target = self._acoustics.model.front_end.sample_rate
+        rate = (self._intake.sample_rate if self._intake else target) if sample_rate is None else sample_rate
+        if not isinstance(rate, numbers.Real) or not float(rate).is_integer():
+            raise AudioError(f"the sample rate must be a whole number, not {rate!r}")
+        is_bytes = isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.format == "B")
+        block = np.empty(0, np.float32) if is_bytes else to_floats(np.asarray(samples))
+        if block.ndim not in (1, 2):
+            raise AudioError(f"samples must have the shape [frames] or [frames, channels], not {list(block.shape)}")
+        block = block[:, None] if block.ndim == 1 else block
+        intake = self._intake or Intake(int(rate), block.shape[1], target)
+        if (rate, block.shape[1]) != (intake.sample_rate, intake.channels):
+            raise AudioError(
+                f"the stream began with {intake.channels} channels at {intake.sample_rate} Hz, "
+                f"and cannot go on with {block.shape[1]} at {rate} Hz"
+            )
+        self._intake = intake
+        return self._pcm(bytes(samples)) if is_bytes else block, intake
+
+    def _decode(self, chunks: Iterator[np.ndarray]) -> None:
+        for probabilities in chunks:
+            with self._clock.timing("decode"):
+                self._segments += self._segmenter.push(probabilities, self._seconds())
+
+    def _seconds(self) -> float:
+        return self._frames / self._intake.sample_rate if self._intake else 0.0
+
+    def _result(self, segments: tuple[Segment, ...]) -> Result:
+        acoustics = self._acoustics
+        times = (self._seconds(), self._clock.total, dict(self._clock.stages))
+        places = (acoustics.board.name, *self._sounds.whereabouts(), acoustics.front_end.device)
+        return Result(segments, *times, acoustics.model.name, *places)

@@ -1,0 +1,1 @@
+"""The machine: files, caches, downloads, the host and its health."""

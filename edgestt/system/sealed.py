@@ -1,0 +1,67 @@
+"""Derived files that carry their own checksum, so that a damaged or outdated one is noticed and rebuilt.
+
+The contents are followed by a 16-byte stamp that names what they were made from, and by the CRC-32 of both.
+"""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from edgestt.errors import ModelError
+from edgestt.system.files import cache_folder, map_file, replacing, writable_cache_path
+
+Contents = Iterable[bytes | memoryview]
+
+_STAMP_BYTES = 16
+_CRC_BYTES = 4
+_BLOCK = 1 << 18
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(os.fsencode(text)).digest()[:_STAMP_BYTES]
+
+
+def write_sealed(path: Path, contents: Contents, stamp: str) -> None:
+    crc = 0
+    try:
+        with replacing(path) as draft, draft.open("wb") as file:
+            for part in contents:
+                file.write(part)
+                crc = zlib.crc32(part, crc)
+            file.write(_digest(stamp) + zlib.crc32(_digest(stamp), crc).to_bytes(_CRC_BYTES, "little"))
+    except OSError as error:
+        raise ModelError(f"cannot write {path}: {error.strerror}") from error
+
+
+def is_intact(path: Path, stamp: str) -> bool:
+    try:
+        with path.open("rb") as file:
+            left, crc = path.stat().st_size - _STAMP_BYTES - _CRC_BYTES, 0
+            while left > 0 and (block := file.read(min(left, _BLOCK))):
+                left, crc = left - len(block), zlib.crc32(block, crc)
+            return file.read() == _digest(stamp) + zlib.crc32(_digest(stamp), crc).to_bytes(_CRC_BYTES, "little")
+    except OSError:
+        return False
+
+
+def derived(source: Path, kind: str, build: Callable[[], Contents]) -> Path:
+    """The cached result of `build`, made anew if `source` has changed. `kind` ends its file name.
+
+    A change to a kind's layout takes a new `kind`.
+    """
+    status = source.stat()
+    stamp = f"{kind} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    name = f"derived/{_digest(str(source.resolve())).hex()}.{kind}"
+    if is_intact(cache_folder() / name, stamp):
+        return cache_folder() / name
+    path = writable_cache_path(name)
+    if not is_intact(path, stamp):
+        write_sealed(path, build(), stamp)
+    return path
+
+
+def contents_of(path: Path) -> memoryview:
+    """A sealed file, mapped, without its seal."""
+    return memoryview(map_file(path))[: -_STAMP_BYTES - _CRC_BYTES]

@@ -1,0 +1,1 @@
+"""Text: normalising, alphabets, and numbers as they are spoken."""

@@ -1,0 +1,61 @@
+"""A model's labels. The CTC blank follows the last one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from edgestt.errors import ConfigError, ModelError
+from edgestt.text.normalise import without_accents
+
+MOST_LABELS = 4095
+LONGEST_LABEL = 16
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """Each label is UTF-8 text or, in a byte-mode model, one byte of it."""
+
+    labels: tuple[bytes, ...]
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.labels) <= MOST_LABELS:
+            raise ModelError(f"its alphabet has {len(self.labels)} labels; 1 to {MOST_LABELS} are supported")
+        if not all(0 < len(label) <= LONGEST_LABEL for label in self.labels):
+            raise ModelError(f"its alphabet has a label that is empty or longer than {LONGEST_LABEL} bytes")
+
+    @classmethod
+    def of(cls, letters: str | list[str]) -> "Alphabet":
+        return cls(tuple(letter.encode() for letter in letters))
+
+    @cached_property
+    def _indices(self) -> dict[bytes, int]:
+        return {label: index for index, label in enumerate(self.labels)}
+
+    @property
+    def space(self) -> int:
+        """The label between words, or -1 if there is none."""
+        return self._indices.get(b" ", -1)
+
+    @cached_property
+    def is_bytes(self) -> bool:
+        return self.labels == tuple(bytes([value]) for value in range(1, 256))
+
+    def can_spell(self, text: str) -> bool:
+        return all(piece in self._indices for character in text for piece in self._pieces(character))
+
+    def spell(self, text: str) -> list[int]:
+        """The labels for a text. A letter that the alphabet lacks may lose its accent or change its case."""
+        labels = []
+        for character in text:
+            forms = (character, character.upper(), without_accents(character))
+            form = next((each for each in forms if each and self.can_spell(each)), None)
+            if form is None:
+                raise ConfigError(f"the model's alphabet has no {character!r}, so it cannot spell {text.strip()!r}")
+            labels += [self._indices[piece] for each in form for piece in self._pieces(each)]
+        return labels
+
+    def text(self, labels: list[int]) -> str:
+        return b"".join(self.labels[label] for label in labels).decode(errors="ignore")
+
+    def _pieces(self, character: str) -> list[bytes]:
+        encoded = character.encode(errors="replace")
+        return [bytes([value]) for value in encoded] if self.is_bytes else [encoded]

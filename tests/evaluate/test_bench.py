@@ -1,0 +1,70 @@
+import dataclasses
+
+import pytest
+
+from edgestt.evaluate.count import count
+from edgestt.evaluate.estimate import estimate
+from edgestt.evaluate.measure import Run
+from edgestt.evaluate.report import Report
+from edgestt.families.load import load_model
+from edgestt.features.base import Cost
+from edgestt.pipeline.board import load_board, shipped_boards
+from edgestt.pipeline.placement import Acoustics
+from tests.support.command import edgestt, json_lines
+from tests.support.data import CLIP
+
+STOCK_DEEPSPEECH = Cost(integer_multiply_adds=2.36e9, weight_bytes=1.72e9)
+QUICK = (CLIP, "--repeats", 1)
+
+
+def test_the_method_contains_the_published_points():
+    pi3, pi4 = (
+        estimate(STOCK_DEEPSPEECH, load_board("rpi3").hardware, 4),
+        estimate(STOCK_DEEPSPEECH, load_board("rpi4").hardware, 1),
+    )
+    assert pi3.rtf_low < 2.5 < pi3.rtf_high and pi4.rtf_low < 1
+
+
+@pytest.mark.parametrize(("live", "budget"), [(False, 1.7e9), (True, 3e9)])
+def test_counted_work_fits_a_pi_3(trained_coqui, live, budget):
+    board = load_board("rpi3")
+    small, coqui = (
+        estimate(count(Acoustics(load_model(each), board), live), board.hardware, 4)
+        for each in ("en-small", trained_coqui)
+    )
+    assert small.multiply_adds <= budget and small.rtf_high < 1 and coqui.rtf_high < 1
+
+
+@pytest.mark.parametrize("board", shipped_boards(), ids=lambda board: board.name)
+def test_every_profile(small_coqui, board):
+    (report,) = json_lines(
+        "bench", *QUICK, "--json", "--board", board.name, "--model", small_coqui, "--delegate", "native"
+    )
+    assert (report["board"], report["on_board"]) == (board.name, board.is_this_machine())
+    assert (report["estimate"] is None) == (report["on_board"] or not board.hardware)
+    (run,) = report["runs"]
+    assert 0 < run["rtf_min"] <= run["rtf"] <= run["rtf_max"] and 0 < run["chunk_ms_median"] <= run["chunk_ms_p95"]
+
+
+def test_the_table_keeps_measurement_and_estimate_apart(opencl):
+    text = edgestt("bench", *QUICK, "--board", "rpi3").stdout
+    assert all(f"{name}, " in text for name in ("tflite", "native", "opencl"))
+    assert "this machine's" in text and "not a measurement" in text and "slowest stage" in text
+
+
+def test_saved_tuning_steers_auto_and_needs_the_board_itself(tmp_path):
+    edgestt("bench", *QUICK, "--save", "--delegate", "tflite", "--threads", 1, XDG_CONFIG_HOME=tmp_path)
+    assert json_lines("transcribe", CLIP, "--format", "json", XDG_CONFIG_HOME=tmp_path)[0]["delegate"] == "tflite"
+    other = next(board for board in shipped_boards() if not board.is_this_machine())
+    assert "this machine is not" in edgestt("bench", "--save", "--board", other.name, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("gpu_rtf", "words"), [(0.5, "Real time on this board.*GPU helps"), (3.0, "Not real time.*does not help")]
+)
+def test_the_verdict(gpu_rtf, words):
+    stages = {"read": 0, "frontend": 1, "acoustic": 3, "transfer": 0, "decode": 0}
+    cpu = Run("native", "CPU", "CPU", 4, 9, 1.5, 1.5, 1.5, stages, 400, 2, 1, 1, 1, 99)
+    gpu = dataclasses.replace(cpu, delegate="opencl", device="GPU (OpenCL: Mali)", rtf=gpu_rtf)
+    verdict = Report(load_board("rpi3"), "m", False, "here", True, [cpu, gpu], {}, None, None, []).fields()["verdict"]
+    assert all(part in verdict for part in [*words.split(".*"), "acoustic, with 75%"])

@@ -1,0 +1,72 @@
+import copy
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgestt.families.default import ready_encoder
+from edgestt.families.encoder import Encoder, Memory
+from edgestt.families.load import load_model
+from edgestt.features.logmel import FRAME_SAMPLES
+from edgestt.features.windows import LEAD, LONGEST_RUN, Window, Windower, WindowShape
+from models.recipe.design import LIVE_WINDOWS
+from tests.support.data import samples
+
+shapes = st.builds(
+    WindowShape,
+    st.integers(0, 90),
+    st.integers(4, 300).map(lambda half: 2 * half),
+    st.integers(6, 50),
+    st.integers(0, 400),
+)
+
+
+def numbered_windows(shape, frames, pieces=1):
+    """Of audio in which each sample is the number of its frame."""
+    windower, audio = Windower(shape, 6), np.repeat(np.arange(frames, dtype=np.float32), FRAME_SAMPLES)
+    return [*(each for piece in np.array_split(audio, pieces) for each in windower.push(piece)), *windower.finish()]
+
+
+@given(shapes, st.integers(1, 1600), st.integers(1, 40))
+def test_windows_cover_the_audio_once_and_positions_follow_it(shape, frames, pieces):
+    kept, origin = [], None
+    for window in numbered_windows(shape, frames, pieces):
+        numbers = window.samples[::FRAME_SAMPLES][LEAD if window.position else 0 :]
+        first = len(kept) - window.start
+        assert numbers.tolist() == np.clip(first + np.arange(len(numbers)), 0, frames - 1).tolist()
+        if window.position:
+            assert first - window.position == origin and window.position + len(numbers) <= LONGEST_RUN
+        origin = first - window.position
+        kept.extend(numbers[window.start : window.stop])
+    assert kept[:frames] == list(range(frames))
+
+
+def test_the_counted_cycle_is_what_the_encoder_runs():
+    encoder, memory, ran = Encoder(ready_encoder(), 1), Memory(), []
+    cycle = LIVE_WINDOWS.cycle()
+    for window in numbered_windows(LIVE_WINDOWS, 1400)[:-1]:
+        remembered = memory.tensors[0].shape[1] if window.position else 0
+        frames, memory = encoder.follow(window, LIVE_WINDOWS, memory)
+        ran.append((len(frames), remembered))
+    restart = ran.index(cycle[0])
+    assert ran[restart : restart + len(cycle) + 1] == [*cycle, cycle[0]]
+
+
+def test_remembered_frames_act_as_if_they_were_in_the_window():
+    encoder, shape = Encoder(ready_encoder(), 1), WindowShape(before=0, chunk=60, after=60, memory=60)
+    audio = (samples()[: 120 * FRAME_SAMPLES] / 32768).astype(np.float32)
+    audio[55 * FRAME_SAMPLES :] /= 10  # The level must be remembered too.
+    whole, memory = encoder.follow(Window(audio, 0, 60, 0), shape, Memory())
+    later = Window(audio[(60 - LEAD) * FRAME_SAMPLES :], 0, 60, 60)
+    errors = [np.std(encoder.follow(later, shape, each)[0] - whole[60:]) / whole.std() for each in (memory, Memory())]
+    assert errors[0] < 0.05 < 0.2 < errors[1]
+
+
+def test_a_copied_stream_leaves_the_memory_of_the_first_alone():
+    front_end = load_model("en-small").front_end.start(1)
+    first, second = np.array_split((samples() / 32768).astype(np.float32), [30_000])
+    plain, copied = (front_end.stream(True, 0) for _ in range(2))
+    assert list(plain.push(first)) and list(copied.push(first))
+    assert list(copy.copy(copied).push(np.tile(second[::-1], 3)))
+    for one, other in zip(*([*each.push(second), *each.finish()] for each in (plain, copied)), strict=True):
+        np.testing.assert_array_equal(one, other)

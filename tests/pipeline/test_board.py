@@ -1,0 +1,111 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edgestt import ConfigError, DelegateError, Recognizer
+from edgestt.pipeline.board import detect, load_board, shipped_boards
+from edgestt.pipeline.tuning import tuning_path
+from edgestt.system import host
+from edgestt.system.health import health_warnings
+from tests.support.data import ROOT
+
+RPI3 = (ROOT / "boards/rpi3.toml").read_text()
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    def write(name, text):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+
+    monkeypatch.setattr(host, "ROOT", tmp_path)
+    return write
+
+
+@pytest.mark.parametrize(
+    ("names", "profile"),
+    [
+        ("raspberrypi,3-model-b brcm,bcm2837", "rpi3"),
+        ("raspberrypi,3-model-b-plus brcm,bcm2837", "rpi3"),
+        ("raspberrypi,model-zero-2-w brcm,bcm2837", "rpi-zero2"),
+        ("raspberrypi,4-model-b brcm,bcm2711", "rpi4"),
+        ("raspberrypi,400 brcm,bcm2711", "rpi4"),
+        ("raspberrypi,5-model-b brcm,bcm2712", "rpi5"),
+        ("libretech,aml-s905x-cc amlogic,s905x amlogic,meson-gxl", "lepotato"),
+        ("libretech,aml-s905x-cc-v2 amlogic,s905x amlogic,meson-gxl", "lepotato"),
+        ("libretech,cc amlogic,s905x amlogic,meson-gxl", "lepotato"),
+        ("pine64,rockpro64-v2.1 pine64,rockpro64 rockchip,rk3399", "rockpro64"),
+        ("raspberrypi,3-model-bb brcm,bcm28370", "generic"),
+    ],
+)
+def test_detection_from_the_device_tree(machine, names, profile):
+    machine("proc/device-tree/compatible", "\0".join(names.split()) + "\0")
+    assert detect().name == profile
+    assert [board.name for board in shipped_boards() if board.is_this_machine()] == [profile]
+
+
+def test_detection_from_dmi(machine):
+    machine("sys/class/dmi/id/board_name", "UP-CHT01\n")
+    assert detect().name == "up"
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "named"),
+    [
+        ("threads = 4", "thread = 4", "settings.thread is not a key.*did you mean threads"),
+        ("threads = 4", 'threads = "4"', "settings.threads must be a whole number"),
+        ("threads = 4", "threads = 0", "settings.threads must be"),
+        ("gigahertz = 1.2", "gigahertz = nan", "hardware.gigahertz must be"),
+        ("gigahertz = 1.2", "", "hardware.gigahertz is missing"),
+        ('name = "opencl"', 'name = "cuda"', "delegates.name must be one of"),
+        ("version = 1", "version = 2", "upgrade edgestt"),
+        ("version = 1", "", "version is missing"),
+        ("[match]", "[match", "not valid TOML"),
+    ],
+)
+def test_a_mistake_names_its_key(tmp_path, right, wrong, named):
+    (tmp_path / "my.toml").write_text(RPI3.replace(right, wrong))
+    with pytest.raises(ConfigError, match=f"my.toml: .*{named}"):
+        load_board(tmp_path / "my.toml")
+
+
+@given(
+    line=st.sampled_from([line for line in RPI3.splitlines() if " = " in line and "[" not in line]),
+    value=st.recursive(st.booleans() | st.integers() | st.floats() | st.text(), st.lists),
+)
+def test_any_value_is_taken_or_refused_clearly(tmp_path_factory, line, value):
+    path = tmp_path_factory.getbasetemp() / "any.toml"
+    path.write_text(RPI3.replace(line, f"{line.split()[0]} = {json.dumps(value)}"))
+    try:
+        assert 1 <= load_board(path).threads <= 64
+    except ConfigError as error:
+        assert str(error).startswith(str(path))
+
+
+def test_le_potato_rules_out_opencl():
+    with pytest.raises(DelegateError, match="Mali-450"):
+        Recognizer(board="lepotato", delegate="opencl")
+
+
+def test_damaged_tuning_is_reported_and_passed_over(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    tuning_path().parent.mkdir()
+    tuning_path().write_text("{")
+    assert Recognizer(board="rpi3").delegate == "native"
+    assert "tuning.json cannot be used" in caplog.text
+
+
+def test_throttling_and_under_voltage_are_noticed(machine, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert health_warnings() == []
+    machine("sys/class/hwmon/hwmon1/name", "rpi_volt\n")
+    machine("sys/class/hwmon/hwmon1/in0_lcrit_alarm", "1\n")
+    machine("sys/class/thermal/thermal_zone0/temp", "83200\n")
+    machine("vcgencmd", "#!/bin/sh\necho throttled=0x40000\n")
+    (tmp_path / "vcgencmd").chmod(0o755)
+    found = health_warnings()
+    assert all(
+        part in each for part, each in zip(["under-voltage now", "throttling since boot", "83 C"], found, strict=True)
+    )
