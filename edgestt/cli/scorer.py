@@ -9,7 +9,7 @@ from edgestt.families import default
 from edgestt.families.load import load_model
 from edgestt.lm.build import model_from_texts
 from edgestt.lm.scorer import LARGEST_WEIGHT
-from edgestt.lm.trie import HIGHEST_ORDER
+from edgestt.lm.trie import HIGHEST_ORDER, MAGIC
 from edgestt.lm.writer import Weights, serialise
 from edgestt.output.console import say
 from edgestt.output.files import check_output, write_output
@@ -27,9 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--closed-vocabulary", action="store_true", help="never give a word that the text lacks")
 
 
+def _is_scorer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
 def run(args: argparse.Namespace) -> int:
     output = args.output or args.text[0].parent / f"{args.text[0].stem}.scorer"
-    check_output(output, args.text)
+    check_output(output, args.text, may_replace=_is_scorer)
     alphabet = (default.load_without_encoder() if args.model == default.NAME else load_model(args.model)).alphabet
     model = model_from_texts(args.text, alphabet, args.order)
     weights = Weights(args.alpha, args.beta, math.inf if args.closed_vocabulary else Weights.unknown_letter)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from edgestt.errors import ConfigError, naming
 from edgestt.lm.automaton import Automaton, State
+from edgestt.system.textfile import read_text
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.normalise import normalise, read_text
+from edgestt.text.normalise import normalise
 from edgestt.text.numerals import is_english, spell_out
 
 Phrases = str | os.PathLike[str] | Iterable[str]

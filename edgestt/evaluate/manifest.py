@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgestt.errors import ConfigError
-from edgestt.text.normalise import read_text
+from edgestt.system.textfile import read_text
 
 _PATH_NAMES = ("path", "wav_filename", "file", "audio")
 _SENTENCE_NAMES = ("sentence", "transcript", "text")

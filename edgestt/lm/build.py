@@ -12,8 +12,9 @@ from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import NgramModel, vocabulary
 from edgestt.lm.writer import Weights, serialise
 from edgestt.system.sealed import derived
+from edgestt.system.textfile import read_text
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.normalise import normalise, read_text
+from edgestt.text.normalise import normalise
 from edgestt.text.numerals import is_english, spell_out
 
 _log = logging.getLogger(__name__)

@@ -1,13 +1,17 @@
 """Files that a command writes: checked before the work, and written whole."""
 
 import os
+import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from edgestt.audio.reader import SIGNATURES
 from edgestt.errors import ConfigError
 from edgestt.system.files import write_whole
+from edgestt.system.textfile import read_text
+
+_LARGEST_TEXT_BYTES = 1 << 25
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f\x7f-\x9f]")
 
 
 def _is_device(path: Path) -> bool:
@@ -15,7 +19,17 @@ def _is_device(path: Path) -> bool:
     return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
 
 
-def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]]) -> None:
+def is_text(path: Path) -> bool:
+    try:
+        return path.stat().st_size <= _LARGEST_TEXT_BYTES and not _CONTROL_CHARACTER.search(read_text(path))
+    except ConfigError:
+        return False
+
+
+def check_output(
+    path: Path, inputs: Iterable[str | os.PathLike[str]], may_replace: Callable[[Path], bool] = is_text
+) -> None:
+    """Refuse a place that cannot be written, or where writing would destroy something of another kind."""
     try:
         if path.is_dir():
             raise ConfigError(f"cannot write {path}: it is a folder")
@@ -24,9 +38,8 @@ def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]]) -> None:
         if path.exists():
             if any(os.path.exists(each) and path.samefile(each) for each in inputs):
                 raise ConfigError(f"{path} is also an input; choose another name for --output")
-            with path.open("rb") as file:
-                if file.read(4).startswith(SIGNATURES):
-                    raise ConfigError(f"{path} holds audio, which would be lost; choose another name for --output")
+            if path.stat().st_size and not may_replace(path):
+                raise ConfigError(f"{path} holds audio or other data, which would be lost; choose another --output")
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:

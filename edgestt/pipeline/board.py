@@ -15,7 +15,7 @@ from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS, GpuLimits
 from edgestt.errors import ConfigError, naming
 from edgestt.system import host
-from edgestt.text.normalise import read_text
+from edgestt.system.textfile import read_text
 
 VERSION = 1
 PREFERRED, CANDIDATE, RULED_OUT = USES = ("preferred", "candidate", "ruled-out")
@@ -166,8 +166,7 @@ def _board(name: str, values: dict[str, Any]) -> Board:
     )
 
 
-def _read(path: Path) -> Board:
-    text = read_text(path)
+def _parse(path: Path, text: str) -> Board:
     with naming(path, ConfigError):
         try:
             return _board(path.stem, tomllib.loads(text))
@@ -175,8 +174,12 @@ def _read(path: Path) -> Board:
             raise ConfigError(f"it is not valid TOML: {error}") from error
 
 
+def _read_shipped(path: Path) -> Board:
+    return _parse(path, path.read_text(encoding="utf-8"))
+
+
 def shipped_boards() -> list[Board]:
-    return [_read(path) for path in sorted(_FOLDER.glob("*.toml"))]
+    return [_read_shipped(path) for path in sorted(_FOLDER.glob("*.toml"))]
 
 
 def detect() -> Board:
@@ -190,7 +193,7 @@ def load_board(choice: str | os.PathLike[str] | None) -> Board:
         return detect()
     names = sorted(path.stem for path in _FOLDER.glob("*.toml"))
     if choice in names:
-        return _read(_FOLDER / f"{choice}.toml")
+        return _read_shipped(_FOLDER / f"{choice}.toml")
     if not os.path.exists(choice):
         raise ConfigError(f"no board is called {os.fspath(choice)!r}; give a TOML file or one of {', '.join(names)}")
-    return _read(Path(choice))
+    return _parse(Path(choice), read_text(Path(choice)))

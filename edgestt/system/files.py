@@ -61,6 +61,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb") as written:
             os.fsync(written.fileno())  # A board loses power without warning.
+        with contextlib.suppress(FileNotFoundError, PermissionError):  # FAT, on a memory stick, has no modes.
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         with contextlib.suppress(OSError):

@@ -71,6 +71,23 @@ def test_output_never_costs_the_user_a_file(tmp_path):
     assert (audio.read_bytes(), notes.read_text()) == (CLIP.read_bytes(), "keep")
 
 
+@pytest.mark.parametrize("suffix", ["m4a", "webm", "mp3", "ul"])
+def test_no_kind_of_recording_is_overwritten(tmp_path, needs, suffix):
+    recording = tmp_path / f"a.{suffix}"
+    subprocess.run([needs("ffmpeg"), "-v", "error", "-i", CLIP, "-id3v2_version", "0", recording], check=True)
+    before = recording.read_bytes()
+    assert "would be lost" in edgestt("transcribe", "-o", recording, CLIP, status=1).stderr
+    assert recording.read_bytes() == before
+
+
+def test_a_replaced_file_keeps_its_mode(tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("caf\u00e9\n", "utf-16")
+    notes.chmod(0o600)
+    edgestt("transcribe", CLIP, "-o", notes)
+    assert (notes.read_text(), notes.stat().st_mode & 0o777) == (WORDS + "\n", 0o600)
+
+
 def test_eval_counts_errors_and_reports_what_it_could_not_read(tmp_path):
     (tmp_path / "list.tsv").write_text(
         f"path\tsentence\n{CLIP}\tShe might even have been made amiable, himself.\nno.wav\tx\n"

@@ -23,6 +23,12 @@ def test_it_reads_what_people_save(tmp_path, content):
     assert read_manifest(tmp_path / "list") == [Entry(tmp_path / "a b.wav", "hello there")]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_accents_survive_each_encoding(tmp_path, encoding):
+    (tmp_path / "list").write_text("path\tsentence\na.wav\tZo\u00eb\u2019s caf\u00e9\n", encoding)
+    assert read_manifest(tmp_path / "list")[0].sentence == "Zo\u00eb\u2019s caf\u00e9"
+
+
 def test_a_stray_quotation_mark_swallows_no_rows(tmp_path):
     (tmp_path / "list").write_text('path\tsentence\na\t"Well, no\nb\t"Yes," she said\nc\t\n')
     assert [each.sentence for each in read_manifest(tmp_path / "list")] == ['"Well, no', '"Yes," she said', ""]
@@ -34,7 +40,7 @@ def test_a_stray_quotation_mark_swallows_no_rows(tmp_path):
         (b"", "first line"),
         (b"a.wav\thi", "first line"),
         (b"path\tsentence\na.wav hi", "line 2"),
-        (b"path\t\xe9", "UTF-8"),
+        (b"path\t\0", "UTF-8"),
     ],
 )
 def test_it_says_what_is_wrong(tmp_path, content, cause):
