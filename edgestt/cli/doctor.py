@@ -11,10 +11,10 @@ from edgestt.delegates.native import vector_instructions
 from edgestt.delegates.opencl.devices import Device, all_devices
 from edgestt.delegates.opencl.selftest import tested_session
 from edgestt.families import default
-from edgestt.families.encoder import Encoder
 from edgestt.families.load import load_model
 from edgestt.output.console import FAILED, table
 from edgestt.pipeline.board import RULED_OUT, Board, load_board
+from edgestt.pipeline.encoder import Encoder
 from edgestt.pipeline.placement import Acoustics
 from edgestt.system import host
 from edgestt.system.health import health_warnings

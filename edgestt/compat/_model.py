@@ -9,8 +9,8 @@ from edgestt.compat._errors import failing_as
 from edgestt.compat._metadata import Metadata
 from edgestt.compat._stream import Stream
 from edgestt.decoding.hotwords import LARGEST_BOOST, hot_word_automaton
-from edgestt.decoding.search import Language, check_beam_width
-from edgestt.decoding.segments import Decoder, Endpoints
+from edgestt.decoding.search import Bias, check_beam_width
+from edgestt.decoding.segments import Endpoints, SearchSettings
 from edgestt.errors import ConfigError
 from edgestt.families.load import load_model
 from edgestt.lm.scorer import Scorer, check_weights, open_scorer
@@ -59,7 +59,7 @@ class Model:
 
     def addHotWord(self, word: str, boost: float) -> None:
         with failing_as("AddHotWord"):
-            self._language(self._enabled_scorer(), {word: boost})
+            self._bias(self._enabled_scorer(), {word: boost})
             if word in self._hot_words:
                 raise ConfigError(f"{word!r} is a hot word already")
         self._hot_words[word] = boost
@@ -92,8 +92,8 @@ class Model:
     def _stream(self, live: bool) -> Stream:
         model, never = self._model, Endpoints(math.inf, math.inf)
         with failing_as("CreateStream"):
-            language = self._language(self._scorer, self._hot_words) if self._scorer else Language(model.alphabet)
-            decoder = Decoder(model.alphabet, language, model.frame_seconds, self._beam_width, never)
+            bias = self._bias(self._scorer, self._hot_words) if self._scorer else Bias(model.alphabet)
+            decoder = SearchSettings(model.alphabet, bias, model.frame_seconds, self._beam_width, never)
             return Stream(self._acoustics.stream(live, Clock()), decoder)
 
     def _enabled_scorer(self) -> Scorer:
@@ -101,10 +101,10 @@ class Model:
             raise ConfigError("External scorer is not enabled.")
         return self._scorer
 
-    def _language(self, scorer: Scorer, hot_words: dict[str, float]) -> Language:
+    def _bias(self, scorer: Scorer, hot_words: dict[str, float]) -> Bias:
         """Their boosts are added before the scorer's weight is applied, and have no limit."""
         boosts = {
             word: max(min(boost * scorer.alpha, LARGEST_BOOST), -LARGEST_BOOST) for word, boost in hot_words.items()
         }
         automaton = hot_word_automaton(boosts, self._model.alphabet, bool(scorer.byte_mode)) if boosts else None
-        return Language(self._model.alphabet, scorer, None, automaton)
+        return Bias(self._model.alphabet, scorer, None, automaton)

@@ -9,7 +9,7 @@ from edgestt.audio.pcm import to_floats
 from edgestt.compat._errors import CallError, failing_as
 from edgestt.compat._metadata import CandidateTranscript, Metadata, TokenMetadata
 from edgestt.decoding.search import Hypothesis, Search
-from edgestt.decoding.segments import Decoder
+from edgestt.decoding.segments import SearchSettings
 from edgestt.pipeline.placement import AcousticStream
 
 _PIECE_SAMPLES = 1 << 15
@@ -33,7 +33,7 @@ def _push(search: Search, chunks: Iterable[np.ndarray]) -> None:
 class Stream:
     """Made by `Model.createStream`."""
 
-    def __init__(self, sounds: AcousticStream, decoder: Decoder) -> None:
+    def __init__(self, sounds: AcousticStream, decoder: SearchSettings) -> None:
         self._decoder = decoder
         self._parts: tuple[AcousticStream, Search] | None = sounds, decoder.search()
 

@@ -3,7 +3,7 @@
  * A hypothesis is a text: leading and doubled spaces count as blanks. Scores are kept as plain
  * products, rescaled after each frame so that the best is 1, which keeps logarithms out of the loop.
  */
-#include "language.h"
+#include "bias.h"
 #include "tokens.h"
 
 enum { MOST_LABELS_TRIED = 48, SETTLE_EVERY = 64, NO_HYPOTHESIS = -1 };
@@ -25,7 +25,7 @@ typedef struct {
     uint64_t prefix;
     double blank, letter; /* The probability of the sounds so far, ending in a blank or in the last label. */
     double before_blank, before_letter; /* The same, one frame earlier. */
-    double weight;                      /* The language's factor. */
+    double weight;                      /* The bias's factor. */
     uint64_t outlook; /* A hash of all that the rest of the text will be scored by. */
     bool outclassed;  /* A likelier hypothesis has the same outlook. */
     uint32_t node;
@@ -41,7 +41,7 @@ typedef struct {
 } Ranked;
 
 typedef struct {
-    const Language *language;
+    const Bias *bias;
     SearchOptions options;
     uint32_t capacity; /* The widest beam. There are three times as many hypotheses: two for newcomers. */
     Hypothesis *beam;
@@ -69,8 +69,8 @@ static double standing_of(const Hypothesis *each) { return score_of(each) * (eac
 /* Begins a new utterance; the frame count runs on. */
 EXPORT void edgestt_search_restart(Search *search) {
     for (uint32_t i = 0; i < search->count; i++) pool_release(&search->pool, search->beam[i].node);
-    search->beam[0] = (Hypothesis){.blank = 1, .weight = 1, .node = NO_NODE, .last = search->language->space};
-    language_start(search->language, &search->beam[0].context);
+    search->beam[0] = (Hypothesis){.blank = 1, .weight = 1, .node = NO_NODE, .last = search->bias->space};
+    bias_start(search->bias, &search->beam[0].context);
     search->count = 1;
     search->best = search->settled_count = search->spoken_frames = search->silent_frames = 0;
     search->sound_scale = search->weight_scale = search->best_path = 0;
@@ -86,11 +86,11 @@ EXPORT void edgestt_search_free(Search *search) {
     free(search);
 }
 
-/* `language` must outlive the search. Returns NULL if memory is short. */
-EXPORT Search *edgestt_search_new(const Language *language, const SearchOptions *options) {
+/* `bias` must outlive the search. Returns NULL if memory is short. */
+EXPORT Search *edgestt_search_new(const Bias *bias, const SearchOptions *options) {
     Search *search = calloc(1, sizeof(Search));
     if (!search) return NULL;
-    *search = (Search){.language = language, .options = *options, .capacity = options->beam_width};
+    *search = (Search){.bias = bias, .options = *options, .capacity = options->beam_width};
     while (search->table_mask < 3 * search->capacity) search->table_mask = 2 * search->table_mask + 1;
     search->beam = malloc(3 * search->capacity * sizeof(Hypothesis));
     search->scores = malloc(3 * search->capacity * sizeof(double));
@@ -220,7 +220,7 @@ typedef struct {
 } Frame;
 
 static Frame read_frame(const Search *search, const float *probabilities) {
-    uint32_t blank = search->language->label_count;
+    uint32_t blank = search->bias->label_count;
     Frame frame = {.probabilities = probabilities, .top = blank};
     for (uint32_t label = 0; label < blank; label++) {
         float probability = probabilities[label];
@@ -251,7 +251,7 @@ static void pass_blank(Search *search, const Frame *frame) {
 
 /* Lets a hypothesis hear the frame as a blank, or as more of its last label. */
 static void stay(Search *search, const Frame *frame, Hypothesis *each) {
-    int32_t space = search->language->space;
+    int32_t space = search->bias->space;
     double again = each->last < 0 ? 0 : frame->probabilities[each->last];
     if (search->options.greedy && each->last != (int32_t)frame->top) again = 0;
     each->before_blank = each->blank;
@@ -267,7 +267,7 @@ static void stay(Search *search, const Frame *frame, Hypothesis *each) {
 
 /* Extends every hypothesis by every label worth trying. Returns the score below which none is kept. */
 static double extend(Search *search, const Frame *frame) {
-    const Language *language = search->language;
+    const Bias *bias = search->bias;
     const uint32_t parents = search->count;
     const double range = exp(-search->options.score_range);
     double floor = 0x1p-1000;
@@ -275,11 +275,11 @@ static double extend(Search *search, const Frame *frame) {
 
     for (uint32_t k = 0; k < frame->label_count; k++) {
         Token token = {frame->labels[k], search->frame, frame->probabilities[frame->labels[k]]};
-        bool may_reward = language_may_reward(language, token.label);
+        bool may_reward = bias_may_reward(bias, token.label);
         for (uint32_t i = 0; i < parents; i++) {
             const Hypothesis *parent = &search->beam[i];
             bool repeat = parent->last == (int32_t)token.label;
-            if (repeat && parent->last == language->space) continue;
+            if (repeat && parent->last == bias->space) continue;
             double sound = (parent->before_blank + (repeat ? 0 : parent->before_letter)) * token.probability;
             uint64_t prefix = extend_prefix(parent->prefix, token.label);
 
@@ -299,10 +299,10 @@ static double extend(Search *search, const Frame *frame) {
 
             Hypothesis *child = &search->beam[search->count];
             *child = (Hypothesis){prefix, .letter = sound, .last = token.label, .context = parent->context};
-            child->weight = parent->weight * exp(language_extend(language, &child->context, token.label));
+            child->weight = parent->weight * exp(bias_extend(bias, &child->context, token.label));
             double score = score_of(child);
             if (!(score >= floor && isfinite(score))) continue;
-            child->outlook = extend_prefix(language_outlook(&child->context), token.label);
+            child->outlook = extend_prefix(bias_outlook(&child->context), token.label);
             child->node = pool_add(&search->pool, parent->node, prefix, token);
             floor = fmax(floor, score * range);
             if (++search->count == 3 * search->capacity) floor = prune(search, parents, floor);
@@ -313,7 +313,7 @@ static double extend(Search *search, const Frame *frame) {
 
 static void pass_labels(Search *search, const Frame *frame) {
     memset(search->table, 0xff, (search->table_mask + 1) * sizeof(int32_t));
-    bool gap = (int32_t)frame->top == search->language->space;
+    bool gap = (int32_t)frame->top == search->bias->space;
     for (uint32_t i = 0; i < search->count; i++) {
         Hypothesis *each = &search->beam[i];
         *slot_of(search, each->prefix) = i;
@@ -362,8 +362,8 @@ static bool settle(Search *search) {
 }
 
 static bool at_endpoint(Search *search, const Frame *frame) {
-    bool space = (int32_t)frame->top == search->language->space;
-    bool silent = space || frame->top == search->language->label_count;
+    bool space = (int32_t)frame->top == search->bias->space;
+    bool silent = space || frame->top == search->bias->label_count;
     search->silent_frames = silent ? search->silent_frames + 1 : 0;
     if (silent && !search->spoken_frames) return false;
     uint32_t spoken = ++search->spoken_frames, longest = search->options.longest_frames;
@@ -377,7 +377,7 @@ EXPORT int edgestt_search_push(Search *search, const float *rows, uint32_t count
     for (*used = 0; *used < count;) {
         /* Each hypothesis may hold an old node and a new one, and the newcomers one each. */
         if (!pool_reserve(&search->pool, 4 * search->capacity)) return SEARCH_NO_MEMORY;
-        Frame frame = read_frame(search, rows + (size_t)(*used)++ * (search->language->label_count + 1));
+        Frame frame = read_frame(search, rows + (size_t)(*used)++ * (search->bias->label_count + 1));
         search->best_path += log(fmax(frame.probabilities[frame.top], SMALLEST_BLANK));
         if (frame.label_count) pass_labels(search, &frame);
         else pass_blank(search, &frame);
@@ -401,18 +401,18 @@ static int by_text(const void *a, const void *b) {
 /* Fills `ranked`, which has room for the widest beam, best first, and returns the count. If `ending`, the
  * texts are scored as if the utterance ended here. The search can go on afterwards. */
 EXPORT uint32_t edgestt_search_rank(const Search *search, int ending, Ranked *ranked) {
-    const Language *language = search->language;
+    const Bias *bias = search->bias;
     uint32_t count = 0;
     for (uint32_t i = 0; i < search->count; i++) {
         const Hypothesis *each = &search->beam[i];
-        bool in_word = each->last != language->space;
-        double change = ending ? language_finish(language, &each->context, in_word) : 0;
-        if (!isfinite(change) && language->phrases) continue;
+        bool in_word = each->last != bias->space;
+        double change = ending ? bias_finish(bias, &each->context, in_word) : 0;
+        if (!isfinite(change) && bias->phrases) continue;
         double sound = log(each->blank + each->letter) + search->sound_scale;
         ranked[count++] = (Ranked){
             .score = sound + log(each->weight) + search->weight_scale + (isfinite(change) ? change : BROKEN_WORD),
             .shortfall = search->best_path - sound,
-            .text = in_word && language->space >= 0 ? extend_prefix(each->prefix, language->space) : each->prefix,
+            .text = in_word && bias->space >= 0 ? extend_prefix(each->prefix, bias->space) : each->prefix,
             .hypothesis = i,
             .length = search->settled_count + chain_length(&search->pool, each->node),
         };

@@ -27,7 +27,7 @@ def check_beam_width(width: int) -> None:
         raise ConfigError(f"the beam width is {width}; 1 to {WIDEST_BEAM} are supported")
 
 
-class Language(ctypes.Structure):
+class Bias(ctypes.Structure):
     """What a search knows beyond the sound. It is not changed once a search uses it, so many can share it."""
 
     _fields_ = [
@@ -83,12 +83,12 @@ class Hypothesis:
 class Search:
     """One stream's beam. It serves one thread at a time."""
 
-    def __init__(self, language: Language, options: Options) -> None:
+    def __init__(self, bias: Bias, options: Options) -> None:
         check_beam_width(options.beam_width)
-        self._language = language
+        self._bias = bias
         self._ranked = np.empty(options.beam_width, _RANKED)
         new = core.function("search_new", c_void_p, c_void_p, c_void_p)
-        self._own(new(ctypes.addressof(language), ctypes.addressof(options)))
+        self._own(new(ctypes.addressof(bias), ctypes.addressof(options)))
 
     def _own(self, address: int | None) -> None:
         if not address:
@@ -105,8 +105,8 @@ class Search:
     def push(self, probabilities: np.ndarray) -> tuple[int, bool]:
         """Read frames up to the first endpoint. Return how many, and whether there was one."""
         rows = np.ascontiguousarray(probabilities, np.float32)
-        if rows.ndim != 2 or rows.shape[1] != self._language.label_count + 1:
-            raise ValueError(f"expected rows of {self._language.label_count + 1} probabilities, found {rows.shape}")
+        if rows.ndim != 2 or rows.shape[1] != self._bias.label_count + 1:
+            raise ValueError(f"expected rows of {self._bias.label_count + 1} probabilities, found {rows.shape}")
         used = c_uint32()
         push = core.function("search_push", c_int, c_void_p, c_void_p, c_uint32, c_void_p)
         status = push(self._search, rows.ctypes.data, len(rows), ctypes.addressof(used))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoding.search import NEVER, Hypothesis, Language, Options, Search
+from edgestt.decoding.search import NEVER, Bias, Hypothesis, Options, Search
 from edgestt.errors import ConfigError
 from edgestt.results import Alternative, Segment, Word
 from edgestt.text.alphabet import Alphabet
@@ -35,23 +35,23 @@ class Endpoints:
 
 
 @dataclass(frozen=True)
-class Decoder:
+class SearchSettings:
     """The settings that a recognizer's streams share."""
 
     alphabet: Alphabet
-    language: Language
+    bias: Bias
     frame_seconds: float
     beam_width: int
     endpoints: Endpoints
     alternatives: int = 1
 
     def search(self) -> Search:
-        language = self.language
-        pruning = PHRASE_PRUNING if language.phrases else CLOSED_PRUNING if language.is_closed else OPEN_PRUNING
-        greedy = self.beam_width == 1 and not (language.model or language.phrases or language.hot_words)
+        bias = self.bias
+        pruning = PHRASE_PRUNING if bias.phrases else CLOSED_PRUNING if bias.is_closed else OPEN_PRUNING
+        greedy = self.beam_width == 1 and not (bias.model or bias.phrases or bias.hot_words)
         spans = (_OPEN_SECONDS, self.endpoints.silence_seconds, self.endpoints.longest_seconds)
         frames = [round(min(seconds / self.frame_seconds, NEVER)) for seconds in spans]
-        return Search(language, Options(self.beam_width, greedy, *pruning, *frames))
+        return Search(bias, Options(self.beam_width, greedy, *pruning, *frames))
 
     def words(self, hypothesis: Hypothesis, audio_seconds: float) -> tuple[Word, ...]:
         """A word lasts from its first letter to its last; its confidence is their probabilities' geometric mean."""
@@ -71,7 +71,7 @@ class Decoder:
 class Segmenter:
     """One stream's decoding. `audio_seconds` is how much audio the stream has had."""
 
-    def __init__(self, decoder: Decoder) -> None:
+    def __init__(self, decoder: SearchSettings) -> None:
         self._decoder = decoder
         self.search = decoder.search()
 
@@ -88,7 +88,7 @@ class Segmenter:
     def current(self, audio_seconds: float, ending: bool) -> list[Segment]:
         """The segment in progress, if it has words. With a phrase list, only a whole match counts."""
         decoder = self._decoder
-        if decoder.language.phrases:
+        if decoder.bias.phrases:
             allowed, per_letter = PHRASE_SHORTFALL
             found = self.search.best(decoder.alternatives, ending=True)
             found = [each for each in found if each.shortfall <= allowed + per_letter * len(each.tokens)]

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from edgestt.errors import ModelError
-from edgestt.families.encoded import EncodedSpec
 from edgestt.families.model import Model
 from edgestt.features.windows import WindowShape
 from edgestt.network.layers import Dense, Layer, Lstm, Matrix, check_layers, matrices
+from edgestt.pipeline.features import EncodedSpec
 from edgestt.system.files import replacing, write_whole
 from edgestt.text.alphabet import Alphabet
 

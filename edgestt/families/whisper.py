@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from edgestt.families.encoder import HEAD_WIDTH, HEADS, LAYERS, WIDTH
 from edgestt.features.logmel import BANDS, PATCH_WIDTH
 from edgestt.network.layers import Matrix
+from edgestt.pipeline.encoder import HEAD_WIDTH, HEADS, LAYERS, WIDTH
 from edgestt.tflite.graph import Graph, Op
 
 _NORM_EPSILON = 1e-5

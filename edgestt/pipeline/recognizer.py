@@ -8,8 +8,8 @@ from pathlib import Path
 from edgestt.audio.reader import open_audio
 from edgestt.decoding.hotwords import HotWords, hot_word_automaton, parse_hot_words
 from edgestt.decoding.phrases import Phrases, phrase_automaton
-from edgestt.decoding.search import Language, check_beam_width
-from edgestt.decoding.segments import Decoder, Endpoints
+from edgestt.decoding.search import Bias, check_beam_width
+from edgestt.decoding.segments import Endpoints, SearchSettings
 from edgestt.errors import ConfigError
 from edgestt.families import default
 from edgestt.families.load import load_model
@@ -48,9 +48,9 @@ class Recognizer:
         if not 1 <= alternatives <= width:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
         loaded = load_model(model)
-        language = _language(loaded, scorer, phrases, hot_words)
+        bias = _bias(loaded, scorer, phrases, hot_words)
         rules = endpoints or Endpoints()
-        self._decoder = Decoder(loaded.alphabet, language, loaded.frame_seconds, width, rules, alternatives)
+        self._decoder = SearchSettings(loaded.alphabet, bias, loaded.frame_seconds, width, rules, alternatives)
         self._acoustics = Acoustics(loaded, profile, delegate, threads, opencl_device)
         self._acoustics.stream(False, Clock())  # This starts the front end, which is part of loading.
         self.load_seconds = time.perf_counter() - started
@@ -115,15 +115,13 @@ class Recognizer:
         return stream.finish()
 
 
-def _language(
-    model: Model, choice: str | os.PathLike[str] | None, phrases: Phrases | None, hot_words: HotWords
-) -> Language:
+def _bias(model: Model, choice: str | os.PathLike[str] | None, phrases: Phrases | None, hot_words: HotWords) -> Bias:
     if phrases is not None and choice not in (None, NO_SCORER):
         raise ConfigError("a phrase list takes the place of a scorer; give one or the other")
     path = None if choice == NO_SCORER or phrases is not None else model.scorer if choice is None else Path(choice)
     scorer = open_scorer(path, model.alphabet) if path else None
     boosts = parse_hot_words(hot_words)
-    return Language(
+    return Bias(
         model.alphabet,
         scorer,
         None if phrases is None else phrase_automaton(phrases, model.alphabet),

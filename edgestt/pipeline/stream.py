@@ -9,7 +9,7 @@ import numpy as np
 from edgestt.audio.intake import Intake
 from edgestt.audio.pcm import PcmDecoder, PcmFormat, to_floats
 from edgestt.decoding.search import check_beam_width
-from edgestt.decoding.segments import Decoder, Segmenter
+from edgestt.decoding.segments import SearchSettings, Segmenter
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.placement import Acoustics, Clock
 from edgestt.results import Result, Segment
@@ -20,7 +20,7 @@ _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage hol
 class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
-    def __init__(self, acoustics: Acoustics, decoder: Decoder, live: bool, clock: Clock) -> None:
+    def __init__(self, acoustics: Acoustics, decoder: SearchSettings, live: bool, clock: Clock) -> None:
         self._acoustics = acoustics
         self._clock = clock
         self._sounds = acoustics.stream(live, clock)

@@ -6,8 +6,8 @@ from pathlib import Path
 from edgestt import Recognizer
 from edgestt.evaluate.metrics import ErrorRates
 from edgestt.families.default import assemble_folder
-from edgestt.families.encoder import Encoder
 from edgestt.families.folder import ENCODER
+from edgestt.pipeline.encoder import Encoder
 from models.recipe.augment import load
 from models.recipe.corpora import read_manifest
 from models.recipe.design import FILE_WINDOWS

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import torch
 
-from edgestt.families.encoded import EncodedSpec
 from edgestt.families.folder import ENCODER, WEIGHTS, save_folder
 from edgestt.families.model import Model
+from edgestt.pipeline.features import EncodedSpec
 from edgestt.text.alphabet import Alphabet
 from models.recipe.design import ALPHABET, FILE_WINDOWS, LIVE_WINDOWS, OFFSETS, SCORER
 from models.recipe.network import Network

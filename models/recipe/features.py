@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.families.encoder import Encoder, Memory
 from edgestt.features.windows import FRAMES_PER_STEP, Windower, WindowShape
+from edgestt.pipeline.encoder import Encoder, Memory
 from edgestt.system.files import replacing, write_whole
 from models.recipe.design import LOOK_AHEAD, OFFSETS
 

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from edgestt.families.encoded import EncodedSpec
-from edgestt.families.encoder import WIDTH
 from edgestt.families.folder import load_folder
 from edgestt.features.windows import FRAMES_PER_STEP
 from edgestt.network.layers import GATES, Dense, Layer, Lstm, Matrix, matrices
+from edgestt.pipeline.encoder import WIDTH
+from edgestt.pipeline.features import EncodedSpec
 from models.recipe.design import BLANK, LOG_PRIORS, LSTM_LAYERS, LSTM_WIDTH, OFFSETS, PRIOR_POWER, RELU_CAP
 from models.recipe.features import Example
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgestt import Endpoints
-from edgestt.decoding.search import NEVER, Language, Options, Search
-from edgestt.decoding.segments import Decoder, Segmenter
+from edgestt.decoding.search import NEVER, Bias, Options, Search
+from edgestt.decoding.segments import SearchSettings, Segmenter
 from edgestt.families.default import load_without_encoder
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import vocabulary
@@ -41,7 +41,7 @@ def spoken(text, alphabet=ENGLISH, doubt=1e-5):
 
 
 def decode(frames, alphabet=ENGLISH, scorer=None, width=32):
-    segmenter = Segmenter(Decoder(alphabet, Language(alphabet, scorer), 0.02, width, Endpoints(math.inf, math.inf)))
+    segmenter = Segmenter(SearchSettings(alphabet, Bias(alphabet, scorer), 0.02, width, Endpoints(math.inf, math.inf)))
     segmenter.push(frames, math.inf)
     return [word for segment in segmenter.current(math.inf, ending=True) for word in segment.words]
 
@@ -56,7 +56,7 @@ def test_it_equals_exhaustive_enumeration(seed, length, scorer):
             for text, score in expected.items()
             if set(text.split()) <= set(TINY_MODEL.words)
         }
-    search = Search(Language(TINY, scorer), Options(2000, False, 0, 600, NEVER, NEVER, NEVER))
+    search = Search(Bias(TINY, scorer), Options(2000, False, 0, 600, NEVER, NEVER, NEVER))
     search.push(frames)
     found = [each for each in search.best(2000, ending=True) if each.score > -900]
     assert {TINY.text(each.tokens["label"].tolist()).strip(): each.score for each in found} == pytest.approx(

@@ -1,8 +1,8 @@
 import numpy as np
 
 from edgestt.families.default import ready_encoder
-from edgestt.families.encoder import Encoder
 from edgestt.families.load import load_model
+from edgestt.pipeline.encoder import Encoder
 from edgestt.tflite.interpreter import Interpreter, runtime
 from tests.support.data import samples
 

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgestt.families.default import ready_encoder
-from edgestt.families.encoder import Encoder, Memory
 from edgestt.families.load import load_model
 from edgestt.features.logmel import FRAME_SAMPLES
 from edgestt.features.windows import LEAD, LONGEST_RUN, Window, Windower, WindowShape
+from edgestt.pipeline.encoder import Encoder, Memory
 from models.recipe.design import LIVE_WINDOWS
 from tests.support.data import samples
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edgestt import ModelError, core
-from edgestt.decoding.search import NEVER, Language, Options, Search
+from edgestt.decoding.search import NEVER, Bias, Options, Search
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import vocabulary
 from edgestt.lm.scorer import Scorer
@@ -49,7 +49,7 @@ def try_one(seed, chance):
     scorer.trie.scores(text.split())
     frames = chance.dirichlet(np.full(29, 0.1), 2 * len(text))
     frames[::2][np.arange(len(text)), ALPHABET.spell(text)] += 3
-    search = Search(Language(ALPHABET, scorer), Options(16, False, 1e-3, 20, 40, NEVER, NEVER))
+    search = Search(Bias(ALPHABET, scorer), Options(16, False, 1e-3, 20, 40, NEVER, NEVER))
     search.push(frames / frames.sum(axis=1, keepdims=True))
     assert search.fork().best(3, ending=True)
     return "decoded"

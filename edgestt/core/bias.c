@@ -1,4 +1,4 @@
-#include "language.h"
+#include "bias.h"
 
 #define LN_10 2.302585093f
 
@@ -9,19 +9,19 @@
 #define GLUED_WORD -40.0f /* An unknown word that runs across a clearly heard space. */
 #define LARGEST_CHANGE 200.0f
 
-static void start_word(const Language *language, Context *context) {
-    if (language->vocabulary) context->state = language->vocabulary->start;
+static void start_word(const Bias *bias, Context *context) {
+    if (bias->vocabulary) context->state = bias->vocabulary->start;
     context->expected = 0;
     context->gap_heard = context->glued = context->letters = context->word_length = 0;
 }
 
-void language_start(const Language *language, Context *context) {
-    *context = (Context){.state = language->phrases ? language->phrases->start : NO_STATE};
+void bias_start(const Bias *bias, Context *context) {
+    *context = (Context){.state = bias->phrases ? bias->phrases->start : NO_STATE};
     for (int i = 0; i < HOT_MATCHES; i++) context->hot_states[i] = NO_STATE;
-    start_word(language, context);
-    if (language->model) {
-        uint32_t start = edgestt_word_index(language->model, (const uint8_t *)"<s>", 3);
-        edgestt_ngram_score(language->model, &context->history, start);
+    start_word(bias, context);
+    if (bias->model) {
+        uint32_t start = edgestt_word_index(bias->model, (const uint8_t *)"<s>", 3);
+        edgestt_ngram_score(bias->model, &context->history, start);
     }
 }
 
@@ -51,8 +51,8 @@ static HotStep step_hot_words(const Automaton *hot_words, Context *context, uint
     return step;
 }
 
-static void append_text(const Language *language, Context *context, uint32_t label) {
-    const uint8_t *text = language->labels + label * LABEL_BYTES;
+static void append_text(const Bias *bias, Context *context, uint32_t label) {
+    const uint8_t *text = bias->labels + label * LABEL_BYTES;
     if (context->word_length + text[0] <= LONGEST_WORD) {
         memcpy(context->word + context->word_length, text + 1, text[0]);
         context->word_length += text[0];
@@ -66,63 +66,63 @@ static bool ends_character(const Context *context) {
     return context->word_length >= 1 + (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
 }
 
-static float spelling_cost(const Language *language, const Context *context) {
-    return -language->unknown_letter * context->letters + (context->glued ? GLUED_WORD : 0);
+static float spelling_cost(const Bias *bias, const Context *context) {
+    return -bias->unknown_letter * context->letters + (context->glued ? GLUED_WORD : 0);
 }
 
-static float score_word(const Language *language, Context *context, bool hot) {
+static float score_word(const Bias *bias, Context *context, bool hot) {
     bool known = context->state != NO_STATE;
     uint32_t word = UNKNOWN_WORD;
-    if (known) word = edgestt_word_index(language->model, context->word, context->word_length);
-    float score = LN_10 * edgestt_ngram_score(language->model, &context->history, word);
-    if (word == UNKNOWN_WORD) score = fmaxf(score, UNKNOWN_FLOOR) + spelling_cost(language, context);
+    if (known) word = edgestt_word_index(bias->model, context->word, context->word_length);
+    float score = LN_10 * edgestt_ngram_score(bias->model, &context->history, word);
+    if (word == UNKNOWN_WORD) score = fmaxf(score, UNKNOWN_FLOOR) + spelling_cost(bias, context);
     return hot ? fmaxf(score, HOT_WORD_FLOOR) : score;
 }
 
 /* Walks the vocabulary, and revises what the word in progress is expected to cost. */
-static void step_vocabulary(const Language *language, Context *context, uint32_t label) {
+static void step_vocabulary(const Bias *bias, Context *context, uint32_t label) {
     float cost = 0;
-    context->state = automaton_step(language->vocabulary, context->state, label, &cost);
+    context->state = automaton_step(bias->vocabulary, context->state, label, &cost);
     if (context->state == NO_STATE)
-        context->expected = fminf(context->expected, UNKNOWN_EXPECTED + spelling_cost(language, context));
+        context->expected = fminf(context->expected, UNKNOWN_EXPECTED + spelling_cost(bias, context));
     else
         context->expected -= cost; /* Coqui's arcs cost nothing: their weights were tuned with no look-ahead. */
 }
 
-float language_extend(const Language *language, Context *context, uint32_t label) {
-    HotStep hot = language->hot_words ? step_hot_words(language->hot_words, context, label) : (HotStep){0};
-    bool is_space = (int32_t)label == language->space && !language->byte_mode;
-    if (!is_space) append_text(language, context, label);
-    bool ends_word = language->byte_mode ? ends_character(context) : is_space;
+float bias_extend(const Bias *bias, Context *context, uint32_t label) {
+    HotStep hot = bias->hot_words ? step_hot_words(bias->hot_words, context, label) : (HotStep){0};
+    bool is_space = (int32_t)label == bias->space && !bias->byte_mode;
+    if (!is_space) append_text(bias, context, label);
+    bool ends_word = bias->byte_mode ? ends_character(context) : is_space;
 
     float change = hot.boost, advance = hot.advance, unused;
-    if (language->phrases) {
-        context->state = automaton_step(language->phrases, context->state, label, &unused);
+    if (bias->phrases) {
+        context->state = automaton_step(bias->phrases, context->state, label, &unused);
         if (context->state == NO_STATE) return -INFINITY;
-    } else if (language->model) {
-        step_vocabulary(language, context, label);
-        float score = ends_word ? score_word(language, context, hot.matching) : context->expected;
+    } else if (bias->model) {
+        step_vocabulary(bias, context, label);
+        float score = ends_word ? score_word(bias, context, hot.matching) : context->expected;
         if (hot.matching && !ends_word) score = fmaxf(score, HOT_WORD_FLOOR);
         if (!isfinite(score)) return -INFINITY;
-        if (ends_word) change += language->alpha * score + language->beta;
-        else advance += language->alpha * score;
+        if (ends_word) change += bias->alpha * score + bias->beta;
+        else advance += bias->alpha * score;
     }
-    if (ends_word || (language->space < 0 && !language->byte_mode)) start_word(language, context);
+    if (ends_word || (bias->space < 0 && !bias->byte_mode)) start_word(bias, context);
     change += advance - context->advance;
     context->advance = advance;
     return fminf(fmaxf(change, -LARGEST_CHANGE), LARGEST_CHANGE);
 }
 
-float language_finish(const Language *language, const Context *context, bool in_word) {
+float bias_finish(const Bias *bias, const Context *context, bool in_word) {
     Context end = *context;
     float change = 0;
-    if (language->byte_mode) change = end.word_length ? -INFINITY : 0;
-    else if (in_word && language->space >= 0) change = language_extend(language, &end, language->space);
-    if (language->phrases && !isfinite(automaton_final(language->phrases, end.state))) return -INFINITY;
+    if (bias->byte_mode) change = end.word_length ? -INFINITY : 0;
+    else if (in_word && bias->space >= 0) change = bias_extend(bias, &end, bias->space);
+    if (bias->phrases && !isfinite(automaton_final(bias->phrases, end.state))) return -INFINITY;
     return change - end.advance;
 }
 
-uint64_t language_outlook(const Context *context) {
+uint64_t bias_outlook(const Context *context) {
     const uint64_t multiplier = 0x9e3779b97f4a7c15u;
     /* An unknown word's letters are already paid for, and do not change what follows. */
     uint64_t hash = context->state == NO_STATE ? 0 : edgestt_word_hash(context->word, context->word_length);
@@ -132,6 +132,6 @@ uint64_t language_outlook(const Context *context) {
     return hash;
 }
 
-bool language_may_reward(const Language *language, uint32_t label) {
-    return language->hot_words || language->byte_mode || (int32_t)label == language->space;
+bool bias_may_reward(const Bias *bias, uint32_t label) {
+    return bias->hot_words || bias->byte_mode || (int32_t)label == bias->space;
 }

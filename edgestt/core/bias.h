@@ -15,7 +15,7 @@ typedef struct {
     uint32_t byte_mode;  /* The model's words are single UTF-8 characters. */
     float alpha, beta;   /* The model's weight, and the bonus for each word. */
     float unknown_letter; /* The cost of each letter of an unknown word. Infinite: such words are barred. */
-} Language;
+} Bias;
 
 /* Everything in a prefix that can change the score of what follows it. */
 typedef struct {
@@ -29,12 +29,12 @@ typedef struct {
     uint8_t word[LONGEST_WORD];
 } Context;
 
-void language_start(const Language *language, Context *context);
+void bias_start(const Bias *bias, Context *context);
 /* Appends a label. Returns the change of score as a natural log, or minus infinity if it is barred. */
-float language_extend(const Language *language, Context *context, uint32_t label);
+float bias_extend(const Bias *bias, Context *context, uint32_t label);
 /* The change of score if the text ends here. `in_word` says that no space has closed its last word. */
-float language_finish(const Language *language, const Context *context, bool in_word);
+float bias_finish(const Bias *bias, const Context *context, bool in_word);
 /* A hash that is equal for two contexts which score all that follows alike. */
-uint64_t language_outlook(const Context *context);
+uint64_t bias_outlook(const Context *context);
 /* Whether a label can raise the score, so that it must be tried before it is pruned. */
-bool language_may_reward(const Language *language, uint32_t label);
+bool bias_may_reward(const Bias *bias, uint32_t label);
