@@ -7,14 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contest import RATE, Entrant, contest, pcm
-from edgestt.delegates.tflite import StockGraph
-from edgestt.evaluate.count import count_layers
+from edgestt.delegates.tflite.stock import StockProgram
+from edgestt.evaluate.count import count_acoustic
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.families.coqui import read_coqui
 from edgestt.families.load import load_model
+from edgestt.features.mfcc import MfccSpec, MfccStream
+from edgestt.network.network import Network, StockGraph
 from edgestt.network.reference import run_reference
 from edgestt.pipeline.board import detect
-from edgestt.pipeline.placement import Acoustics
+from edgestt.pipeline.placement import Placement
 
 _BEYOND_CACHES_BYTES = 1 << 30
 
@@ -31,18 +33,21 @@ def _read_rate() -> float:
 
 def _agreement(path: Path, clips: list[np.ndarray]) -> dict[str, float]:
     """How often each way to run the model has the float reference's top label."""
-    model = load_model(path)
-    runners = {name: Acoustics(model, detect(), name).delegate for name in ("native", "tflite")}
-    runners["the stock graph"] = StockGraph(read_coqui(path).as_it_is(), 1)
+    model, stock = load_model(path), read_coqui(path).stock.acoustic
+    assert (
+        isinstance(model.features, MfccSpec) and isinstance(model.acoustic, Network) and isinstance(stock, StockGraph)
+    )
+    runners = {name: Placement(model, detect(), name).acoustic for name in ("native", "tflite")}
+    runners["the stock graph"] = StockProgram(stock, threads=1)
     agreed: dict[str, list[bool]] = {name: [] for name in runners}
     for clip in clips:
-        chunks = list(model.front_end.start(1).stream(False, 16).push(clip / np.float32(32768)))
-        expected = run_reference(model.layers, np.concatenate(chunks), runners["native"].initial_state()).scores
+        chunks = list(MfccStream(model.features, chunk_steps=16).push(clip / np.float32(32768)))
+        expected = run_reference(model.acoustic, np.concatenate(chunks), stock.initial_state()).values
         for name, runner in runners.items():
-            state, labels = runner.initial_state(), []
+            state, labels = stock.initial_state(), []
             for chunk in chunks:
                 state = (output := runner.run(chunk, state)).state
-                labels += output.scores.argmax(axis=1).tolist()
+                labels += output.values.argmax(axis=1).tolist()
             agreed[name] += (expected.argmax(axis=1) == labels).tolist()
     return {name: float(np.mean(each)) for name, each in agreed.items()}
 
@@ -65,7 +70,7 @@ def main() -> None:
         Entrant("tflite, defaults", "edgestt", model | {"delegate": "tflite"}),
     ]
     speeds = contest(entrants, clips, [entry.sentence for entry in entries], sum(map(len, clips)) / RATE)
-    read, possible = count_layers(Acoustics(load_model(args.model), detect()), live=False).weight_bytes, _read_rate()
+    read, possible = count_acoustic(Placement(load_model(args.model), detect()), live=False).weight_bytes, _read_rate()
     reached = read / speeds["native, beam 1"]
     print(f"native reads {read / 1e9:.2f} GB of weights for a second of audio, at {reached / 1e9:.1f} GB/s:")
     print(f"{reached / possible:.0%} of the {possible / 1e9:.1f} GB/s that one core reads from memory here")

@@ -7,10 +7,12 @@ import numpy as np
 
 from benchmarks.contest import RATE, Entrant, contest, pcm
 from edgestt.evaluate.manifest import read_manifest
-from edgestt.families.default import load_default
-from edgestt.lm.scorer import open_scorer
+from edgestt.families.load import load_model
+from edgestt.lm.load import open_scorer
 from edgestt.pipeline.board import detect
-from edgestt.pipeline.placement import Acoustics, Clock
+from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.letters import AcousticRunner, LetterStream
+from edgestt.pipeline.placement import Placement
 
 
 def main() -> None:
@@ -21,12 +23,17 @@ def main() -> None:
     parser.add_argument("--python", required=True, help="a Python 3.10 with coqui-stt-ctcdecoder 1.4.0 and numpy<2")
     args = parser.parse_args()
 
-    entries, acoustics = read_manifest(args.manifest), Acoustics(load_default(), detect())
+    entries, placement = read_manifest(args.manifest), Placement(load_model("en-small"), detect())
     clips, probabilities = [pcm(entry.path) for entry in entries], []
     for clip in clips:
-        stream = acoustics.stream(False, Clock())
+        stream = LetterStream(
+            placement.feature_stream(live=False),
+            AcousticRunner(placement, Clock()),
+            placement.model.acoustic.initial_state(),
+            Clock(),
+        )
         probabilities.append(np.concatenate([*stream.push(clip / np.float32(32768)), *stream.finish()]))
-    scorer = open_scorer(args.scorer, acoustics.model.alphabet)
+    scorer = open_scorer(args.scorer, placement.model.alphabet)
     theirs = {"scorer": str(args.scorer), "alphabet": str(args.alphabet), "alpha": scorer.alpha, "beta": scorer.beta}
     entrants = [
         Entrant("coqui-stt-ctcdecoder, beam 500", "ctcdecoder", theirs, args.python),

@@ -77,7 +77,7 @@ def search(scorer: str) -> Transcriber:
     from edgestt import Recognizer
     from edgestt.decoding.segments import Segmenter
 
-    decoder = Recognizer(scorer=scorer)._decoder
+    decoder = Recognizer(scorer=scorer)._settings
 
     def transcribe(rows: Any) -> str:
         segmenter = Segmenter(decoder)

@@ -1,6 +1,6 @@
 """What recognition returns. Times are seconds from the start of the audio."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 STAGES = ("read", "frontend", "acoustic", "transfer", "decode")
@@ -53,7 +53,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class Result:
-    """The words, how long the work took, and where it ran. `stages` holds seconds."""
+    """The words, how long the work took, and where it ran. `stages` holds seconds, `placement` delegates."""
 
     segments: tuple[Segment, ...]
     audio_seconds: float
@@ -64,6 +64,7 @@ class Result:
     delegate: str
     device: str
     frontend_device: str
+    placement: dict[str, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:

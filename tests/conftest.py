@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import edgestt
-from edgestt.families import default
+from edgestt.families import catalogue
 from tests.support import data
 from tests.support.networks import write_coqui_file
 
@@ -20,11 +20,10 @@ def missing(reason):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
-    """The user's cache supplies the encoder. Nothing else of theirs is read or written."""
-    encoder = default.ready_encoder() or default.assemble_folder() / "encoder.tflite"
+    """The user's cache supplies Whisper's parts. Nothing else of theirs is read or written."""
+    whole = catalogue.get(catalogue.DEFAULT)
     cache = tmp_path_factory.mktemp("cache")
-    (cache / "models/en-small").mkdir(parents=True)
-    shutil.copy(encoder, cache / "models/en-small")
+    shutil.copytree(whole, cache / "models" / whole.name)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EDGESTT_CACHE", str(cache))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
@@ -59,6 +58,17 @@ def opencl():
 
 
 @pytest.fixture(scope="session")
+def whole_folder():
+    """The default model as a folder."""
+    return catalogue.get(catalogue.DEFAULT)
+
+
+@pytest.fixture(scope="session")
+def encoder(recognizer):
+    return recognizer._placement.encoder
+
+
+@pytest.fixture(scope="session")
 def recognizer():
     return edgestt.Recognizer()
 
@@ -69,5 +79,5 @@ def small_coqui(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained_coqui(shared):
+def trained_coqui():
     return data.trained_coqui_model()

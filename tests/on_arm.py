@@ -27,12 +27,10 @@ assert result["text"] == WORDS, result
 
 with tempfile.TemporaryDirectory() as folder:
     path = write_coqui_file(Path(folder, "small.tflite"))
-    model = load_model(path)
+    network = load_model(path).acoustic
     features = np.random.default_rng(0).normal(size=(16, FEATURES)).astype(np.float32)
-    native = start(model, DelegateOptions(threads=2))
-    expected = run_reference(model.layers, features, native.initial_state()).scores
-    assert np.linalg.norm(native.run(features, native.initial_state()).scores - expected) < 0.05 * np.linalg.norm(
-        expected
-    )
+    found = start(network, DelegateOptions(threads=2)).run(features, network.initial_state()).values
+    expected = run_reference(network, features, network.initial_state()).values
+    assert np.linalg.norm(found - expected) < 0.025 * np.linalg.norm(expected)
     assert edgestt.Recognizer(path, delegate="native").transcribe(ROOT / "edgestt/evaluate/speech.flac").words
 print(f"{result['text']!r}: {result['delegate']} on {result['device']}, front end on {result['frontend_device']}")

@@ -4,8 +4,7 @@ import functools
 import math
 
 import numpy as np
-
-from edgestt.features.spectrum import frames_of
+from numpy.lib.stride_tricks import sliding_window_view
 
 _ZERO_CROSSINGS = 24
 _CUTOFF = 0.95  # Of the lower rate's Nyquist frequency.
@@ -40,7 +39,10 @@ class Resampler:
             return samples
         lead = self._held if len(self._held) else np.full(self._taps // 2 - 1, samples[0])
         held = np.concatenate([lead, samples])
-        frames = frames_of(held, self._taps, 1)
+        if len(held) < self._taps:
+            self._held = held
+            return samples[:0]
+        frames = sliding_window_view(held, self._taps)
         positions = np.arange(self._position, len(frames) * self._target_rate, self._source_rate, dtype=np.int64)
         starts, fractions = np.divmod(positions, self._target_rate)
         filters = self._filters[fractions * len(self._filters) // self._target_rate]

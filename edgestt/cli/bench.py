@@ -16,14 +16,15 @@ from edgestt.evaluate.measure import Run, measure
 from edgestt.evaluate.report import Report
 from edgestt.families.load import load_model
 from edgestt.families.model import Model
+from edgestt.network.network import Network
 from edgestt.output.console import say, table
 from edgestt.pipeline.board import RULED_OUT, Board, load_board
-from edgestt.pipeline.placement import AUTO, Acoustics
+from edgestt.pipeline.placement import AUTO, Placement
 from edgestt.pipeline.tuning import Tuning, save_tuning, tuning_path
 from edgestt.results import STAGES
 from edgestt.system import host
 from edgestt.system.health import health_warnings
-from edgestt.system.progress import Progress, bar
+from edgestt.system.progress import bar, progress_bar
 
 _BAR_WIDTH = 12
 
@@ -45,7 +46,7 @@ def _measure_all(args: argparse.Namespace, board: Board) -> tuple[list[Run], dic
     names = NAMES if args.delegate == AUTO else [args.delegate]
     skipped = {name: board.choice(name).reason for name in names if board.choice(name).use == RULED_OUT}
     trials, runs = [(name, each) for name in names for each in sorted(threads)], []
-    with Progress("measuring", "runs") as progress:
+    with progress_bar("measuring", "runs") as progress:
         for number, (name, thread_count) in enumerate(trials):
             progress(number, len(trials))
             settings = {"model": args.model, "scorer": args.scorer, "board": args.board, "threads": thread_count}
@@ -60,9 +61,9 @@ def _measure_all(args: argparse.Namespace, board: Board) -> tuple[list[Run], dic
 
 
 def _estimate(args: argparse.Namespace, board: Board, model: Model, live: bool) -> Estimate | None:
-    if board.is_this_machine() or not board.hardware or not model.layers:
+    if board.is_this_machine() or not board.hardware or not isinstance(model.acoustic, Network):
         return None
-    return estimate(count(Acoustics(model, board, "native"), live), board.hardware, args.threads or board.threads)
+    return estimate(count(Placement(model, board, "native"), live), board.hardware, args.threads or board.threads)
 
 
 def _rows(runs: list[Run]) -> Iterator[list[str]]:
@@ -114,7 +115,7 @@ def run(args: argparse.Namespace) -> int:
     if args.audio.exists() and not args.audio.is_file():
         raise ConfigError(f"{args.audio}: the audio is read several times, so it must be a file")
     model = load_model(args.model)
-    if not len(read_samples(args.audio, model.front_end.sample_rate, 1)):
+    if not len(read_samples(args.audio, model.features.sample_rate, 1)):
         raise AudioError(f"{args.audio}: it has no samples to measure")
     runs, skipped = _measure_all(args, board)
     warnings = health_warnings()

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 
 from edgestt import EdgeSTTError, __version__
 from edgestt.cli.options import add_model_options
+from edgestt.delegates import refusal
 from edgestt.delegates.native import vector_instructions
 from edgestt.delegates.opencl.devices import Device, all_devices
 from edgestt.delegates.opencl.selftest import tested_session
-from edgestt.families import default
+from edgestt.delegates.tflite.feedforward import FeedForwardProgram
+from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.output.console import FAILED, table
 from edgestt.pipeline.board import RULED_OUT, Board, load_board
-from edgestt.pipeline.encoder import Encoder
-from edgestt.pipeline.placement import Acoustics
+from edgestt.pipeline.placement import Placement
 from edgestt.system import host
 from edgestt.system.health import health_warnings
 from edgestt.tflite.interpreter import runtime
@@ -31,7 +32,8 @@ def _machine(board: Board) -> Iterator[Row]:
     bits = 8 * struct.calcsize("P")
     yield "edgestt", f"{__version__}, on {bits}-bit Python {platform.python_version()}"
     yield "Machine", host.describe()
-    yield "Board", f"{board.name}: {board.title}" + " (not this machine)" * (not board.is_this_machine())
+    remark = "" if board.is_this_machine() else " (not this machine)"
+    yield "Board", f"{board.name}: {board.title}{remark}"
     yield from (("Warning", warning) for warning in health_warnings())
     yield "Vector instructions", vector_instructions()
 
@@ -46,9 +48,6 @@ def _interpreter() -> Iterator[Row]:
     yield "Interpreter", f"{found.package} {found.version}"
     if not found.has_xnnpack_products:
         yield "XNNPACK", "not for int8 products in this interpreter; ai-edge-litert, on a 64-bit OS, has it"
-    elif encoder := default.ready_encoder():
-        left = Encoder(encoder, 1).interpreter.products_outside_xnnpack()
-        yield "XNNPACK", f"leaves out {left} of the encoder's products" if left else "runs all the encoder's products"
     else:
         yield "XNNPACK", "built in"
 
@@ -63,10 +62,8 @@ def _device(device: Device, board: Board) -> tuple[list[Row], bool]:
         tested_session(device, board.gpu_limits)
     except EdgeSTTError as error:
         return [*rows, ("", f"self-test failed: {error}")], False
-    return [
-        *rows,
-        ("", "self-test passed" + "; not a GPU, so auto never takes it" * (not device.is_gpu)),
-    ], device.is_gpu
+    verdict = "self-test passed" if device.is_gpu else "self-test passed; not a GPU, so auto never takes it"
+    return [*rows, ("", verdict)], device.is_gpu
 
 
 def _opencl(board: Board) -> Iterator[Row]:
@@ -83,23 +80,31 @@ def _opencl(board: Board) -> Iterator[Row]:
         yield from (("" if number else "To use the GPU", f"{number + 1}. {step}") for number, step in enumerate(steps))
 
 
+def _model(args: argparse.Namespace, board: Board) -> Iterator[Row]:
+    model = load_model(args.model)
+    placement = Placement(model, board, args.delegate, args.threads, args.opencl_device)
+    program = placement.acoustic
+    yield "Will run", f"{model.name} with {program.delegate} on {program.device}, threads: {placement.threads}"
+    yield "Why", placement.reason
+    entry = catalogue.entries().get(args.model)
+    if entry and not entry.is_installed:
+        yield "Model", f"its other networks are fetched on first use, or by `edgestt models get {entry.name}`"
+    elif placement.encoder:
+        encoder = placement.encoder.program
+        yield "Encoder", f"{encoder.delegate} on {encoder.device}"
+        if refused := refusal(program.delegate, placement.encoder.network):
+            yield "", f"not {program.delegate}: {refused}"
+        if isinstance(encoder, FeedForwardProgram) and runtime().has_xnnpack_products:
+            left = sum(each.products_outside_xnnpack() for each in encoder.interpreters)
+            yield "", f"XNNPACK leaves out {left} of its products" if left else "XNNPACK runs all its products"
+
+
 def run(args: argparse.Namespace) -> int:
     board, status = load_board(args.board), 0
     rows = [*_machine(board), *_interpreter(), *_opencl(board)]
     try:
-        if args.model == default.NAME and not default.ready_encoder():
-            rows.append(("Model", f"its encoder is fetched on first use, or by `edgestt models get {default.NAME}`"))
-            model, with_front_end = default.load_without_encoder(), False
-        else:
-            model, with_front_end = load_model(args.model), True
-        acoustics = Acoustics(model, board, args.delegate, args.threads, args.opencl_device)
-        delegate = acoustics.delegate
-        rows.append(
-            ("Will run", f"{model.name} with {delegate.name} on {delegate.device}, threads: {acoustics.threads}")
-        )
-        rows.append(("Why", acoustics.reason))
-        if with_front_end:
-            rows.append(("Front end", acoustics.front_end.device))
+        for row in _model(args, board):
+            rows.append(row)
     except EdgeSTTError as error:
         rows.append(("Cannot run", str(error)))
         status = FAILED

@@ -10,7 +10,7 @@ from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
 from edgestt.output.console import FAILED, complain, say
 from edgestt.output.formats import places
-from edgestt.system.progress import Progress
+from edgestt.system.progress import progress_bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     entries, recognizer = read_manifest(args.manifest), recognizer_from(args)
     rates, files, audio_seconds, compute_seconds, where = ErrorRates(), 0, 0.0, 0.0, {}
-    with Progress(str(args.manifest), "files") as progress:
+    with progress_bar(str(args.manifest), "files") as progress:
         for number, entry in enumerate(entries):
             progress(number, len(entries))
             try:
@@ -47,7 +47,9 @@ def run(args: argparse.Namespace) -> int:
         counts = {"files": files, "words": rates.words, "failed": failed, "audio_seconds": audio_seconds}
         print(json.dumps({"wer": rates.wer, "cer": rates.cer, "rtf": rtf, **counts, **where}))
     else:
-        scored = f"{files} files, {rates.words} words" + f"; {failed} more could not be read" * bool(failed)
+        scored = f"{files} files, {rates.words} words"
+        if failed:
+            scored += f"; {failed} more could not be read"
         print(f"WER {rates.wer:.1%}, CER {rates.cer:.1%} ({scored})")
         print(f"RTF {rtf:.3f}; {where['delegate']} on {where['device']}")
     return FAILED if failed else 0

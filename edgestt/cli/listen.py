@@ -59,11 +59,12 @@ def _final_line(segment: Segment, so_far: Result, as_json: bool) -> str:
 
 
 def _list_devices() -> None:
-    rows = [
-        [each["index"], each["name"], each["max_input_channels"], f"{each['default_samplerate']:.0f} Hz", mark]
-        for each in microphones()
-        for mark in ["default" * each["is_default"]]
-    ]
+    rows = []
+    for each in microphones():
+        mark = "default" if each["is_default"] else ""
+        rows.append(
+            [each["index"], each["name"], each["max_input_channels"], f"{each['default_samplerate']:.0f} Hz", mark]
+        )
     print(table([["device", "name", "channels", "rate", ""], *rows]))
 
 
@@ -77,7 +78,8 @@ def run(args: argparse.Namespace) -> int:
     on_screen = sys.stdout.isatty() and sys.stderr.isatty()
 
     def show_final(segment: Segment, so_far: Result) -> None:
-        print(CLEAR_LINE * on_screen + _final_line(segment, so_far, args.format == "json"), flush=True)
+        line = _final_line(segment, so_far, args.format == "json")
+        print(CLEAR_LINE + line if on_screen else line, flush=True)
 
     def stop(number: int, frame: FrameType | None) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C does not wait.

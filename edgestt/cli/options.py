@@ -9,10 +9,8 @@ from edgestt.decoding.hotwords import DEFAULT_BOOST
 from edgestt.decoding.search import WIDEST_BEAM
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
-from edgestt.families import default
+from edgestt.families import catalogue
 from edgestt.pipeline.placement import AUTO
-
-_RECOGNIZER_FLAGS = ("model", "scorer", "board", "delegate", "opencl_device", "threads", "beam_width", "phrases")
 
 
 def ranged(low: float, high: float) -> Callable[[str], Any]:
@@ -29,7 +27,9 @@ def ranged(low: float, high: float) -> Callable[[str], Any]:
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model and board").add_argument
-    add("--model", default=default.NAME, metavar="NAME|PATH", help="a name, a model folder or a Coqui .tflite file")
+    add(
+        "--model", default=catalogue.DEFAULT, metavar="NAME|PATH", help="a name, a model folder or a Coqui .tflite file"
+    )
     add("--board", metavar="NAME|TOML", help="a board profile (default: detect it)")
     add("--delegate", default=AUTO, choices=(AUTO, *NAMES), help="what runs the LSTM")
     add("--opencl-device", metavar="N|NAME", help="one of the devices that `edgestt doctor` lists")
@@ -39,6 +39,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add = parser.add_argument_group("decoding").add_argument
+    add("--language", metavar="CODE", help="for a model that states none, as Coqui files do not")
     add("--scorer", metavar="PATH|none", help="a .scorer or ARPA file (default: the model's own)")
     add("--beam-width", type=ranged(1, WIDEST_BEAM), metavar="N", help="default: the profile's")
     boost = f"favour a word or several; may be repeated (default boost: {DEFAULT_BOOST:g})"
@@ -53,6 +54,16 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
 
 
 def recognizer_from(args: argparse.Namespace) -> Recognizer:
-    settings = {flag: getattr(args, flag) for flag in _RECOGNIZER_FLAGS}
-    endpoints = Endpoints(args.endpoint_silence, args.endpoint_longest)
-    return Recognizer(**settings, hot_words=args.hot_word, endpoints=endpoints)
+    return Recognizer(
+        args.model,
+        scorer=args.scorer,
+        board=args.board,
+        delegate=args.delegate,
+        opencl_device=args.opencl_device,
+        threads=args.threads,
+        beam_width=args.beam_width,
+        hot_words=args.hot_word,
+        phrases=args.phrases,
+        endpoints=Endpoints(silence_seconds=args.endpoint_silence, longest_seconds=args.endpoint_longest),
+        language=args.language,
+    )

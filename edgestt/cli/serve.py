@@ -6,12 +6,12 @@ import importlib.util
 
 from edgestt import ConfigError
 from edgestt.cli.options import add_recognizer_options, ranged, recognizer_from
+from edgestt.families.load import load_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--uri", default="tcp://127.0.0.1:10300", help="tcp://HOST:PORT or unix://PATH (default: %(default)s)")
-    add("--language", default="en", help="the model's language, as clients are told (default: en)")
     add("--max-clients", type=ranged(1, 512), default=32, metavar="N", help="default: 32")
     add("--idle-seconds", type=ranged(0.1, 86400), default=60.0, metavar="S", help="drop a silent client (default: 60)")
     add_recognizer_options(parser)
@@ -26,6 +26,11 @@ def run(args: argparse.Namespace) -> int:
         address = parse_uri(args.uri)
     except ConfigError as error:
         args.usage_error(str(error))
-    server = Server(recognizer_from(args), args.language, Limits(args.max_clients, args.idle_seconds))
+    announced = args.language
+    if load_model(args.model).language:  # Then the flag only says what clients are told.
+        args.language = None
+    recognizer = recognizer_from(args)
+    limits = Limits(clients=args.max_clients, idle_seconds=args.idle_seconds)
+    server = Server(recognizer, announced or recognizer.language or "en", limits)
     asyncio.run(server.run(address))
     return 0

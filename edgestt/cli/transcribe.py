@@ -11,7 +11,7 @@ from edgestt.cli.options import add_recognizer_options, recognizer_from
 from edgestt.output.console import FAILED, complain, say, speed_line
 from edgestt.output.files import check_output, write_output
 from edgestt.output.formats import FORMATS, Transcript
-from edgestt.system.progress import Progress
+from edgestt.system.progress import progress_bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def _targets(inputs: list[tuple[str, Path]], folder: Path, suffix: str) -> list[
 
 def _transcribe(recognizer: Recognizer, source: str, live: bool) -> Result | None:
     try:
-        with Progress(source, "s") as progress:
+        with progress_bar(source, "s") as progress:
             return recognizer.transcribe(source, live=live, progress=progress)
     except AudioError as error:
         complain(error)

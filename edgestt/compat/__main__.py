@@ -22,7 +22,8 @@ def _words(transcript: CandidateTranscript) -> list[dict[str, Any]]:
     words: list[dict[str, Any]] = []
     letters: list[TokenMetadata] = []
     for token in transcript.tokens:
-        letters += [token] * (token.text != " ")
+        if token.text != " ":
+            letters.append(token)
         if letters and (token.text == " " or token is transcript.tokens[-1]):
             text, start = "".join(letter.text for letter in letters), letters[0].start_time
             text = text.encode(errors="surrogateescape").decode(errors="ignore")
@@ -46,20 +47,42 @@ def _load(args: argparse.Namespace) -> Model:
     return model
 
 
+def _print_streaming(model: Model, samples: np.ndarray, block: int) -> None:
+    """Print the text whenever it changes, and then the final text."""
+    stream, shown = model.createStream(), None
+    for start in range(0, len(samples), block):
+        stream.feedAudioContent(samples[start : start + block])
+        if (text := stream.intermediateDecode()) != shown:
+            print(text, flush=True)
+            shown = text
+    print(stream.finishStream())
+
+
+def _print_text(args: argparse.Namespace, model: Model, samples: np.ndarray) -> None:
+    """The flags take precedence in the order of their C++ client."""
+    if args.extended:
+        print(model.stt(samples))
+    elif args.json:
+        found = model.sttWithMetadata(samples, args.candidate_transcripts).transcripts
+        transcripts = [{"confidence": each.confidence, "words": _words(each)} for each in found]
+        print(json.dumps({"transcripts": transcripts}, indent=2))
+    elif args.stream > 0 or args.extended_stream > 0:
+        _print_streaming(model, samples, args.stream if args.stream > 0 else args.extended_stream)
+    else:
+        print(model.stt(samples))
+
+
 def _run(args: argparse.Namespace) -> int:
     model = _load(args)
     floats = read_samples(args.audio, model.sampleRate(), math.inf)
     samples = np.clip(np.round(floats * 32768), -32768, 32767).astype(np.int16)
-    started = time.perf_counter()
-    if args.json and not args.extended:
-        found = model.sttWithMetadata(samples, args.candidate_transcripts).transcripts
-        transcripts = [{"confidence": each.confidence, "words": _words(each)} for each in found]
-        print(json.dumps({"transcripts": transcripts}, indent=2))
-    else:
-        print(model.stt(samples))
-    took, length, delegate = time.perf_counter() - started, len(samples) / model.sampleRate(), model._acoustics.delegate
-    where = f"RTF {took / length if length else 0:.3f}; {delegate.name} on {delegate.device}"
-    say(f"Inference took {took:.3f}s for {length:.3f}s audio file. {where}")
+    started, cpu_before = time.perf_counter(), time.process_time()
+    _print_text(args, model, samples)
+    took, length = time.perf_counter() - started, len(samples) / model.sampleRate()
+    if args.t:
+        print(f"cpu_time_overall={time.process_time() - cpu_before:.5f}")
+    where = f"{model._recognizer.delegate} on {model._recognizer.device}"
+    say(f"Inference took {took:.3f}s for {length:.3f}s audio file. RTF {took / length if length else 0:.3f}; {where}")
     return 0
 
 
@@ -75,8 +98,19 @@ def _main() -> int:
     add("--extended", action="store_true", help="print the text, even with --json")
     add("--json", action="store_true", help="print each word with its time")
     add("--candidate_transcripts", type=int, default=3, help="how many readings --json gives")
+    add("-t", action="store_true", help="print the CPU time after the text")
+    add("--stream", type=int, default=0, metavar="SAMPLES", help="feed so many at a time, and print each new text")
+    add("--extended_stream", type=int, default=0, metavar="SAMPLES", help="the same as --stream")
     add("--hot_words", help="WORD:BOOST,WORD:BOOST")
     add("--version", action="version", version=f"edgestt {__version__}, as Coqui STT {version()}")
+    # Abbreviations that were plain before --extended_stream was added.
+    add(
+        *("--extended"[:length] for length in range(3, 10)),
+        dest="extended",
+        action="store_true",
+        help=argparse.SUPPRESS,
+    )
+    add("--s", dest="scorer", help=argparse.SUPPRESS)
     args = parser.parse_args()
     return guarded(lambda: _run(args))
 

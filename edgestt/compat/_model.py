@@ -5,32 +5,32 @@ import os
 from pathlib import Path
 from typing import Any
 
+from edgestt import ConfigError, Endpoints, Recognizer
 from edgestt.compat._errors import failing_as
 from edgestt.compat._metadata import Metadata
 from edgestt.compat._stream import Stream
-from edgestt.decoding.hotwords import LARGEST_BOOST, hot_word_automaton
-from edgestt.decoding.search import Bias, check_beam_width
-from edgestt.decoding.segments import Endpoints, SearchSettings
-from edgestt.errors import ConfigError
-from edgestt.families.load import load_model
-from edgestt.lm.scorer import Scorer, check_weights, open_scorer
-from edgestt.pipeline.board import detect
-from edgestt.pipeline.placement import Acoustics, Clock
+from edgestt.decoding.hotwords import LARGEST_BOOST, checked_hot_words
+from edgestt.decoding.search import check_beam_width
+from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.lm.load import open_scorer
+from edgestt.lm.scorer import Scorer, check_weights
 
 _SCORER_NOT_ENABLED = 0x2004
 
 
 class Model:
+    """A recognizer with one pass and no endpoints, whose vocabulary is chosen anew for each stream."""
+
     def __init__(self, model_path: str | os.PathLike[str]) -> None:
         with failing_as("CreateModel"):
-            self._model = load_model(model_path)
-            self._acoustics = Acoustics(self._model, detect())
-            self._scorer = open_scorer(self._model.scorer, self._model.alphabet) if self._model.scorer else None
-        self._beam_width = self._acoustics.board.beam_width
+            self._recognizer = Recognizer(model_path, endpoints=Endpoints(math.inf, math.inf))
+        self._model = self._recognizer._placement.model
+        self._scorer = self._recognizer._settings.vocabulary.scorer
+        self._beam_width = self._recognizer.beam_width
         self._hot_words: dict[str, float] = {}
 
     def sampleRate(self) -> int:
-        return self._model.front_end.sample_rate
+        return self._recognizer.sample_rate
 
     def beamWidth(self) -> int:
         return self._beam_width
@@ -59,7 +59,7 @@ class Model:
 
     def addHotWord(self, word: str, boost: float) -> None:
         with failing_as("AddHotWord"):
-            self._bias(self._enabled_scorer(), {word: boost})
+            self._vocabulary(self._enabled_scorer(), {word: boost})
             if word in self._hot_words:
                 raise ConfigError(f"{word!r} is a hot word already")
         self._hot_words[word] = boost
@@ -90,21 +90,21 @@ class Model:
         return stream
 
     def _stream(self, live: bool) -> Stream:
-        model, never = self._model, Endpoints(math.inf, math.inf)
         with failing_as("CreateStream"):
-            bias = self._bias(self._scorer, self._hot_words) if self._scorer else Bias(model.alphabet)
-            decoder = SearchSettings(model.alphabet, bias, model.frame_seconds, self._beam_width, never)
-            return Stream(self._acoustics.stream(live, Clock()), decoder)
+            vocabulary = self._vocabulary(self._scorer, self._hot_words)
+            return Stream(self._recognizer._stream_with(live, vocabulary, self._beam_width), self._model)
 
     def _enabled_scorer(self) -> Scorer:
         if not self._scorer:
             raise ConfigError("External scorer is not enabled.")
         return self._scorer
 
-    def _bias(self, scorer: Scorer, hot_words: dict[str, float]) -> Bias:
-        """Their boosts are added before the scorer's weight is applied, and have no limit."""
+    def _vocabulary(self, scorer: Scorer | None, hot_words: dict[str, float]) -> Vocabulary:
+        """Their boosts need a scorer, are added before its weight is applied, and have no limit."""
+        alphabet = self._model.alphabet
+        if scorer is None:
+            return Vocabulary(alphabet)
         boosts = {
             word: max(min(boost * scorer.alpha, LARGEST_BOOST), -LARGEST_BOOST) for word, boost in hot_words.items()
         }
-        automaton = hot_word_automaton(boosts, self._model.alphabet, bool(scorer.byte_mode)) if boosts else None
-        return Bias(self._model.alphabet, scorer, None, automaton)
+        return Vocabulary(alphabet, scorer, hot_words=checked_hot_words(boosts, self._recognizer._speller, alphabet))

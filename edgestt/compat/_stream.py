@@ -1,18 +1,14 @@
 """Their stream: one utterance, with no endpoints."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from edgestt.audio.pcm import to_floats
+import edgestt
 from edgestt.compat._errors import CallError, failing_as
 from edgestt.compat._metadata import CandidateTranscript, Metadata, TokenMetadata
-from edgestt.decoding.search import Hypothesis, Search
-from edgestt.decoding.segments import SearchSettings
-from edgestt.pipeline.placement import AcousticStream
-
-_PIECE_SAMPLES = 1 << 15
+from edgestt.decoding.search import Hypothesis
+from edgestt.families.model import Model
 
 
 def _samples(audio: Any) -> np.ndarray:
@@ -25,35 +21,29 @@ def _samples(audio: Any) -> np.ndarray:
     return samples.astype(np.int16, copy=False)
 
 
-def _push(search: Search, chunks: Iterable[np.ndarray]) -> None:
-    for probabilities in chunks:
-        search.push(probabilities)
-
-
 class Stream:
     """Made by `Model.createStream`."""
 
-    def __init__(self, sounds: AcousticStream, decoder: SearchSettings) -> None:
-        self._decoder = decoder
-        self._parts: tuple[AcousticStream, Search] | None = sounds, decoder.search()
+    def __init__(self, stream: edgestt.Stream, model: Model) -> None:
+        self._stream: edgestt.Stream | None = stream
+        self._model = model
 
     def feedAudioContent(self, audio_buffer: Any) -> None:
-        (sounds, search), samples = self._open(), _samples(audio_buffer)
+        stream = self._open()
         with failing_as("FeedAudioContent"):
-            for start in range(0, len(samples), _PIECE_SAMPLES):
-                _push(search, sounds.push(to_floats(samples[start : start + _PIECE_SAMPLES])))
+            stream.feed(_samples(audio_buffer))
 
     def intermediateDecode(self) -> str:
-        return self._text(self._open()[1].best(1, ending=False))
+        return self._text(self._best(1, flushed=False))
 
     def intermediateDecodeWithMetadata(self, num_results: int = 1) -> Metadata:
-        return self._metadata(self._open()[1].best(num_results, ending=False))
+        return self._metadata(self._best(num_results, flushed=False))
 
     def intermediateDecodeFlushBuffers(self) -> str:
-        return self._text(self._as_if_ended(1))
+        return self._text(self._best(1, flushed=True))
 
     def intermediateDecodeWithMetadataFlushBuffers(self, num_results: int = 1) -> Metadata:
-        return self._metadata(self._as_if_ended(num_results))
+        return self._metadata(self._best(num_results, flushed=True))
 
     def finishStream(self) -> str:
         text = self.intermediateDecodeFlushBuffers()
@@ -67,28 +57,27 @@ class Stream:
 
     def freeStream(self) -> None:
         self._open()
-        self._parts = None
+        self._stream = None
 
-    def _open(self) -> tuple[AcousticStream, Search]:
-        if self._parts is None:
+    def _open(self) -> edgestt.Stream:
+        if self._stream is None:
             raise CallError("Stream object is not valid: it was finished or freed")
-        return self._parts
+        return self._stream
 
-    def _as_if_ended(self, count: int) -> list[Hypothesis]:
-        sounds, search = self._open()
+    def _best(self, count: int, flushed: bool) -> list[Hypothesis]:
+        stream = self._open()
         with failing_as("FinishStream"):
-            _push(twin := search.fork(), sounds.preview())
-        return twin.best(count, ending=True)
+            return stream._hypotheses(count, as_if_ended=flushed)
 
     def _text(self, found: list[Hypothesis]) -> str:
-        return self._decoder.alphabet.text(found[0].tokens["label"].tolist()).strip()
+        return self._model.alphabet.text(found[0].tokens["label"].tolist()).strip()
 
     def _metadata(self, found: list[Hypothesis]) -> Metadata:
         return Metadata([CandidateTranscript(self._tokens(each), each.score) for each in found])
 
     def _tokens(self, hypothesis: Hypothesis) -> list[TokenMetadata]:
         """A byte-mode model's bytes come one to a token, escaped as theirs are."""
-        labels, seconds = self._decoder.alphabet.labels, self._decoder.frame_seconds
+        labels, seconds = self._model.alphabet.labels, self._model.frame_seconds
         tokens = [
             TokenMetadata(labels[label].decode(errors="surrogateescape"), frame, frame * seconds)
             for label, frame, _ in hypothesis.tokens.tolist()

@@ -1,12 +1,12 @@
 """Hot words: words or runs of words whose score is raised, or lowered, wherever they are heard."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from edgestt.errors import ConfigError, naming
 from edgestt.lm.automaton import Automaton, State
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.normalise import normalise
-from edgestt.text.numerals import is_english, spell_out
+from edgestt.text.spoken import Speller
 
 HotWords = Mapping[str, float] | Iterable[str]
 
@@ -16,6 +16,15 @@ MOST_HOT_WORDS = 10_000
 # Part of a boost is paid letter by letter, to keep the word in the beam. Much more would let the mere
 # start of a hot word push the right text out.
 _LARGEST_ADVANCE = 6.0
+
+
+@dataclass(frozen=True)
+class HotWord:
+    """A hot word as the user wrote it, and the ways to say it."""
+
+    written: str
+    readings: tuple[str, ...]
+    boost: float
 
 
 def parse_hot_words(hot_words: HotWords) -> dict[str, float]:
@@ -32,26 +41,40 @@ def parse_hot_words(hot_words: HotWords) -> dict[str, float]:
     return boosts
 
 
-def hot_word_automaton(boosts: Mapping[str, float], alphabet: Alphabet, byte_mode: bool) -> Automaton:
-    """An arc's weight is the advance paid so far, and a final weight is the boost."""
+def checked_hot_words(boosts: Mapping[str, float], speller: Speller, alphabet: Alphabet) -> tuple[HotWord, ...]:
     if len(boosts) > MOST_HOT_WORDS:
         raise ConfigError(f"there are {len(boosts)} hot words; at most {MOST_HOT_WORDS} are supported")
-    states = [State()]
+    hot_words = []
     for text, boost in boosts.items():
         with naming(f"hot word {text!r}", ConfigError):
             if not abs(boost) <= LARGEST_BOOST:
                 raise ConfigError(f"its boost is {boost}; -{LARGEST_BOOST:g} to {LARGEST_BOOST:g} are supported")
-            words = normalise(spell_out(text) if is_english(alphabet) else text)
-            if not words:
+            readings = speller.readings(text)
+            if not readings[0]:
                 raise ConfigError("it has no letters")
-            labels = alphabet.spell(words if byte_mode or alphabet.space < 0 else words + " ")
-        state = states[0]
-        for count, label in enumerate(labels, 1):
-            advance = min(max(boost, 0), _LARGEST_ADVANCE) * count / len(labels) if count < len(labels) else 0
-            earlier, following = state.arcs.get(label, (0, len(states)))
-            if following == len(states):
-                states.append(State())
-            state.arcs[label] = (max(advance, earlier), following)
-            state = states[following]
-        state.final = boost
+            spelled = tuple(alphabet.text(alphabet.spell(reading)) for reading in readings)
+        hot_words.append(HotWord(written=" ".join(text.split()), readings=spelled, boost=boost))
+    return tuple(hot_words)
+
+
+def hot_word_automaton(hot_words: Sequence[HotWord], alphabet: Alphabet, byte_mode: bool) -> Automaton:
+    """An arc's weight is the advance paid so far, and a final weight is the boost."""
+    closing = "" if byte_mode or alphabet.space < 0 else " "
+    states = [State()]
+    for hot_word in hot_words:
+        for reading in hot_word.readings:
+            _add_path(states, alphabet.spell(reading + closing), hot_word.boost)
     return Automaton.of(states)
+
+
+def _add_path(states: list[State], labels: list[int], boost: float) -> None:
+    state = states[0]
+    whole_advance = min(max(boost, 0), _LARGEST_ADVANCE)
+    for count, label in enumerate(labels, 1):
+        advance = whole_advance * count / len(labels) if count < len(labels) else 0
+        earlier, following = state.arcs.get(label, (0, len(states)))
+        if following == len(states):
+            states.append(State())
+        state.arcs[label] = (max(advance, earlier), following)
+        state = states[following]
+    state.final = boost

@@ -11,7 +11,7 @@ from edgestt.lm.automaton import Automaton, State
 from edgestt.system.textfile import read_text
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.normalise import normalise
-from edgestt.text.numerals import is_english, spell_out
+from edgestt.text.spoken import Speller
 
 Phrases = str | os.PathLike[str] | Iterable[str]
 
@@ -25,9 +25,9 @@ _FREE = -1  # The label of an edge that reads nothing.
 class _Grammar:
     """A nondeterministic automaton. Node 0 begins every sentence, and node 1 ends it, after a closing space."""
 
-    def __init__(self, alphabet: Alphabet) -> None:
+    def __init__(self, alphabet: Alphabet, speller: Speller) -> None:
         self._alphabet = alphabet
-        self._english = is_english(alphabet)
+        self._speller = speller
         self._edges: list[list[tuple[int, int]]] = [[], []]
 
     def _follow(self, node: int, label: int) -> int:
@@ -46,7 +46,8 @@ class _Grammar:
     def add(self, line: str) -> None:
         if slot := re.search(r"[{<][^{}<>]*[}>]", line):
             raise ConfigError(f"{slot[0]} is not understood; list the choices as (this|that)")
-        pieces = re.split(r"([()\[\]|])", spell_out(line, " [and] ") if self._english else line)
+        in_words = "".join(each[0] if len(each) == 1 else f" ({'|'.join(each)}) " for each in self._speller.parts(line))
+        pieces = re.split(r"([()\[\]|])", in_words)
         node = 0
         groups: list[tuple[str, int, list[int]]] = [("", node, [])]  # The opener, its node, its finished choices.
         for position, piece in enumerate(pieces):
@@ -59,7 +60,10 @@ class _Grammar:
             elif piece in _MARKS:
                 if piece != _CLOSERS.get(opener):
                     raise ConfigError(f"this {piece} closes nothing")
-                node = self._join([node, *groups.pop()[2], *([start] if opener == "[" else [])])
+                if opener == "[":
+                    ends.append(start)
+                node = self._join([node, *ends])
+                groups.pop()
             else:
                 for label in self._spell(piece, position > 0, position < len(pieces) - 1):
                     node = self._follow(node, label)
@@ -69,8 +73,9 @@ class _Grammar:
 
     def _spell(self, piece: str, joined_left: bool, joined_right: bool) -> list[int]:
         """A stand-in letter on a side that touches a bracket keeps the space or apostrophe there."""
-        text = normalise("0" * joined_left + piece + "0" * joined_right)
-        text = text[joined_left : len(text) - joined_right]
+        left = "0" if joined_left else ""
+        right = "0" if joined_right else ""
+        text = normalise(left + piece + right).removeprefix(left).removesuffix(right)
         return self._alphabet.spell(text if self._alphabet.space >= 0 else text.replace(" ", ""))
 
     def _reach(self, nodes: Iterable[int], between_words: bool) -> frozenset[int]:
@@ -107,13 +112,13 @@ class _Grammar:
         return Automaton.of(states)
 
 
-def phrase_automaton(phrases: Phrases, alphabet: Alphabet) -> Automaton:
+def phrase_automaton(phrases: Phrases, alphabet: Alphabet, speller: Speller) -> Automaton:
     """`phrases` is a file, or its lines."""
     if isinstance(phrases, str | os.PathLike):
         name, lines = os.fspath(phrases), read_text(Path(phrases)).splitlines()
     else:
         name, lines = "the phrase list", list(phrases)
-    grammar = _Grammar(alphabet)
+    grammar = _Grammar(alphabet, speller)
     for number, line in enumerate(lines, 1):
         sentence = re.sub(r"(^|\s)#(?![0-9]).*", "", line)
         with naming(f"{name}, line {number}", ConfigError):

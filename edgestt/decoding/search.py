@@ -31,11 +31,17 @@ class Bias(ctypes.Structure):
     """What a search knows beyond the sound. It is not changed once a search uses it, so many can share it."""
 
     _fields_ = [
-        *((name, c_void_p) for name in ("labels", "model", "vocabulary", "phrases", "hot_words")),
+        ("labels", c_void_p),
+        ("model", c_void_p),
+        ("vocabulary", c_void_p),
+        ("phrases", c_void_p),
+        ("hot_words", c_void_p),
         ("label_count", c_uint32),
         ("space", c_int32),
         ("byte_mode", c_uint32),
-        *((name, c_float) for name in ("alpha", "beta", "unknown_letter")),
+        ("alpha", c_float),
+        ("beta", c_float),
+        ("unknown_letter", c_float),
     ]
 
     def __init__(
@@ -47,11 +53,19 @@ class Bias(ctypes.Structure):
     ) -> None:
         texts = b"".join(bytes([len(label)]) + label.ljust(LONGEST_LABEL) for label in alphabet.labels)
         labels = ctypes.create_string_buffer(texts)
-        parts = (labels, *((scorer.trie, scorer.vocabulary) if scorer else (None, None)), phrases, hot_words)
-        addresses = [None if part is None else ctypes.addressof(part) for part in parts]
-        weights = (scorer.byte_mode, scorer.alpha, scorer.beta, scorer.unknown_letter) if scorer else ()
-        super().__init__(*addresses, len(alphabet.labels), alphabet.space, *weights)
-        self._kept_alive = (parts, scorer)
+        super().__init__(labels=ctypes.addressof(labels), label_count=len(alphabet.labels), space=alphabet.space)
+        if scorer:
+            self.model = ctypes.addressof(scorer.trie)
+            self.vocabulary = ctypes.addressof(scorer.vocabulary)
+            self.byte_mode = scorer.byte_mode
+            self.alpha = scorer.alpha
+            self.beta = scorer.beta
+            self.unknown_letter = scorer.unknown_letter
+        if phrases:
+            self.phrases = ctypes.addressof(phrases)
+        if hot_words:
+            self.hot_words = ctypes.addressof(hot_words)
+        self._kept_alive = (labels, scorer, phrases, hot_words)
 
     @property
     def is_closed(self) -> bool:
@@ -60,20 +74,22 @@ class Bias(ctypes.Structure):
 
 
 class Options(ctypes.Structure):
-    """core/search.c explains each field."""
+    """A search's settings. core/search.c explains each field."""
 
     _fields_ = [
         ("beam_width", c_uint32),
         ("greedy", c_uint32),
         ("label_floor", c_float),
         ("score_range", c_float),
-        *((name, c_uint32) for name in ("open_frames", "silence_frames", "longest_frames")),
+        ("open_frames", c_uint32),
+        ("silence_frames", c_uint32),
+        ("longest_frames", c_uint32),
     ]
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """Both numbers are natural logs; `shortfall` is how much worse its sounds fit than the likeliest labels."""
+    """One text in the beam. `shortfall` is how much worse its sounds fit than the likeliest labels, in logs."""
 
     tokens: np.ndarray
     score: float

@@ -1,15 +1,16 @@
 """Cut a stream of probabilities into segments of timed words."""
 
+import copy
 import itertools
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoding.search import NEVER, Bias, Hypothesis, Options, Search
+from edgestt.decoding.search import NEVER, Hypothesis, Options, Search
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError
 from edgestt.results import Alternative, Segment, Word
-from edgestt.text.alphabet import Alphabet
 
 # Pruning: the least likely label tried, and how far below the best a hypothesis may fall. Where spellings
 # are barred, the right word may need letters that were hardly heard, so the search looks further.
@@ -38,27 +39,38 @@ class Endpoints:
 class SearchSettings:
     """The settings that a recognizer's streams share."""
 
-    alphabet: Alphabet
-    bias: Bias
+    vocabulary: Vocabulary
     frame_seconds: float
     beam_width: int
     endpoints: Endpoints
     alternatives: int = 1
 
     def search(self) -> Search:
-        bias = self.bias
-        pruning = PHRASE_PRUNING if bias.phrases else CLOSED_PRUNING if bias.is_closed else OPEN_PRUNING
-        greedy = self.beam_width == 1 and not (bias.model or bias.phrases or bias.hot_words)
-        spans = (_OPEN_SECONDS, self.endpoints.silence_seconds, self.endpoints.longest_seconds)
-        frames = [round(min(seconds / self.frame_seconds, NEVER)) for seconds in spans]
-        return Search(bias, Options(self.beam_width, greedy, *pruning, *frames))
+        bias = self.vocabulary.bias
+        if bias.phrases:
+            label_floor, score_range = PHRASE_PRUNING
+        else:
+            label_floor, score_range = CLOSED_PRUNING if bias.is_closed else OPEN_PRUNING
+        options = Options(
+            beam_width=self.beam_width,
+            greedy=self.beam_width == 1 and not (bias.model or bias.phrases or bias.hot_words),
+            label_floor=label_floor,
+            score_range=score_range,
+            open_frames=self._frames(_OPEN_SECONDS),
+            silence_frames=self._frames(self.endpoints.silence_seconds),
+            longest_frames=self._frames(self.endpoints.longest_seconds),
+        )
+        return Search(bias, options)
+
+    def _frames(self, seconds: float) -> int:
+        return round(min(seconds / self.frame_seconds, NEVER))
 
     def words(self, hypothesis: Hypothesis, audio_seconds: float) -> tuple[Word, ...]:
         """A word lasts from its first letter to its last; its confidence is their probabilities' geometric mean."""
-        words = []
-        for is_space, run in itertools.groupby(hypothesis.tokens.tolist(), lambda each: each[0] == self.alphabet.space):
+        alphabet, words = self.vocabulary.alphabet, []
+        for is_space, run in itertools.groupby(hypothesis.tokens.tolist(), lambda each: each[0] == alphabet.space):
             labels, frames, probabilities = zip(*run, strict=True)
-            if is_space or not (text := self.alphabet.text(list(labels))):
+            if is_space or not (text := alphabet.text(list(labels))):
                 continue
             # The model may finish a word in the silence that is added after the audio.
             end = min((frames[-1] + 1) * self.frame_seconds, audio_seconds)
@@ -71,9 +83,14 @@ class SearchSettings:
 class Segmenter:
     """One stream's decoding. `audio_seconds` is how much audio the stream has had."""
 
-    def __init__(self, decoder: SearchSettings) -> None:
-        self._decoder = decoder
-        self.search = decoder.search()
+    def __init__(self, settings: SearchSettings) -> None:
+        self._settings = settings
+        self.search = settings.search()
+
+    def fork(self) -> "Segmenter":
+        twin = copy.copy(self)
+        twin.search = self.search.fork()
+        return twin
 
     def push(self, probabilities: np.ndarray, audio_seconds: float) -> list[Segment]:
         segments = []
@@ -87,12 +104,12 @@ class Segmenter:
 
     def current(self, audio_seconds: float, ending: bool) -> list[Segment]:
         """The segment in progress, if it has words. With a phrase list, only a whole match counts."""
-        decoder = self._decoder
-        if decoder.bias.phrases:
+        settings = self._settings
+        if settings.vocabulary.phrases:
             allowed, per_letter = PHRASE_SHORTFALL
-            found = self.search.best(decoder.alternatives, ending=True)
+            found = self.search.best(settings.alternatives, ending=True)
             found = [each for each in found if each.shortfall <= allowed + per_letter * len(each.tokens)]
         else:
-            found = self.search.best(decoder.alternatives, ending)
-        alternatives = tuple(Alternative(decoder.words(each, audio_seconds), each.score) for each in found)
+            found = self.search.best(settings.alternatives, ending)
+        alternatives = tuple(Alternative(settings.words(each, audio_seconds), each.score) for each in found)
         return [Segment(alternatives)] if alternatives and alternatives[0].words else []

@@ -1,16 +1,22 @@
-"""Delegates run a model's layers. Each is a module with `start(model, options)`, listed in NAMES."""
+"""Delegates compile networks into programs. Each is a module in NAMES, with `refusal` and `start`."""
 
 import importlib
 
-from edgestt.delegates.base import Delegate, DelegateOptions
+from edgestt.delegates.base import DelegateOptions, Program
 from edgestt.errors import DelegateError
-from edgestt.families.model import Model
+from edgestt.network.network import Network, StockGraph
 
 NAMES = ("tflite", "native", "opencl")
 
 
-def start_delegate(name: str, model: Model, options: DelegateOptions) -> Delegate:
-    if not model.layers and name != "tflite":
-        raise DelegateError("this model's layout is not one we know, so only tflite can run it")
-    delegate: Delegate = importlib.import_module(f"{__name__}.{name}").start(model, options)
-    return delegate
+def refusal(delegate: str, network: Network | StockGraph) -> str | None:
+    """Why the delegate cannot run such a network on any machine, or None if it can."""
+    reason: str | None = importlib.import_module(f"{__name__}.{delegate}").refusal(network)
+    return reason
+
+
+def start_program(delegate: str, network: Network | StockGraph, options: DelegateOptions) -> Program:
+    if reason := refusal(delegate, network):
+        raise DelegateError(reason)
+    program: Program = importlib.import_module(f"{__name__}.{delegate}").start(network, options)
+    return program

@@ -1,13 +1,15 @@
-"""The interface of a delegate: chunk and state in, scores and state out."""
+"""The interface of a program: rows and state in, rows and state out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from edgestt.errors import DelegateError
-from edgestt.network.layers import Layer, zero_state
+from edgestt.network.checks import MOST_LSTM_LAYERS, WIDEST_LAYER
+from edgestt.network.layers import Dense, Lstm
+from edgestt.network.network import Network, StockGraph
+from edgestt.network.state import Output, State
 
 MOST_THREADS = 64
 
@@ -32,35 +34,32 @@ class DelegateOptions:
     limits: GpuLimits = field(default_factory=GpuLimits)
 
 
-@dataclass(frozen=True)
-class Output:
-    """`scores` [steps, outputs] come before the softmax. A device with its own clock gives the two times."""
+class Program(Protocol):
+    """A compiled network, shared by all streams, from any thread. All that it keeps of a stream is in the state."""
 
-    scores: np.ndarray
-    state: np.ndarray
-    kernel_seconds: float | None = None
-    transfer_seconds: float = 0.0
-
-
-class Delegate(Protocol):
-    """Shared by all streams, from any thread. It keeps nothing of a stream that `state` does not hold."""
-
-    name: str
+    delegate: str
     device: str
 
-    def initial_state(self) -> np.ndarray: ...
-
-    def run(self, features: np.ndarray, state: np.ndarray) -> Output:
-        """Run 1 to `most_steps` rows of features. Neither argument is changed."""
+    def run(self, inputs: np.ndarray, state: State) -> Output:
+        """Run one row or more; with an LSTM, at most `most_steps`. Neither argument is changed."""
 
 
-def check_chunk(features: np.ndarray, state: np.ndarray, layers: Sequence[Layer], most_steps: int) -> None:
+def refusal_of_own_kernels(network: Network | StockGraph) -> str | None:
+    """Our C and OpenCL kernels know dense layers and LSTMs."""
+    if isinstance(network, StockGraph):
+        return "this model's layout is not one we know, so only tflite can run it"
+    for layer in network.layers:
+        is_small_dense = isinstance(layer, Dense) and not layer.gelu and layer.width <= WIDEST_LAYER
+        if not (is_small_dense or isinstance(layer, Lstm)):
+            return "it has no kernels for attention, layer norm or GELU"
+    if len(network.layers) > MOST_LSTM_LAYERS:
+        return f"it runs at most {MOST_LSTM_LAYERS} layers"
+    return None
+
+
+def check_chunk(inputs: np.ndarray, state: State, network: Network, most_steps: int) -> None:
     """Our kernels trust these sizes."""
-    steps, inputs = features.shape
-    if not 0 < steps <= most_steps or inputs != layers[0].matrix.inputs or state.shape != zero_state(layers).shape:
-        raise DelegateError(f"features {features.shape} or state {state.shape} do not fit the model")
-
-
-def softmax(scores: np.ndarray) -> np.ndarray:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+    steps, width = inputs.shape
+    state_fits = state.recurrent.shape == network.initial_state().recurrent.shape
+    if not (0 < steps <= most_steps and width == network.inputs and state_fits):
+        raise DelegateError(f"inputs {inputs.shape} or state {state.recurrent.shape} do not fit the network")

@@ -9,11 +9,12 @@ from ctypes import c_char_p, c_float, c_uint32, c_void_p
 import numpy as np
 
 from edgestt import core
-from edgestt.delegates.base import DelegateOptions, Output, check_chunk
-from edgestt.delegates.packing import PackedLayer, PackedMatrix, packed_model
+from edgestt.delegates.base import DelegateOptions, check_chunk, refusal_of_own_kernels
+from edgestt.delegates.packing import PackedLayer, PackedMatrix, cached_layers
 from edgestt.errors import DelegateError
-from edgestt.families.model import Model
-from edgestt.network.layers import Lstm, zero_state
+from edgestt.network.layers import Lstm
+from edgestt.network.network import Network
+from edgestt.network.state import Output, State
 from edgestt.system import host
 
 _LINEAR, _CAPPED, _LSTM, _RESIDUAL_LSTM = range(4)
@@ -61,34 +62,36 @@ def vector_instructions() -> str:
     return _KERNEL_NAMES[best_kernel()]
 
 
-class NativeDelegate:
-    name = "native"
+class NativeProgram:
+    delegate = "native"
 
-    def __init__(self, packed: Sequence[PackedLayer], options: DelegateOptions, kernel: str) -> None:
+    def __init__(self, network: Network, packed: Sequence[PackedLayer], options: DelegateOptions, kernel: str) -> None:
         self.device = f"CPU ({host.processor()}, {_KERNEL_NAMES[kernel]})"
+        self._network = network
         self._packed = packed  # C holds pointers into these arrays.
         self._layers = (_Layer * len(packed))(*map(_layer, packed))
         self._most_steps = options.most_steps
         self._lock = threading.Lock()
         new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, c_uint32, c_void_p)
         inner_loop = core.function(f"kernel_{kernel}", None)
-        self._network = new(self._layers, len(packed), options.most_steps, options.threads, inner_loop)
-        if not self._network:
+        self._handle = new(self._layers, len(packed), options.most_steps, options.threads, inner_loop)
+        if not self._handle:
             raise DelegateError("there is not enough memory for the native delegate")
-        weakref.finalize(self, core.function("network_free", None, c_void_p), self._network).atexit = False
+        weakref.finalize(self, core.function("network_free", None, c_void_p), self._handle).atexit = False
 
-    def initial_state(self) -> np.ndarray:
-        return zero_state([each.layer for each in self._packed])
-
-    def run(self, features: np.ndarray, state: np.ndarray) -> Output:
-        features, state = np.ascontiguousarray(features, np.float32), np.array(state, np.float32)
-        check_chunk(features, state, [each.layer for each in self._packed], self._most_steps)
-        scores = np.empty((len(features), self._packed[-1].layer.width), np.float32)
+    def run(self, inputs: np.ndarray, state: State) -> Output:
+        check_chunk(inputs, state, self._network, self._most_steps)
+        inputs = np.ascontiguousarray(inputs, np.float32)
+        recurrent = np.array(state.recurrent, np.float32)
+        values = np.empty((len(inputs), self._network.outputs), np.float32)
         run = core.function("network_run", None, c_void_p, c_void_p, c_uint32, c_void_p, c_void_p)
         with self._lock:
-            run(self._network, features.ctypes.data, len(features), state.ctypes.data, scores.ctypes.data)
-        return Output(scores, state)
+            run(self._handle, inputs.ctypes.data, len(inputs), recurrent.ctypes.data, values.ctypes.data)
+        return Output(values, State(recurrent))
 
 
-def start(model: Model, options: DelegateOptions) -> NativeDelegate:
-    return NativeDelegate(packed_model(model), options, best_kernel())
+refusal = refusal_of_own_kernels
+
+
+def start(network: Network, options: DelegateOptions) -> NativeProgram:
+    return NativeProgram(network, cached_layers(network), options, best_kernel())

@@ -6,14 +6,16 @@ is two panels of 32 rows.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from edgestt.families.model import Model
-from edgestt.network.layers import GATES, Layer, Lstm, Matrix, matrices
-from edgestt.system.sealed import contents_of, derived
+from edgestt.network.description import compiled
+from edgestt.network.layers import GATES, Dense, Lstm, Matrix, matrices
+from edgestt.network.network import Network
+from edgestt.system.sealed import contents_of
 
 BLOCK = 64
 ENTRY_BYTES = 32
@@ -26,9 +28,6 @@ _FIELDS: dict[str, np.dtype] = {
     "outliers": OUTLIER,
 }
 _ALIGNMENT = 64
-# Raw MFCCs differ so much in size that rounding them causes most of a Coqui model's error. They are few, so a
-# second pass is cheap. An encoder's features are many, and standardised.
-_FEW_FEATURES = 1024
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class PackedMatrix:
 class PackedLayer:
     """With `two_passes`, `native` rounds the layer's input to twice eight bits."""
 
-    layer: Layer
+    layer: Dense | Lstm
     matrices: list[PackedMatrix]
     bias: np.ndarray
     two_passes: bool
@@ -68,7 +67,7 @@ def fits_four_bits(weights: np.ndarray) -> bool:
     return bool(np.count_nonzero(weights > 7) + np.count_nonzero(weights < -8) <= _MOST_OUTLIERS * weights.size)
 
 
-def _in_blocks(rows: np.ndarray, layer: Layer) -> np.ndarray:
+def _in_blocks(rows: np.ndarray, layer: Dense | Lstm) -> np.ndarray:
     """[blocks, BLOCK, ...], filled up with zeros."""
     gates = GATES if isinstance(layer, Lstm) else 1
     rest = rows.shape[1:]
@@ -77,7 +76,7 @@ def _in_blocks(rows: np.ndarray, layer: Layer) -> np.ndarray:
     return padded.reshape(gates, -1, BLOCK // gates, *rest).swapaxes(0, 1).reshape(-1, BLOCK, *rest)
 
 
-def _pack(matrix: Matrix, layer: Layer) -> PackedMatrix:
+def _pack(matrix: Matrix, layer: Dense | Lstm) -> PackedMatrix:
     weights = _in_blocks(matrix.weights, layer)
     counts, outliers = np.zeros(len(weights) + 1, np.uint32), np.zeros(0, OUTLIER)
     if fits_four_bits(weights):
@@ -92,30 +91,34 @@ def _pack(matrix: Matrix, layer: Layer) -> PackedMatrix:
     return PackedMatrix(matrix.inputs, panels, scales, counts.cumsum(dtype=np.uint32), outliers)
 
 
-def _with_biases(layers: Sequence[Layer], packed: Iterator[PackedMatrix]) -> list[PackedLayer]:
+def _packable(network: Network) -> list[Dense | Lstm]:
+    return [layer for layer in network.layers if isinstance(layer, Dense | Lstm)]
+
+
+def _with_biases(network: Network, packed: Iterator[PackedMatrix]) -> list[PackedLayer]:
     return [
         PackedLayer(
-            layer,
-            [next(packed) for _ in matrices(layer)],
-            _in_blocks(layer.bias, layer).ravel(),
-            layer is layers[0] and layer.matrix.inputs <= _FEW_FEATURES,
+            layer=layer,
+            matrices=[next(packed) for _ in matrices(layer)],
+            bias=_in_blocks(layer.bias, layer).ravel(),
+            two_passes=isinstance(layer, Dense) and layer.wide_range,
         )
-        for layer in layers
+        for layer in _packable(network)
     ]
 
 
-def _pack_each(layers: Sequence[Layer]) -> Iterator[PackedMatrix]:
-    return (_pack(matrix, layer) for layer in layers for matrix in matrices(layer))
+def _pack_each(network: Network) -> Iterator[PackedMatrix]:
+    return (_pack(matrix, layer) for layer in _packable(network) for matrix in matrices(layer))
 
 
-def pack_layers(layers: Sequence[Layer]) -> list[PackedLayer]:
-    return _with_biases(layers, _pack_each(layers))
+def pack_layers(network: Network) -> list[PackedLayer]:
+    return _with_biases(network, _pack_each(network))
 
 
-def _serialise(layers: Sequence[Layer]) -> Iterator[bytes]:
+def _serialise(network: Network) -> Iterator[bytes]:
     """The arrays, aligned; then a JSON index of them; then its length."""
     index, position = [], 0
-    for matrix in _pack_each(layers):
+    for matrix in _pack_each(network):
         places = {}
         for name in _FIELDS:
             array = getattr(matrix, name)
@@ -127,12 +130,12 @@ def _serialise(layers: Sequence[Layer]) -> Iterator[bytes]:
     yield len(text).to_bytes(4, "little")
 
 
-def packed_model(model: Model) -> list[PackedLayer]:
-    """The model's layers, mapped from the cache."""
-    data = contents_of(derived(model.source, "packed-1", lambda: _serialise(model.layers)))
+def cached_layers(network: Network) -> list[PackedLayer]:
+    """The packed layers, mapped from the cache."""
+    data = contents_of(compiled(network, "packed", lambda: _serialise(network), [Path(__file__)]))
     index = json.loads(bytes(data[-4 - int.from_bytes(data[-4:], "little") : -4]))
     packed = (
         PackedMatrix(inputs, **{name: np.frombuffer(data, _FIELDS[name], *place) for name, place in places.items()})
         for inputs, places in index
     )
-    return _with_biases(model.layers, packed)
+    return _with_biases(network, packed)

@@ -1,47 +1,108 @@
-"""Count the multiply-adds and the bytes of weights that a second of speech takes on the `native` delegate."""
+"""Count the multiply-adds and the bytes of weights that a second of speech takes."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgestt.audio.samples import read_samples
 from edgestt.delegates.base import DelegateOptions
-from edgestt.delegates.native import NativeDelegate, best_kernel
-from edgestt.delegates.packing import PackedMatrix, packed_model
+from edgestt.delegates.native import NativeProgram, best_kernel
+from edgestt.delegates.packing import PackedMatrix, cached_layers
 from edgestt.evaluate import EXAMPLE
-from edgestt.features.base import Cost
-from edgestt.pipeline.placement import Acoustics
+from edgestt.features import mfcc
+from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
+from edgestt.network.layers import Attention, ContextAttention, Regroup, flattened, matrices
+from edgestt.network.network import Network
+from edgestt.pipeline.placement import Placement
 
+FRAMES_PER_SECOND = SAMPLE_RATE / FRAME_SAMPLES
 _SECONDS = 10
 _ROUNDS_TO_ZERO = 0.5 / 127  # Of a row's largest value.
 
 
-def _cost(matrix: PackedMatrix, products: float, columns_read: float, passes: float) -> Cost:
-    """The kernel multiplies by each half of a byte, so an int8 weight counts twice."""
-    column_bytes = matrix.panels.nbytes / matrix.inputs
-    beside = matrix.nbytes - matrix.panels.nbytes
-    return Cost(2 * column_bytes * products, 0, column_bytes * columns_read + beside * passes)
+@dataclass(frozen=True)
+class Cost:
+    """Counted work."""
+
+    integer_multiply_adds: float = 0.0
+    float_multiply_adds: float = 0.0
+    weight_bytes: float = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            integer_multiply_adds=self.integer_multiply_adds + other.integer_multiply_adds,
+            float_multiply_adds=self.float_multiply_adds + other.float_multiply_adds,
+            weight_bytes=self.weight_bytes + other.weight_bytes,
+        )
+
+    def __mul__(self, times: float) -> "Cost":
+        return Cost(
+            integer_multiply_adds=self.integer_multiply_adds * times,
+            float_multiply_adds=self.float_multiply_adds * times,
+            weight_bytes=self.weight_bytes * times,
+        )
 
 
-def count_layers(acoustics: Acoustics, live: bool) -> Cost:
-    """An input matrix is read once a chunk, where any step's input is not zero. A recurrent one is counted whole
-    at every step. No cache is assumed to keep anything from one reading to the next."""
-    model, steps = acoustics.model, acoustics.chunk_steps(live)
-    stream = acoustics.front_end.stream(live, steps)
-    chunks = [*stream.push(read_samples(EXAMPLE, model.front_end.sample_rate, _SECONDS)), *stream.finish()]
-    total, seconds = Cost(), sum(map(len, chunks)) * model.front_end.step_seconds
-    for packed in packed_model(model):
-        layer = NativeDelegate([packed], DelegateOptions(most_steps=max(map(len, chunks))), best_kernel())
-        state = layer.initial_state()
-        for index, x in enumerate(chunks):
-            used = np.abs(x) > _ROUNDS_TO_ZERO * np.abs(x).max(axis=1, keepdims=True)
-            products = used.sum() + packed.two_passes * used.size
-            total += _cost(packed.matrices[0], products / seconds, used.any(axis=0).sum() / seconds, 1 / seconds)
-            for recurrent in packed.matrices[1:]:
-                passes = len(x) / seconds
-                total += _cost(recurrent, recurrent.inputs * passes, recurrent.inputs * passes, passes)
-            output = layer.run(x, state)
-            chunks[index], state = output.scores, output.state
+def call_cost(network: Network, rows: float, remembered: float = 0, context: float = 0) -> Cost:
+    """One call of a network without an LSTM. The keys and values of a context are read like weights."""
+    total, width = Cost(), network.inputs
+    for layer in flattened(network.layers):
+        if isinstance(layer, Regroup):
+            rows, width = rows * width / layer.width, layer.width
+        for matrix in matrices(layer):
+            total += Cost(integer_multiply_adds=rows * matrix.weights.size, weight_bytes=matrix.weights.size)
+            width = matrix.outputs
+        if isinstance(layer, Attention):
+            total += Cost(float_multiply_adds=2 * width * rows * (rows + remembered))
+        if isinstance(layer, ContextAttention):
+            total += Cost(float_multiply_adds=2 * width * rows * context, weight_bytes=2 * 4 * width * context)
     return total
 
 
-def count(acoustics: Acoustics, live: bool) -> Cost:
-    return acoustics.model.front_end.cost(live) + count_layers(acoustics, live)
+def count_features(placement: Placement, live: bool) -> Cost:
+    """For a second of audio."""
+    spec = placement.model.features
+    if isinstance(spec, mfcc.MfccSpec):
+        transform = 2 * spec.window * spec.window.bit_length()
+        return Cost(float_multiply_adds=(transform + mfcc.BANDS * spec.coefficients) / spec.step_seconds)
+    assert placement.encoder
+    shape = spec.windows(live)
+    costs = [call_cost(placement.encoder.network, frames, remembered) for frames, remembered in shape.cycle()]
+    return sum(costs, Cost()) * (FRAMES_PER_SECOND / (len(costs) * shape.chunk))
+
+
+def _product_cost(matrix: PackedMatrix, products: float, columns_read: float) -> Cost:
+    """The kernel multiplies by each half of a byte, so an int8 weight counts twice."""
+    column_bytes = matrix.panels.nbytes / matrix.inputs
+    beside = matrix.nbytes - matrix.panels.nbytes
+    return Cost(integer_multiply_adds=2 * column_bytes * products, weight_bytes=column_bytes * columns_read + beside)
+
+
+def count_acoustic(placement: Placement, live: bool) -> Cost:
+    """For a second of real speech on `native`.
+
+    An input matrix is read once a chunk, where any step's input is not zero. A recurrent one is counted whole at
+    every step. No cache is assumed to keep anything from one reading to the next.
+    """
+    features, network = placement.model.features, placement.model.acoustic
+    assert isinstance(network, Network)
+    stream = placement.feature_stream(live)
+    chunks = [*stream.push(read_samples(EXAMPLE, features.sample_rate, _SECONDS)), *stream.finish()]
+    options = DelegateOptions(most_steps=max(map(len, chunks)))
+    total = Cost()
+    for packed in cached_layers(network):
+        alone = replace(network, inputs=packed.layer.matrix.inputs, layers=(packed.layer,))
+        program, state = NativeProgram(alone, [packed], options, best_kernel()), alone.initial_state()
+        for index, x in enumerate(chunks):
+            used = np.abs(x) > _ROUNDS_TO_ZERO * np.abs(x).max(axis=1, keepdims=True)
+            products = used.sum() + (used.size if packed.two_passes else 0)
+            total += _product_cost(packed.matrices[0], products, columns_read=used.any(axis=0).sum())
+            for recurrent in packed.matrices[1:]:
+                total += _product_cost(recurrent, recurrent.inputs, columns_read=recurrent.inputs) * len(x)
+            output = program.run(x, state)
+            chunks[index], state = output.values, output.state
+    return total * (1 / (sum(map(len, chunks)) * features.step_seconds))
+
+
+def count(placement: Placement, live: bool) -> Cost:
+    return count_features(placement, live) + count_acoustic(placement, live)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edgestt.features.base import Cost
+from edgestt.evaluate.count import Cost
 from edgestt.pipeline.board import Hardware
 
 # DeepSpeech on a Pi 3 took three times its bound. The same margin covers what is not counted.
@@ -11,7 +11,7 @@ _MARGIN = 3.0
 
 @dataclass(frozen=True)
 class Estimate:
-    """The counts are for one second of audio."""
+    """A range of real-time factors. The counts are for one second of audio."""
 
     rtf_low: float
     rtf_high: float
@@ -29,5 +29,9 @@ def estimate(cost: Cost, hardware: Hardware, threads: int) -> Estimate:
     memory = float(cost.weight_bytes) / (hardware.read_gb_per_second * 1e9)
     multiply_adds = float(cost.integer_multiply_adds + cost.float_multiply_adds)
     return Estimate(
-        max(arithmetic, memory), _MARGIN * (arithmetic + memory), threads, multiply_adds, float(cost.weight_bytes)
+        rtf_low=max(arithmetic, memory),
+        rtf_high=_MARGIN * (arithmetic + memory),
+        threads=threads,
+        multiply_adds=multiply_adds,
+        weight_bytes=float(cost.weight_bytes),
     )

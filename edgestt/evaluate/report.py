@@ -38,7 +38,9 @@ class Report:
         best = self.fastest
         where = "this board" if self.on_board and self.board.hardware else "this machine"
         pace = f"Real time on {where}" if best.rtf < 1 else f"Not real time on {where}"
-        live = f"live, {best.live_rtf:.3f}" + ", which falls behind" * (best.live_rtf >= 1)
+        live = f"live, {best.live_rtf:.3f}"
+        if best.live_rtf >= 1:
+            live += ", which falls behind"
         yield f"{pace}: {best.delegate} is fastest, at RTF {best.rtf:.3f} ({live})."
         slowest = max(STAGES, key=best.stages.__getitem__)
         share = best.stages[slowest] / sum(best.stages.values())

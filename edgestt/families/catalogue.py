@@ -4,26 +4,30 @@ import hashlib
 import logging
 import tomllib
 import urllib.parse
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from edgestt.errors import ModelError
-from edgestt.families import default
-from edgestt.system.files import cache_folder, sha256
+from edgestt.families.model import Model
+from edgestt.families.shipped import MODELS, ShippedModel
+from edgestt.system.files import cache_folder
+
+DEFAULT = "en-small"
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Entry:
-    """`files` maps each name under `url` to its SHA-256, or to nothing."""
+class CoquiDownload:
+    """A DeepSpeech or Coqui model on the web. `files` maps each name under `url` to its SHA-256, or to nothing."""
 
     name: str
     about: str
     licence: str
     megabytes: int
-    url: str = ""
-    files: dict[str, str] = field(default_factory=dict)
+    language: str
+    url: str
+    files: dict[str, str]
 
     @property
     def folder(self) -> Path:
@@ -31,14 +35,27 @@ class Entry:
 
     @property
     def is_installed(self) -> bool:
-        if self.name == default.NAME:
-            return default.ready_encoder() is not None
         return all((self.folder / name).exists() for name in self.files)
 
+    def load(self) -> Model:
+        from edgestt.families.coqui_files import load_coqui_folder
 
-def entries() -> dict[str, Entry]:
-    table = tomllib.loads((default.SHIPPED.parent / "catalogue.toml").read_text(encoding="utf-8"))
-    return {name: Entry(name, **fields) for name, fields in table.items()}
+        if not self.is_installed:
+            raise ModelError(f"{self.name} is not downloaded; run `edgestt models get {self.name}`")
+        return replace(load_coqui_folder(self.folder), name=self.name, language=self.language)
+
+    def get(self) -> Path:
+        for name, checksum in self.files.items():
+            _get_file(self.url + name, self.folder / name, checksum)
+        return self.folder
+
+
+_FAMILIES = {"shipped": ShippedModel, "coqui": CoquiDownload}
+
+
+def entries() -> dict[str, ShippedModel | CoquiDownload]:
+    table = tomllib.loads((MODELS / "catalogue.toml").read_text(encoding="utf-8"))
+    return {name: _FAMILIES[fields.pop("family")](name, **fields) for name, fields in table.items()}
 
 
 def get(choice: str, checksum: str | None = None) -> Path:
@@ -56,11 +73,7 @@ def get(choice: str, checksum: str | None = None) -> Path:
     if entry is None:
         raise ModelError(f"no model is called {choice!r}; give a URL or one of {', '.join(entries())}")
     _log.info("%s: %s. Licence: %s", entry.name, entry.about, entry.licence)
-    if entry.name == default.NAME:
-        return default.assemble_folder()
-    for name, known in entry.files.items():
-        _get_file(entry.url + name, entry.folder / name, known)
-    return entry.folder
+    return entry.get()
 
 
 def _get_file(url: str, path: Path, checksum: str | None) -> Path:
@@ -68,6 +81,5 @@ def _get_file(url: str, path: Path, checksum: str | None) -> Path:
 
     if not checksum:
         _log.warning("no checksum is known for %s, so it is not verified", path.name)
-    if not path.exists() or (checksum and sha256(path) != checksum):
-        download(url, path, checksum)
+    download(url, path, checksum)
     return path

@@ -11,10 +11,13 @@ from edgestt.errors import ModelError
 from edgestt.families.coqui_layers import Tracer, UnknownLayoutError
 from edgestt.families.model import Model
 from edgestt.features.mfcc import MfccSpec
-from edgestt.network.layers import WIDEST_LAYER, check_layers
+from edgestt.network.checks import WIDEST_LAYER
+from edgestt.network.layers import Dense
+from edgestt.network.network import Network, StockGraph
 from edgestt.text.alphabet import Alphabet
-from edgestt.tflite.graph import STRING, Graph
+from edgestt.tflite.graph import Graph
 from edgestt.tflite.reader import read_graph
+from edgestt.tflite.schema import INT32, STRING
 
 # The names by which those projects' own runtimes feed and read the graph.
 FEATURES, SAMPLES = "input_node", "input_samples"
@@ -26,16 +29,11 @@ _MOST_STEPS = 256
 
 @dataclass(frozen=True)
 class CoquiFile:
-    """`doubt` says why the model has no layers, if it has none."""
+    """A file's two readings: as its own graph, and rebuilt from its layers. `doubt` says why the second is missing."""
 
-    model: Model
-    steps: int
-    doubt: str
-
-    def as_it_is(self) -> Model:
-        """The graph takes a fixed number of steps, so chunks must be made of those."""
-        assert isinstance(self.model.front_end, MfccSpec)
-        return replace(self.model, layers=(), front_end=replace(self.model.front_end, chunk_multiple=self.steps))
+    stock: Model
+    rebuilt: Model | None
+    doubt: str = ""
 
 
 def read_coqui(path: Path) -> CoquiFile:
@@ -51,7 +49,7 @@ def read_coqui(path: Path) -> CoquiFile:
         if len(state) != 2 or state[0] != 1 or not 0 < state[1] <= WIDEST_LAYER:
             raise ModelError(f"its state has the shape {list(state)}; [1, at most {WIDEST_LAYER}] is supported")
 
-    def metadata(name: str, kind: int = 2) -> np.ndarray:
+    def metadata(name: str, kind: int = INT32) -> np.ndarray:
         tensor = graph.tensors[tracer.origin(ports[f"metadata_{name}"])] if f"metadata_{name}" in ports else None
         if tensor is None or tensor.data is None or tensor.type != kind:
             raise ModelError(f"it has no metadata_{name}; models older than DeepSpeech 0.7 must be exported again")
@@ -59,14 +57,38 @@ def read_coqui(path: Path) -> CoquiFile:
 
     rate = int(metadata("sample_rate")[0])
     window, step = (rate * int(metadata(f"feature_win_{name}")[0]) // 1000 for name in ("len", "step"))
-    front_end = MfccSpec(rate, window, step, shape[3], shape[2] // 2, _highest_hertz(graph) or rate / 2)
-    model = Model(path.stem, path, front_end, (), _alphabet(metadata("alphabet", STRING).tobytes()))
+    _, steps, context_frames, coefficients = shape
+    features = MfccSpec(
+        sample_rate=rate,
+        window=window,
+        step=step,
+        coefficients=coefficients,
+        context=context_frames // 2,
+        highest_hertz=_highest_hertz(graph) or rate / 2,
+    )
+    alphabet = _alphabet(metadata("alphabet", STRING).tobytes())
+    stock_graph = StockGraph(
+        inputs=features.width,
+        outputs=len(alphabet.labels) + 1,
+        source=path,
+        steps=steps,
+        input_name=FEATURES,
+        state_widths={name: graph.tensors[ports[name]].shape[1] for name in STATES},
+        result_names=RESULTS,
+    )
+    # The graph takes a fixed number of steps, so chunks must be made of those.
+    stock_features = replace(features, chunk_multiple=steps)
+    stock = Model(name=path.stem, language=None, features=stock_features, acoustic=stock_graph, alphabet=alphabet)
     try:
-        layers = tracer.layers(*(ports[name] for name in (RESULTS[0], FEATURES, *STATES)))
+        first, *others = tracer.layers(*(ports[name] for name in (RESULTS[0], FEATURES, *STATES)))
     except (UnknownLayoutError, ValueError, IndexError) as error:
-        return CoquiFile(model, shape[1], str(error))
-    check_layers(layers, front_end.width, len(model.alphabet.labels) + 1)
-    return CoquiFile(replace(model, layers=layers), shape[1], "")
+        return CoquiFile(stock, rebuilt=None, doubt=str(error))
+    if isinstance(first, Dense):  # Raw MFCCs differ so much in size that rounding them causes most of the error.
+        first = replace(first, wide_range=True)
+    network = Network(features.width, (first, *others), source=path)
+    if network.outputs != stock_graph.outputs:
+        raise ModelError(f"its last layer has {network.outputs} outputs, but its alphabet needs {stock_graph.outputs}")
+    return CoquiFile(stock, rebuilt=replace(stock, features=features, acoustic=network))
 
 
 def _highest_hertz(graph: Graph) -> float | None:

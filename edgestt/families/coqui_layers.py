@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from edgestt.network.layers import GATES, MOST_LAYERS, Dense, Layer, Lstm, Matrix
-from edgestt.tflite.graph import Graph, Op, Operator
+from edgestt.network.checks import MOST_LSTM_LAYERS
+from edgestt.network.layers import GATES, Dense, Layer, Lstm, Matrix
+from edgestt.tflite.graph import Graph, Operator
+from edgestt.tflite.schema import Op, Option
 
 _SHAPING = {Op.RESHAPE, Op.SQUEEZE}
 _SLICING = _SHAPING | {Op.STRIDED_SLICE, Op.SLICE, Op.UNPACK, Op.SPLIT}
@@ -54,19 +56,21 @@ class Tracer:
         weights = self._graph.tensors[product.inputs[1]]
         if weights.data is None or weights.scales is None or weights.data.itemsize != 1 or weights.data.ndim != 2:
             raise UnknownLayoutError("its weights are not 8-bit matrices")
-        if last.options.get(0, 0) not in (0, _FUSED_RELU) or (adder and product.options.get(0)):
+        if last.options.get(Option.FUSED_ACTIVATION, 0) not in (0, _FUSED_RELU) or (
+            adder and product.options.get(Option.FUSED_ACTIVATION)
+        ):
             raise UnknownLayoutError("it has an activation other than ReLU")
         bias = np.zeros(len(weights.data), np.float32)
         for index in product.inputs[2:] + (adder.inputs[1:] if adder else ()):
             bias += self._floats(index) if index >= 0 else 0
         # Older converters label symmetric int8 weights as uint8.
         matrix = Matrix(weights.data.view(np.int8), np.array(np.broadcast_to(weights.scales, bias.shape)))
-        return matrix, bias, bool(relu or last.options.get(0)), self.origin(product.inputs[0])
+        return matrix, bias, bool(relu or last.options.get(Option.FUSED_ACTIVATION)), self.origin(product.inputs[0])
 
     def _dense_layers(self, tensor: int) -> tuple[list[Layer], int]:
         """The dense layers that lead to a tensor, and their input."""
         layers: list[Layer] = []
-        while self._maker(tensor, Op.MINIMUM, Op.FULLY_CONNECTED, Op.ADD) and len(layers) < MOST_LAYERS:
+        while self._maker(tensor, Op.MINIMUM, Op.FULLY_CONNECTED, Op.ADD) and len(layers) < MOST_LSTM_LAYERS:
             clip = self._maker(tensor, Op.MINIMUM)
             matrix, bias, relu, tensor = self._affine(clip.inputs[0] if clip else tensor)
             if relu != bool(clip):

@@ -1,105 +1,125 @@
-"""Our own model format: a folder with model.json, acoustic.npz, encoder.tflite and perhaps a scorer."""
+"""Our own model format, version 2: a folder with model.json and the weights. docs/formats.md describes it."""
 
+import contextlib
 import json
-import zipfile
-import zlib
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from edgestt.errors import ModelError
+from edgestt.families import folder_v1
 from edgestt.families.model import Model
-from edgestt.features.windows import WindowShape
-from edgestt.network.layers import Dense, Layer, Lstm, Matrix, check_layers, matrices
-from edgestt.pipeline.features import EncodedSpec
-from edgestt.system.files import replacing, write_whole
+from edgestt.features.logmel import PATCH_WIDTH
+from edgestt.features.steps import StepSpec
+from edgestt.features.windows import LONGEST_RUN, WindowShape
+from edgestt.network.description import describe, from_description
+from edgestt.network.layers import ContextAttention, Positions
+from edgestt.network.network import Network
+from edgestt.system.archive import map_archive, write_archive
+from edgestt.system.files import write_whole
 from edgestt.text.alphabet import Alphabet
 
-VERSION = 1
+VERSION = 2
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
-ENCODER = "encoder.tflite"
-ENCODER_STAMP = "whisper-base encoder, version 1"
-_MOST_WEIGHT_BYTES = 1 << 29
 
 
-def load_folder(folder: Path, encoder: Path | None = None) -> Model:
-    """Read a model's description and weights. Its encoder is not opened."""
+@contextlib.contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Turn whatever a missing or damaged file causes into one line."""
     try:
-        description = json.loads((folder / DESCRIPTION).read_bytes())
-        if description["version"] != VERSION:
-            raise ModelError(f"its format is version {description['version']}, not {VERSION}; upgrade edgestt")
-        return _model(folder, encoder or folder / ENCODER, description, _arrays(folder / WEIGHTS))
+        yield
     except FileNotFoundError as error:
-        raise ModelError(f"{folder}: not a whole model folder: {Path(error.filename).name} is missing") from error
+        missing = Path(error.filename).name
+        raise ModelError(f"{folder}: {missing} is missing; `edgestt models get` makes a whole folder") from error
     except ModelError as error:
         raise ModelError(f"{folder}: {error}") from error
     except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
         raise ModelError(f"{folder}: the model is damaged ({type(error).__name__}: {error}); copy it again") from error
 
 
-def _arrays(path: Path) -> dict[str, np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > _MOST_WEIGHT_BYTES:
-                raise ModelError(f"its weights pass the limit of {_MOST_WEIGHT_BYTES >> 20} MB")
-            if damaged := archive.testzip():
-                raise zipfile.BadZipFile(f"{damaged} fails its checksum")
-        with np.load(path) as arrays:
-            return dict(arrays)
-    except (zipfile.BadZipFile, zlib.error, MemoryError) as error:
-        raise ValueError(f"{WEIGHTS}: {error}") from error
+def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) -> Model:
+    """Read a model of any version. `find_part` gives the folder that holds a part which this one lacks."""
+    with reading(folder):
+        description = json.loads((folder / DESCRIPTION).read_bytes())
+        if description["version"] == 1:
+            description, arrays = folder_v1.upgrade(description, folder / WEIGHTS)
+        elif description["version"] == VERSION:
+            arrays = map_archive(folder / WEIGHTS)
+        else:
+            raise ModelError(f"its format is version {description['version']}, not {VERSION}; upgrade edgestt")
+        steps = StepSpec(
+            file_windows=WindowShape(**description["windows"]["file"]),
+            live_windows=WindowShape(**description["windows"]["live"]),
+            offsets=tuple(description["offsets"]),
+            mean=arrays["mean"],
+            deviation=arrays["deviation"],
+        )
+        alphabet = Alphabet.of(description["alphabet"])
+        acoustic = from_description(description["acoustic"], arrays, folder / WEIGHTS)
+        if (acoustic.inputs, acoustic.outputs) != (steps.width, steps.frames_per_step * (len(alphabet.labels) + 1)):
+            raise ModelError("its acoustic network's sizes do not fit its features and its alphabet")
+
+        def load_encoder() -> Network:
+            place = find_part("encoder") if find_part else folder
+            with reading(place):
+                is_old = description["version"] == 1
+                encoder = folder_v1.read_encoder(place) if is_old else load_network(place, "encoder")
+                _check_encoder(encoder, steps)
+            return encoder
+
+        return Model(
+            name=str(description["name"]),
+            language=str(description["language"]),
+            features=steps,
+            acoustic=acoustic,
+            alphabet=alphabet,
+            scorer=folder / description["scorer"] if description["scorer"] else None,
+            load_encoder=load_encoder,
+        )
 
 
-def _model(folder: Path, encoder: Path, description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
-    windows = [WindowShape(**description["windows"][kind]) for kind in ("file", "live")]
-    offsets = tuple(description["offsets"])
-    front_end = EncodedSpec(encoder, windows[0], windows[1], offsets, arrays["mean"], arrays["deviation"])
-    layers = tuple(_layer(index, entry, arrays) for index, entry in enumerate(description["layers"]))
-    alphabet = Alphabet.of(description["alphabet"])
-    check_layers(layers, front_end.width, front_end.frames_per_step * (len(alphabet.labels) + 1))
-    scorer = folder / description["scorer"] if description["scorer"] else None
-    return Model(str(description["name"]), folder / WEIGHTS, front_end, layers, alphabet, scorer)
+def _check_encoder(encoder: Network, steps: StepSpec) -> None:
+    if (encoder.inputs, encoder.outputs) != (PATCH_WIDTH, len(steps.mean)) or encoder.each(ContextAttention):
+        raise ModelError("its encoder does not fit its features and its acoustic network")
+    if any(len(each.table) < max(steps.longest_window, LONGEST_RUN) for each in encoder.each(Positions)):
+        raise ModelError("its windows are longer than its encoder can run")
 
 
-def _layer(index: int, entry: dict[str, Any], arrays: dict[str, np.ndarray]) -> Layer:
-    def matrix(number: int) -> Matrix:
-        return Matrix(arrays[f"{index}.weights{number}"], arrays[f"{index}.scales{number}"])
+def load_network(folder: Path, name: str) -> Network:
+    description = json.loads((folder / f"{name}.json").read_bytes())
+    weights = folder / f"{name}.npz"
+    return from_description(description, map_archive(weights), weights)
 
-    if entry["kind"] == "dense":
-        return Dense(matrix(0), arrays[f"{index}.bias"], entry["cap"])
-    if entry["kind"] == "lstm":
-        return Lstm(matrix(0), matrix(1), arrays[f"{index}.bias"], bool(entry["residual"]))
-    raise ModelError(f"layer {index + 1} is of the unknown kind {entry['kind']!r}")
+
+def save_network(folder: Path, name: str, network: Network) -> None:
+    description, arrays = describe(network)
+    write_archive(folder / f"{name}.npz", arrays)
+    write_json(folder / f"{name}.json", description)
 
 
 def save_folder(folder: Path, model: Model) -> None:
-    """Write the description and the weights; the encoder and the scorer are put there by their own steps."""
-    front_end = model.front_end
-    assert isinstance(front_end, EncodedSpec)
-    arrays: dict[str, Any] = {"mean": front_end.mean, "deviation": front_end.deviation}
-    for index, layer in enumerate(model.layers):
-        arrays[f"{index}.bias"] = layer.bias
-        for number, matrix in enumerate(matrices(layer)):
-            arrays |= {f"{index}.weights{number}": matrix.weights, f"{index}.scales{number}": matrix.scales}
+    """Write the description and the acoustic network. The other parts are put there by their own steps."""
+    steps = model.features
+    assert isinstance(steps, StepSpec) and isinstance(model.acoustic, Network)
+    acoustic, arrays = describe(model.acoustic)
     description = {
         "version": VERSION,
         "name": model.name,
+        "language": model.language,
         "alphabet": [label.decode() for label in model.alphabet.labels],
-        "windows": {"file": asdict(front_end.file_windows), "live": asdict(front_end.live_windows)},
-        "offsets": front_end.offsets,
-        "layers": [
-            {"kind": "lstm", "residual": each.residual}
-            if isinstance(each, Lstm)
-            else {"kind": "dense", "cap": each.cap}
-            for each in model.layers
-        ],
+        "windows": {"file": asdict(steps.file_windows), "live": asdict(steps.live_windows)},
+        "offsets": steps.offsets,
+        "acoustic": acoustic,
         "scorer": model.scorer and model.scorer.name,
     }
     folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / WEIGHTS) as draft:
-        np.savez(draft, **arrays)
-    fields = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in description.items())
-    write_whole(folder / DESCRIPTION, f"{{\n{fields}\n}}\n".encode())
+    write_archive(folder / WEIGHTS, {"mean": steps.mean, "deviation": steps.deviation, **arrays})
+    write_json(folder / DESCRIPTION, description)
+
+
+def write_json(path: Path, fields: dict[str, Any]) -> None:
+    """One field to a line."""
+    lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
+    write_whole(path, f"{{\n{lines}\n}}\n".encode())

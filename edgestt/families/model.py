@@ -1,25 +1,32 @@
-"""The one description that every kind of model loads into."""
+"""The one description that every family of models loads into."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgestt.features.base import FrontEndSpec
-from edgestt.network.layers import Layer
+from edgestt.features.mfcc import MfccSpec
+from edgestt.features.steps import StepSpec
+from edgestt.network.network import Network, StockGraph
 from edgestt.text.alphabet import Alphabet
 
 
 @dataclass(frozen=True)
 class Model:
-    """`source` is the file that holds the weights. With no `layers`, it is a graph to run as it is."""
+    """Features, networks, symbols and a language, which is None where the files do not state one.
+
+    The acoustic network gives the alphabet's scores. With a StepSpec, it reads an encoder's frames. That network is
+    large, and may have to be fetched, so it is loaded only when it is wanted.
+    """
 
     name: str
-    source: Path
-    front_end: FrontEndSpec
-    layers: tuple[Layer, ...]
+    language: str | None
+    features: MfccSpec | StepSpec
+    acoustic: Network | StockGraph
     alphabet: Alphabet
     scorer: Path | None = None
+    load_encoder: Callable[[], Network] | None = None
 
     @property
     def frame_seconds(self) -> float:
         """The time from one row of probabilities to the next."""
-        return self.front_end.step_seconds / self.front_end.frames_per_step
+        return self.features.step_seconds / self.features.frames_per_step

@@ -12,7 +12,9 @@ import numpy as np
 
 from edgestt.errors import EdgeSTTError, ModelError
 from edgestt.families.coqui import MFCCS, SAMPLES, read_coqui
-from edgestt.features.mfcc import MfccSpec
+from edgestt.features.mfcc import MfccSpec, MfccStream
+from edgestt.network.network import Network, StockGraph
+from edgestt.network.reference import run_reference, softmax
 from edgestt.system.sealed import contents_of, derived
 
 _TIMEOUT_SECONDS = 300
@@ -22,7 +24,9 @@ _MFCC_TOLERANCE = 0.01
 
 def disagreement(path: Path) -> str:
     """How the layers that we found differ from the graph; empty if they do not."""
-    return bytes(contents_of(derived(path, "probe-1", lambda: [_ask_child(path).encode()]))).decode()
+    readers = [Path(__file__).with_name(f"{name}.py") for name in ("probe", "coqui", "coqui_layers")]
+    answer = derived([path, *readers], "probe", lambda: [_ask_child(path).encode()])
+    return bytes(contents_of(answer)).decode()
 
 
 def _ask_child(path: Path) -> str:
@@ -40,29 +44,29 @@ def _ask_child(path: Path) -> str:
 
 
 def _compare(path: Path) -> str:
-    from edgestt.delegates.base import softmax
-    from edgestt.delegates.tflite import StockGraph
-    from edgestt.network.reference import run_reference
+    from edgestt.delegates.tflite.stock import StockProgram
 
     file = read_coqui(path)
-    spec, stock = file.model.front_end, StockGraph(file.as_it_is(), threads=1)
-    assert isinstance(spec, MfccSpec)
-    mfcc = spec.start(1)
-    time = np.arange((file.steps + 2 * spec.context) * spec.step + spec.window) / spec.sample_rate
+    spec, graph = file.stock.features, file.stock.acoustic
+    assert isinstance(spec, MfccSpec) and isinstance(graph, StockGraph)
+    stock = StockProgram(graph, threads=1)
+    time = np.arange((graph.steps + 2 * spec.context) * spec.step + spec.window) / spec.sample_rate
     voice = (time * (110 + 60 * time) % 1 - 0.5) * np.sin(9 * time) ** 2  # A gliding, pulsing sawtooth.
     samples = (0.3 * voice + np.random.default_rng(0).normal(0, 0.003, len(time))).astype(np.float32)
 
     if {SAMPLES, MFCCS} <= {*stock.interpreter.input_shapes, *stock.interpreter.outputs}:
         (expected,) = stock.interpreter({SAMPLES: samples[: spec.window]}, [MFCCS])
-        if not np.allclose(mfcc(samples[None, : spec.window]), expected, atol=_MFCC_TOLERANCE):
+        if not np.allclose(spec.transform(samples[None, : spec.window]), expected, atol=_MFCC_TOLERANCE):
             raise ModelError("its features are not the MFCCs of DeepSpeech and Coqui, which are all that we compute")
 
-    features = next(mfcc.stream(False, file.steps).push(samples))
-    theirs = stock.run(features, stock.initial_state())
-    if not file.model.layers:
+    features = next(MfccStream(spec, graph.steps).push(samples))
+    theirs = stock.run(features, graph.initial_state())
+    if file.rebuilt is None:
         return file.doubt
-    ours = run_reference(file.model.layers, features, stock.initial_state())
-    for found, expected in ((softmax(ours.scores), softmax(theirs.scores)), (ours.state, theirs.state)):
+    assert isinstance(file.rebuilt.acoustic, Network)
+    ours = run_reference(file.rebuilt.acoustic, features, graph.initial_state())
+    pairs = [(softmax(ours.values), softmax(theirs.values)), (ours.state.recurrent, theirs.state.recurrent)]
+    for found, expected in pairs:
         if not np.linalg.norm(found - expected) <= _TOLERANCE * np.linalg.norm(expected):
             return "the layers that we found do not give the graph's results"
     return ""

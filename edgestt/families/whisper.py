@@ -1,86 +1,70 @@
-"""Turn the float weights of Whisper's encoder into an int8 TFLite graph."""
+"""Turn Whisper's float weights into int8 networks, one tensor at a time."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from edgestt.features.logmel import BANDS, PATCH_WIDTH
-from edgestt.network.layers import Matrix
-from edgestt.pipeline.encoder import HEAD_WIDTH, HEADS, LAYERS, WIDTH
-from edgestt.tflite.graph import Graph, Op
+from edgestt.families.safetensors import Tensors
+from edgestt.features.logmel import PATCH_WIDTH
+from edgestt.network.layers import Attention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
+from edgestt.network.network import Network
 
-_NORM_EPSILON = 1e-5
-
-
-class _Builder:
-    def __init__(self, read: Callable[[str], np.ndarray]) -> None:
-        self.graph = Graph()
-        self._read = read
-
-    def linear(self, x: int, name: str, shift: np.ndarray | None = None, gain: float = 1.0) -> int:
-        """`gain * layer(x + shift)`: the shift is a layer norm's, moved into the bias."""
-        weights = self._read(f"{name}.weight")
-        if weights.ndim == 3:  # A convolution's [out, in, tap], to be read tap by tap.
-            weights = weights.transpose(0, 2, 1).reshape(len(weights), -1)
-        bias = np.zeros(len(weights)) if name.endswith("k_proj") else self._read(f"{name}.bias")
-        if shift is not None:
-            bias = bias + (weights * shift).sum(axis=1, dtype=np.float64)
-        matrix = Matrix.quantise(weights * gain)
-        return self.graph.linear(x, matrix.weights, matrix.scales, bias * gain)
-
-    def gelu(self, x: int) -> int:
-        return self.graph.apply(Op.GELU, x, options={0: True})  # The tanh form: both interpreters vectorise it.
-
-    def mean(self, x: int) -> int:
-        return self.graph.apply(Op.MEAN, x, self.graph.ints([1]), shape=(-1, 1), options={0: True})
-
-    def norm(self, x: int, name: str) -> tuple[int, np.ndarray]:
-        """A layer norm without its shift, and that shift."""
-        graph = self.graph
-        centred = graph.apply(Op.SUB, x, self.mean(x))
-        variance = graph.apply(Op.ADD, self.mean(graph.apply(Op.SQUARE, centred)), graph.floats(_NORM_EPSILON))
-        unit = graph.apply(Op.MUL, centred, graph.apply(Op.RSQRT, variance))
-        return graph.apply(Op.MUL, unit, graph.floats(self._read(f"{name}.weight"))), self._read(f"{name}.bias")
-
-    def remembering(self, new: int, name: str) -> int:
-        """Put earlier frames' keys or values before the new ones, and hand them all back."""
-        graph = self.graph
-        earlier = graph.input(name, (HEADS, -1, HEAD_WIDTH))
-        graph.outputs.append(graph.apply(Op.CONCATENATION, earlier, new, options={0: 1}))
-        return graph.outputs[-1]
-
-    def attention(self, x: int, layer: str) -> int:
-        graph = self.graph
-        normal, shift = self.norm(x, f"{layer}.self_attn_layer_norm")
-
-        def heads(part: str, gain: float = 1.0) -> int:
-            projected = self.linear(normal, f"{layer}.self_attn.{part}_proj", shift, gain)
-            return graph.transpose(graph.reshape(projected, (-1, HEADS, HEAD_WIDTH)), (1, 0, 2))
-
-        queries = heads("q", HEAD_WIDTH**-0.5)
-        keys, values = (self.remembering(heads(part), f"{layer}.{part}") for part in "kv")
-        scores = graph.apply(Op.BATCH_MATMUL, queries, keys, shape=(HEADS, -1, -1), options={1: True})
-        shares = graph.apply(Op.SOFTMAX, scores, options={0: 1.0})
-        mixed = graph.apply(Op.BATCH_MATMUL, shares, values, shape=(HEADS, -1, HEAD_WIDTH))
-        joined = graph.reshape(graph.transpose(mixed, (1, 0, 2)), (-1, WIDTH))
-        return self.linear(joined, f"{layer}.self_attn.out_proj")
-
-    def feed_forward(self, x: int, layer: str) -> int:
-        normal, shift = self.norm(x, f"{layer}.final_layer_norm")
-        return self.linear(self.gelu(self.linear(normal, f"{layer}.fc1", shift)), f"{layer}.fc2")
+_HEAD_WIDTH = 64  # In every size of Whisper.
 
 
-def encoder_graph(read: Callable[[str], np.ndarray]) -> Graph:
-    """`read` gives one tensor by its name under `model.encoder.`, so only one is in float at a time."""
-    builder = _Builder(read)
-    graph = builder.graph
-    x = graph.input("patches", (-1, PATCH_WIDTH))
-    x = builder.gelu(builder.linear(graph.reshape(x, (-1, 3 * BANDS)), "conv1"))
-    x = builder.gelu(builder.linear(graph.reshape(x, (-1, 3 * WIDTH)), "conv2"))
-    x = graph.apply(Op.ADD, x, graph.input("positions", (-1, WIDTH)))
-    for index in range(LAYERS):
-        x = graph.apply(Op.ADD, x, builder.attention(x, f"layers.{index}"))
-        x = graph.apply(Op.ADD, x, builder.feed_forward(x, f"layers.{index}"))
-    normal, shift = builder.norm(x, "layer_norm")
-    graph.outputs.insert(0, graph.apply(Op.ADD, normal, graph.floats(shift)))
-    return graph
+def _dense(tensors: Tensors, name: str, shift: np.ndarray | None = None, gain: float = 1.0) -> Dense:
+    """`gain * layer(x + shift)`: the shift is a layer norm's, moved into the bias."""
+    weights = tensors.read(f"{name}.weight")
+    if weights.ndim == 3:  # A convolution's [out, in, tap], to be read tap by tap.
+        weights = weights.transpose(0, 2, 1).reshape(len(weights), -1)
+    bias = tensors.read(f"{name}.bias") if f"{name}.bias" in tensors else np.zeros(len(weights))
+    if shift is not None:
+        bias = bias + (weights * shift).sum(axis=1, dtype=np.float64)
+    return Dense(Matrix.quantise(weights * gain), (bias * gain).astype(np.float32))
+
+
+def _norm(tensors: Tensors, name: str) -> Norm:
+    return Norm(gain=tensors.read(f"{name}.weight"), shift=tensors.read(f"{name}.bias"))
+
+
+def _without_shift(norm: Norm) -> Norm:
+    return replace(norm, shift=np.zeros_like(norm.shift))
+
+
+def _attention_block(tensors: Tensors, block: str, causal: bool) -> Residual:
+    norm = _norm(tensors, f"{block}.self_attn_layer_norm")
+    attention = Attention(
+        query=_dense(tensors, f"{block}.self_attn.q_proj", norm.shift, gain=_HEAD_WIDTH**-0.5),
+        key=_dense(tensors, f"{block}.self_attn.k_proj", norm.shift),
+        value=_dense(tensors, f"{block}.self_attn.v_proj", norm.shift),
+        output=_dense(tensors, f"{block}.self_attn.out_proj"),
+        heads=len(norm.gain) // _HEAD_WIDTH,
+        causal=causal,
+    )
+    return Residual((_without_shift(norm), attention))
+
+
+def _feed_forward_block(tensors: Tensors, block: str) -> Residual:
+    norm = _norm(tensors, f"{block}.final_layer_norm")
+    widening = replace(_dense(tensors, f"{block}.fc1", norm.shift), gelu=True)
+    return Residual((_without_shift(norm), widening, _dense(tensors, f"{block}.fc2")))
+
+
+def _blocks(tensors: Tensors, half: str) -> Iterator[str]:
+    names = (f"model.{half}.layers.{number}" for number in itertools.count())
+    return itertools.takewhile(lambda block: f"{block}.fc1.weight" in tensors, names)
+
+
+def encoder_network(tensors: Tensors) -> Network:
+    """It reads the patches of features/logmel.py, so each convolution is a dense layer."""
+    layers: list[Layer] = []
+    for name in ("conv1", "conv2"):
+        convolution = replace(_dense(tensors, f"model.encoder.{name}"), gelu=True)
+        layers += [Regroup(convolution.matrix.inputs), convolution]
+    layers.append(Positions(tensors.read("model.encoder.embed_positions.weight")))
+    for block in _blocks(tensors, "encoder"):
+        layers += [_attention_block(tensors, block, causal=False), _feed_forward_block(tensors, block)]
+    layers.append(_norm(tensors, "model.encoder.layer_norm"))
+    return Network(PATCH_WIDTH, tuple(layers), source=tensors.path)

@@ -1,12 +1,13 @@
-"""The front end of DeepSpeech and Coqui models: TensorFlow's MFCCs, with context on both sides."""
+"""The features of DeepSpeech and Coqui models: TensorFlow's MFCCs, with context on both sides."""
 
+import functools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from edgestt.errors import ModelError
-from edgestt.features.base import Cost
 from edgestt.features.spectrum import FilterBank, frames_of, hann
 
 BANDS = 40
@@ -20,7 +21,7 @@ def _mel(hertz: np.ndarray | float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class MfccSpec:
-    """`window` and `step` are in samples; a step reads `context` frames on each side of its own."""
+    """MFCC settings. `window` and `step` are in samples; a step reads `context` frames on each side of its own."""
 
     sample_rate: int
     window: int
@@ -45,22 +46,16 @@ class MfccSpec:
     def step_seconds(self) -> float:
         return self.step / self.sample_rate
 
-    def start(self, threads: int) -> "Mfcc":
+    @functools.cached_property
+    def transform(self) -> "Mfcc":
         return Mfcc(self)
 
     def chunk_steps(self, live: bool, wished: int) -> int:
-        return wished + -wished % self.chunk_multiple
-
-    def cost(self, live: bool) -> Cost:
-        transform = 2 * self.window * self.window.bit_length()
-        return Cost(float_multiply_adds=(transform + BANDS * self.coefficients) / self.step_seconds)
+        return math.ceil(wished / self.chunk_multiple) * self.chunk_multiple
 
 
 class Mfcc:
-    device = "CPU (NumPy)"
-
     def __init__(self, spec: MfccSpec) -> None:
-        self.spec = spec
         self._window = hann(spec.window)
         self._size = 1 << (spec.window - 1).bit_length()
         bins = np.arange(self._size // 2 + 1)
@@ -77,14 +72,13 @@ class Mfcc:
         levels = np.log(np.maximum(self._filters(magnitudes), _FLOOR))
         return np.asarray(np.einsum("fb,cb->fc", levels, self._cosines))
 
-    def stream(self, live: bool, chunk_steps: int) -> "_Stream":
-        return _Stream(self, chunk_steps)
 
+class MfccStream:
+    """Samples in, chunks [steps, width] out. A shallow copy goes on by itself."""
 
-class _Stream:
-    def __init__(self, mfcc: Mfcc, chunk_steps: int) -> None:
-        self._mfcc = mfcc
-        self._spec = mfcc.spec
+    def __init__(self, spec: MfccSpec, chunk_steps: int) -> None:
+        self._mfcc = spec.transform
+        self._spec = spec
         self._chunk_steps = chunk_steps
         self._samples = np.empty(0, np.float32)
         self._edge = np.zeros((self._spec.context, self._spec.coefficients), np.float32)

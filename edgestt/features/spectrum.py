@@ -1,4 +1,4 @@
-"""Short-time spectra and filter banks, for both front ends."""
+"""Short-time spectra and filter banks, for both kinds of features."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view

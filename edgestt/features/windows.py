@@ -1,7 +1,8 @@
 """Cut a stream of samples into the overlapping windows that the encoder sees."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,9 +16,14 @@ LONGEST_RUN = 700  # The encoder's positions are finite, so its memory starts af
 RESTART = 100  # A fresh start encodes this many of the remembered frames again.
 
 
+def whole_steps(frames: int) -> int:
+    """The frames, rounded up to a whole number of steps."""
+    return math.ceil(frames / FRAMES_PER_STEP) * FRAMES_PER_STEP
+
+
 @dataclass(frozen=True)
 class WindowShape:
-    """In frames of 20 ms. The chunk's frames are kept; the others give the encoder its context.
+    """A window's parts, in frames of 20 ms. The chunk's frames are kept; the others give the encoder its context.
 
     The `memory` frames lie before the window. They are not encoded again: attention reads their keys and values.
     """
@@ -31,11 +37,18 @@ class WindowShape:
     def frames(self) -> int:
         return self.before + self.chunk + self.after
 
+    @property
+    def first_frames(self) -> int:
+        """The length of a window with which the encoder starts afresh."""
+        return self.frames + min(self.memory, RESTART)
+
     def cycle(self) -> list[tuple[int, int]]:
         """In a long stream, each window's frames and remembered frames, from one fresh start to the next."""
-        first = self.frames + min(self.memory, RESTART)
-        ends = range(first + self.chunk, LONGEST_RUN + 1, self.chunk) if self.memory else ()
-        return [(first, 0), *((self.frames, min(self.memory, end - self.frames)) for end in ends)]
+        windows = [(self.first_frames, 0)]
+        if self.memory:
+            for end in range(self.first_frames + self.chunk, LONGEST_RUN + 1, self.chunk):
+                windows.append((self.frames, min(self.memory, end - self.frames)))
+        return windows
 
 
 @dataclass(frozen=True)
@@ -52,44 +65,73 @@ class Window:
     position: int
 
 
+@dataclass(frozen=True)
+class HeldAudio:
+    """A stream's recent samples. Frames count from the stream's start; before it and after its end lies silence."""
+
+    samples: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    first_frame: int = 0
+
+    @property
+    def whole_frames(self) -> int:
+        return self.first_frame + len(self.samples) // FRAME_SAMPLES
+
+    @property
+    def begun_frames(self) -> int:
+        return self.first_frame + math.ceil(len(self.samples) / FRAME_SAMPLES)
+
+    def plus(self, samples: np.ndarray) -> "HeldAudio":
+        return HeldAudio(np.concatenate([self.samples, samples]), self.first_frame)
+
+    def since(self, frame: int) -> "HeldAudio":
+        frame = min(max(frame, self.first_frame), self.whole_frames)
+        return HeldAudio(self.samples[(frame - self.first_frame) * FRAME_SAMPLES :], frame)
+
+    def cut(self, begin: int, end: int) -> np.ndarray:
+        first = (begin - self.first_frame) * FRAME_SAMPLES
+        last = (end - self.first_frame) * FRAME_SAMPLES
+        silence_before = max(0, -first)
+        silence_after = max(0, last - len(self.samples))
+        # Silence holds the nearest sample's value, which makes no click on audio with an offset.
+        return np.pad(self.samples[max(0, first) : last], (silence_before, silence_after), "edge")
+
+
 class Windower:
-    """Positions count frames from the stream's start; before it and after its end lies silence."""
+    """Cuts one stream's windows. A shallow copy goes on by itself."""
 
     def __init__(self, shape: WindowShape, look_ahead: int) -> None:
         self.shape = shape
         self._look_ahead = look_ahead
-        self._held = np.empty(0, np.float32)
-        self._held_from = 0
-        self._done = 0
-        self._run_from = 0
+        self._held = HeldAudio()
+        self._done = 0  # The frames that have been in a chunk.
+        self._run_from = 0  # Where the encoder last started afresh.
 
     def push(self, samples: np.ndarray) -> Iterator[Window]:
-        self._held = np.concatenate([self._held, samples])
-        while self._held_from + len(self._held) // FRAME_SAMPLES >= self._done + self.shape.chunk + self.shape.after:
+        self._held = self._held.plus(samples)
+        while self._held.whole_frames >= self._done + self.shape.chunk + self.shape.after:
             yield self._advance(self.shape.chunk, self.shape.after)
 
     def finish(self) -> Iterator[Window]:
-        if len(self._held):
-            remaining = self._held_from - (-len(self._held) // FRAME_SAMPLES) + TAIL - self._done
-            yield self._advance(remaining + -remaining % FRAMES_PER_STEP, self._look_ahead)
+        if len(self._held.samples):
+            remaining = self._held.begun_frames + TAIL - self._done
+            yield self._advance(whole_steps(remaining), self._look_ahead)
 
-    def _advance(self, frames: int, after: int) -> Window:
-        window = self._cut(frames, after)
-        self._done += frames
-        keep_from = max(0, self._done - self.shape.before - max(RESTART, SHORTEST_WINDOW))
-        self._held = self._held[(keep_from - self._held_from) * FRAME_SAMPLES :]
-        self._held_from = keep_from
+    def _advance(self, chunk: int, after: int) -> Window:
+        window = self._cut(chunk, after)
+        self._done += chunk
+        self._held = self._held.since(self._done - self.shape.before - max(RESTART, SHORTEST_WINDOW))
         return window
 
-    def _cut(self, frames: int, after: int) -> Window:
-        begin, end = self._done - self.shape.before, self._done + frames + after
-        follows_on = self.shape.memory and begin > 0 and end - self._run_from <= LONGEST_RUN
-        if not follows_on:
-            begin -= min(self.shape.memory, RESTART)
-            begin = self._run_from = min(max(0, begin), end - SHORTEST_WINDOW)
-        span = (begin - LEAD if follows_on else begin, end)
-        first, last = ((position - self._held_from) * FRAME_SAMPLES for position in span)
-        # Silence holds the nearest sample's value, which makes no click on audio with an offset.
-        silence = (max(0, -first), max(0, last - len(self._held)))
-        samples = np.pad(self._held[max(0, first) : last], silence, "edge")
-        return Window(samples, self._done - begin, self._done - begin + frames, begin - self._run_from)
+    def _cut(self, chunk: int, after: int) -> Window:
+        begin = self._done - self.shape.before
+        end = self._done + chunk + after
+        follows_on = self.shape.memory > 0 and begin > 0 and end - self._run_from <= LONGEST_RUN
+        if follows_on:
+            samples = self._held.cut(begin - LEAD, end)
+        else:
+            begin = max(0, begin - min(self.shape.memory, RESTART))
+            begin = min(begin, end - SHORTEST_WINDOW)
+            self._run_from = begin
+            samples = self._held.cut(begin, end)
+        start = self._done - begin
+        return Window(samples, start=start, stop=start + chunk, position=begin - self._run_from)

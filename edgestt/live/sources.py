@@ -73,7 +73,7 @@ def recording(backlog: Backlog, choice: str | None, rate: int | None, channels: 
         )
         with contextlib.closing(stream):  # Stopping it first would wait for a device that has gone.
             stream.start()
-            yield f"{device['name']} ({rate} Hz, {channels} channel{'s' * (channels > 1)})"
+            yield f"{device['name']} ({rate} Hz, {channels} {'channels' if channels > 1 else 'channel'})"
     except library.PortAudioError as error:
         raise AudioError(f"cannot record from {device['name']}: {error}; is another program using it?") from error
 

@@ -1,18 +1,15 @@
-"""Open a scorer: a KenLM trie, its weights, and its vocabulary as an automaton."""
+"""A scorer: a KenLM trie, its weights, and its vocabulary as an automaton."""
 
 import contextlib
 import math
-import mmap
 import random
 import struct
-from pathlib import Path
 
 import numpy as np
 
-from edgestt.errors import ConfigError, ModelError, naming
+from edgestt.errors import ConfigError, ModelError
 from edgestt.lm.automaton import ARC, STATE, Automaton
-from edgestt.lm.trie import MAGIC, Cursor, Trie
-from edgestt.system.files import map_file
+from edgestt.lm.trie import Cursor, Trie
 from edgestt.text.alphabet import Alphabet
 
 PACKAGE_MARK = b"EIRT\x06\0\0\0"  # 'TRIE' as a little-endian integer, and version 6.
@@ -40,7 +37,7 @@ def check_weights(alpha: float, beta: float) -> None:
 
 
 class Scorer:
-    """`unknown_letter` is infinite if only the vocabulary's words may come out, as in Coqui's runtime."""
+    """A mapped scorer. `unknown_letter` is infinite if only the vocabulary's words may come out."""
 
     def __init__(self, data: np.ndarray, alphabet: Alphabet) -> None:
         cursor = Cursor(data)
@@ -101,15 +98,3 @@ def _read_trailer(cursor: Cursor) -> float:
     if version != VERSION:
         raise ModelError(f"its format is version {version}, not {VERSION}; upgrade edgestt")
     return float(unknown_letter)
-
-
-def open_scorer(path: Path, alphabet: Alphabet) -> Scorer:
-    """Map a scorer. An ARPA file is compiled into the cache first, once."""
-    with naming(path, ModelError):
-        data = map_file(path)
-        if data[:8] != MAGIC[:8]:
-            from edgestt.lm.build import compiled_arpa
-
-            data = map_file(compiled_arpa(path, alphabet))
-        data.madvise(mmap.MADV_RANDOM)
-        return Scorer(np.frombuffer(data, np.uint8), alphabet)

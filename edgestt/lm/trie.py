@@ -15,11 +15,14 @@ HIGHEST_ORDER = 6
 MAGIC = b"mmap lm http://kheafield.com/code format version 5\n"
 SANITY = struct.pack("<56s3f3IQ", MAGIC, 0, 1, -0.5, 1, 0xFFFF_FFFF, 0, 1)
 PARAMETERS = struct.Struct("<B3xfI?3xI")  # Order, unused, model type, whether words follow, trie version.
-PLAIN_TRIE, QUANTISED, CHILD_STEPS = 2, 1, 2  # The model type is the first, plus either or both of the others.
+PLAIN_TRIE = 2  # The model type is this, plus either or both of the next two.
+QUANTISED = 1
+CHILD_STEPS = 2
 TRIE_VERSION, QUANTISER_VERSION = 1, 2
 UNIGRAM = np.dtype([("probability", "<f4"), ("backoff", "<f4"), ("child", "<u8")])
 PLAIN_PROBABILITY_BITS, PLAIN_BACKOFF_BITS = 31, 32
 _MOST_QUANTISED_BITS = 25
+_FLOAT_BYTES = 4
 
 
 def word_hash(word: bytes) -> int:
@@ -53,9 +56,15 @@ class Cursor:
 
 class _Level(ctypes.Structure):
     _fields_ = [
-        *((name, c_void_p) for name in ("records", "probabilities", "backoffs", "child_steps")),
-        *((name, c_uint64) for name in ("count", "step_count")),
-        *((name, c_uint32) for name in ("probability_bits", "backoff_bits", "child_bits")),
+        ("records", c_void_p),
+        ("probabilities", c_void_p),
+        ("backoffs", c_void_p),
+        ("child_steps", c_void_p),
+        ("count", c_uint64),
+        ("step_count", c_uint64),
+        ("probability_bits", c_uint32),
+        ("backoff_bits", c_uint32),
+        ("child_bits", c_uint32),
     ]
 
 
@@ -73,37 +82,37 @@ class Trie(ctypes.Structure):
     _fields_ = [
         ("hashes", c_void_p),
         ("unigrams", c_void_p),
-        *((name, c_uint32) for name in ("hash_count", "word_bits", "order")),
+        ("hash_count", c_uint32),
+        ("word_bits", c_uint32),
+        ("order", c_uint32),
         ("levels", _Level * (HIGHEST_ORDER - 1)),
     ]
 
     def __init__(self, cursor: Cursor) -> None:
         super().__init__()
         self._kept_alive = cursor.data
-        if cursor.take(len(SANITY)).tobytes() != SANITY:
-            raise ModelError("its KenLM header is damaged, or not of format version 5; build it again")
-        self.order, _, kind, _, version = cursor.unpack(PARAMETERS.format)
-        if kind not in range(PLAIN_TRIE, PLAIN_TRIE + 4) or version != TRIE_VERSION:
-            raise ModelError("its language model is not a KenLM trie; give its ARPA file, or use `build_binary trie`")
-        if not 2 <= self.order <= HIGHEST_ORDER:
-            raise ModelError(f"its order is {self.order}; 2 to {HIGHEST_ORDER} are supported")
-        counts = cursor.unpack(f"<{self.order}Q")
-        cursor.align(8)
+        features, counts = _read_header(cursor)
+        self.order = len(counts)
+        words = counts[0]
         (hash_count,) = cursor.unpack("<Q")
-        if not hash_count <= counts[0] < 1 << 31 or max(counts) > 8 * len(cursor.data):
+        if not hash_count <= words < 1 << 31 or max(counts) > 8 * len(cursor.data):
             raise ModelError("it is cut short or its counts are damaged; download or build it again")
-        self.hashes, self.hash_count = cursor.take(8 * counts[0]).ctypes.data, hash_count
-        self.word_bits = counts[0].bit_length()
+        self.hash_count = hash_count
+        self.hashes = cursor.take(8 * words).ctypes.data
+        self.word_bits = words.bit_length()
 
         levels = self.levels[: self.order - 1]
-        _read_weights(cursor, levels, quantised=bool(kind - PLAIN_TRIE & QUANTISED))
-        self.unigrams = cursor.take((counts[0] + 2) * UNIGRAM.itemsize).ctypes.data
-        for level, count, children in zip(levels, counts[1:], [*counts[2:], None], strict=True):
-            level.count, level.child_bits = count, (children or 0).bit_length()
-            if children is not None and kind - PLAIN_TRIE & CHILD_STEPS:
-                _read_child_steps(cursor, level, children)
-            bits = self.word_bits + level.probability_bits + level.backoff_bits + level.child_bits
-            level.records = cursor.take(records_bytes(count, bits)).ctypes.data
+        _read_weights(cursor, levels, quantised=bool(features & QUANTISED))
+        self.unigrams = cursor.take((words + 2) * UNIGRAM.itemsize).ctypes.data
+        for order, level in enumerate(levels, 2):
+            level.count = counts[order - 1]
+            if order < self.order:
+                children = counts[order]
+                level.child_bits = children.bit_length()
+                if features & CHILD_STEPS:
+                    _read_child_steps(cursor, level, children)
+            record_bits = self.word_bits + level.probability_bits + level.backoff_bits + level.child_bits
+            level.records = cursor.take(records_bytes(level.count, record_bits)).ctypes.data
 
     def index(self, word: bytes) -> int:
         """0 for a word that the model lacks."""
@@ -112,31 +121,58 @@ class Trie(ctypes.Structure):
 
     def scores(self, words: Sequence[str]) -> list[float]:
         """log10 of each word's probability after those before it, from the start of a sentence."""
-        score, history = core.function("ngram_score", c_float, c_void_p, c_void_p, c_uint32), _History()
+        score = core.function("ngram_score", c_float, c_void_p, c_void_p, c_uint32)
+        history = _History()
         indices = [self.index(word.encode()) for word in ("<s>", *words)]
         return [score(ctypes.addressof(self), ctypes.addressof(history), index) for index in indices][1:]
 
 
+def _read_header(cursor: Cursor) -> tuple[int, tuple[int, ...]]:
+    """Which of QUANTISED and CHILD_STEPS the trie uses, and the count of each order's n-grams."""
+    if cursor.take(len(SANITY)).tobytes() != SANITY:
+        raise ModelError("its KenLM header is damaged, or not of format version 5; build it again")
+    order, _, model_type, _, version = cursor.unpack(PARAMETERS.format)
+    features = model_type - PLAIN_TRIE
+    if not 0 <= features <= QUANTISED + CHILD_STEPS or version != TRIE_VERSION:
+        raise ModelError("its language model is not a KenLM trie; give its ARPA file, or use `build_binary trie`")
+    if not 2 <= order <= HIGHEST_ORDER:
+        raise ModelError(f"its order is {order}; 2 to {HIGHEST_ORDER} are supported")
+    counts = cursor.unpack(f"<{order}Q")
+    cursor.align(8)
+    return features, counts
+
+
 def _read_weights(cursor: Cursor, levels: Sequence[_Level], quantised: bool) -> None:
-    bits = [PLAIN_PROBABILITY_BITS, PLAIN_BACKOFF_BITS]
+    probability_bits, backoff_bits = PLAIN_PROBABILITY_BITS, PLAIN_BACKOFF_BITS
     if quantised:
-        version, *bits = cursor.unpack("<3B5x")
-        if version != QUANTISER_VERSION or not all(0 < each <= _MOST_QUANTISED_BITS for each in bits):
+        version, probability_bits, backoff_bits = cursor.unpack("<3B5x")
+        widths_fit = all(0 < bits <= _MOST_QUANTISED_BITS for bits in (probability_bits, backoff_bits))
+        if version != QUANTISER_VERSION or not widths_fit:
             raise ModelError("its quantiser is damaged; download or build it again")
-    for number, level in enumerate(levels, 1):
-        level.probability_bits, level.backoff_bits = bits[0], bits[1] if number < len(levels) else 0
+    for level in levels:
+        has_backoffs = level is not levels[-1]
+        level.probability_bits = probability_bits
+        level.backoff_bits = backoff_bits if has_backoffs else 0
         if quantised:
-            level.probabilities = cursor.take(4 << level.probability_bits).ctypes.data
-            level.backoffs = cursor.take(4 << level.backoff_bits).ctypes.data if level.backoff_bits else None
+            level.probabilities = cursor.take(_FLOAT_BYTES << probability_bits).ctypes.data
+        if quantised and has_backoffs:
+            level.backoffs = cursor.take(_FLOAT_BYTES << backoff_bits).ctypes.data
 
 
 def _read_child_steps(cursor: Cursor, level: _Level, children: int) -> None:
     """The file does not say how many high bits it moved to a table: it is the number that saves the most."""
+
+    def added_bits(moved: int) -> int:
+        table_bits = 64 * (children >> (level.child_bits - moved))
+        return int(table_bits - (level.count + 1) * moved)
+
     start = cursor.position
     _, most_moved = cursor.unpack("<2B")
-    options = range(min(level.child_bits, most_moved) + 1)
-    moved = min(options, key=lambda bits: 64 * (children >> level.child_bits - bits) - (level.count + 1) * bits)
-    level.child_bits -= moved
+    level.child_bits -= min(range(min(level.child_bits, most_moved) + 1), key=added_bits)
     level.step_count = (children >> level.child_bits) + 1
+
+    # The part holds eight bytes of header, the steps, and seven spare bytes with which to align them.
     cursor.position = start
-    level.child_steps = cursor.take(8 * (level.step_count + 1) + 7)[-start % 8 + 8 :].ctypes.data
+    part = cursor.take(8 + 8 * level.step_count + 7)
+    misalignment = -start % 8
+    level.child_steps = part[misalignment + 8 :].ctypes.data

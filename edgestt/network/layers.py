@@ -1,18 +1,15 @@
-"""The acoustic network as data. Delegates run a list of these layers, then a softmax."""
+"""The kinds of layer. Each turns rows of floats into rows of floats; network/reference.py says exactly how."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.errors import ModelError
-
 GATES = 4  # An LSTM's rows, in this order: input gate, candidate, forget gate, output gate.
-MOST_LAYERS = 32
-WIDEST_LAYER = 8192
+NORM_EPSILON = 1e-5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """int8 weights [outputs, inputs], and the scale of each output."""
 
@@ -33,26 +30,31 @@ class Matrix:
     def inputs(self) -> int:
         return int(self.weights.shape[1])
 
-    def floats(self) -> np.ndarray:
-        return np.asarray(self.weights * self.scales[:, None], np.float32)
+    def floats(self, rows: slice | list[int] = slice(None)) -> np.ndarray:
+        return np.asarray(self.weights[rows] * self.scales[rows, None], np.float32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dense:
-    """With a `cap`, the outputs are clipped to 0..cap; without one they are left as they are."""
+    """A matrix product and a bias, then clipping to 0..`cap`, or a GELU, or nothing.
+
+    `wide_range` says that its inputs differ so much in size that eight bits hold them badly.
+    """
 
     matrix: Matrix
     bias: np.ndarray
-    cap: float | None
+    cap: float | None = None
+    gelu: bool = False
+    wide_range: bool = False
 
     @property
     def width(self) -> int:
         return self.matrix.outputs
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lstm:
-    """`matrix` reads the input and `recurrent` the last output. A residual layer adds its input to its output."""
+    """An LSTM. `matrix` reads the input and `recurrent` the last output. A residual one adds its input."""
 
     matrix: Matrix
     recurrent: Matrix
@@ -64,43 +66,81 @@ class Lstm:
         return self.recurrent.inputs
 
 
-Layer = Dense | Lstm
+@dataclass(frozen=True, eq=False)
+class Norm:
+    """A layer norm."""
+
+    gain: np.ndarray
+    shift: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Attention:
+    """Attention to the rows of this call and those remembered. If `causal`, a row sees no later one.
+
+    Scores are not divided by the root of a head's width: that factor is in `query`.
+    """
+
+    query: Dense
+    key: Dense
+    value: Dense
+    output: Dense
+    heads: int
+    causal: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ContextAttention:
+    """Attention to the state's context, whose keys and values another network has made."""
+
+    query: Dense
+    output: Dense
+    heads: int
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """Adds a row of the table to each row, beginning at the state's position."""
+
+    table: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Regroup:
+    """Cuts the same values into rows of another width. Before a dense layer, that makes a convolution."""
+
+    width: int
+
+
+@dataclass(frozen=True, eq=False)
+class Residual:
+    """Adds the result of its layers to their input."""
+
+    layers: tuple["Layer", ...]
+
+
+Layer = Dense | Lstm | Norm | Attention | ContextAttention | Positions | Regroup | Residual
+
+
+def flattened(layers: Sequence[Layer]) -> Iterator[Layer]:
+    """The layers in the order in which they run, with each residual block opened."""
+    for layer in layers:
+        if isinstance(layer, Residual):
+            yield from flattened(layer.layers)
+        else:
+            yield layer
 
 
 def matrices(layer: Layer) -> list[Matrix]:
-    return [layer.matrix, layer.recurrent] if isinstance(layer, Lstm) else [layer.matrix]
-
-
-def zero_state(layers: Sequence[Layer]) -> np.ndarray:
-    """A stream's state as every delegate exchanges it: for each LSTM in turn, its cells and then its outputs."""
-    return np.zeros(sum(2 * layer.width for layer in layers if isinstance(layer, Lstm)), np.float32)
-
-
-def lstm_states(layers: Sequence[Layer], state: np.ndarray) -> list[np.ndarray]:
-    """Each LSTM's part of a state, as a view [2, width]."""
-    ends = np.cumsum([2 * layer.width for layer in layers if isinstance(layer, Lstm)], dtype=int)
-    return [part.reshape(2, -1) for part in np.split(state, ends)[:-1]]
-
-
-def check_layers(layers: Sequence[Layer], inputs: int, outputs: int) -> None:
-    """Refuse any list that would lead a kernel out of bounds."""
-    if not 0 < len(layers) <= MOST_LAYERS:
-        raise ModelError(f"it has {len(layers)} layers; 1 to {MOST_LAYERS} are supported")
-    for number, layer in enumerate(layers, 1):
-        if any(each.weights.ndim != 2 or each.weights.dtype != np.int8 for each in matrices(layer)):
-            raise ModelError(f"layer {number}: its weights are not an int8 matrix")
-        if min(layer.width, inputs) < 1 or max(layer.width, inputs) > WIDEST_LAYER:
-            raise ModelError(f"layer {number} is {layer.width} by {inputs}; 1 to {WIDEST_LAYER} are supported")
-        rows = GATES * layer.width if isinstance(layer, Lstm) else layer.width
-        vectors = [layer.bias, *(each.scales for each in matrices(layer))]
-        fits = layer.matrix.inputs == inputs and all(each.outputs == rows for each in matrices(layer))
-        fits &= all(each.shape == (rows,) and each.dtype == np.float32 for each in vectors)
-        if not fits or (isinstance(layer, Lstm) and layer.residual and inputs != layer.width):
-            raise ModelError(f"layer {number}: its sizes do not fit its {inputs} inputs and {rows} rows")
-        if not all(np.isfinite(each).all() for each in vectors) or any(each.min() <= 0 for each in vectors[1:]):
-            raise ModelError(f"layer {number}: its bias or scales are damaged")
-        if isinstance(layer, Dense) and layer.cap is not None and not 0 < layer.cap < np.inf:
-            raise ModelError(f"layer {number}: its cap is {layer.cap}, not a positive number")
-        inputs = layer.width
-    if inputs != outputs:
-        raise ModelError(f"its last layer has {inputs} outputs, but its alphabet needs {outputs}")
+    match layer:
+        case Dense():
+            return [layer.matrix]
+        case Lstm():
+            return [layer.matrix, layer.recurrent]
+        case Attention():
+            return [layer.query.matrix, layer.key.matrix, layer.value.matrix, layer.output.matrix]
+        case ContextAttention():
+            return [layer.query.matrix, layer.output.matrix]
+        case Residual():
+            return [matrix for each in layer.layers for matrix in matrices(each)]
+    return []

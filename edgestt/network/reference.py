@@ -1,31 +1,128 @@
 """The layers in plain float NumPy: what every delegate is checked against."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from edgestt.delegates.base import Output
-from edgestt.network.layers import GATES, Dense, Layer, lstm_states
+from edgestt.network.layers import (
+    GATES,
+    NORM_EPSILON,
+    Attention,
+    ContextAttention,
+    Dense,
+    Layer,
+    Lstm,
+    Norm,
+    Positions,
+    Regroup,
+    Residual,
+)
+from edgestt.network.network import Network
+from edgestt.network.state import Output, State
+
+HIDDEN = -1e9  # Added to an attention score, it hides that row.
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+
+
+def causal_mask(rows: int, earlier: int) -> np.ndarray:
+    """What is added to scores [row, earlier + rows], so that no row sees a later one."""
+    hidden = np.full((rows, earlier + rows), HIDDEN, np.float32)
+    return np.triu(hidden, k=earlier + 1)
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
 
 
-def run_reference(layers: Sequence[Layer], features: np.ndarray, state: np.ndarray) -> Output:
-    x, state = features, state.copy()
-    states = iter(lstm_states(layers, state))
-    for layer in layers:
-        sums = x @ layer.matrix.floats().T + layer.bias
-        if isinstance(layer, Dense):
-            x = sums if layer.cap is None else np.clip(sums, 0, layer.cap)
-            continue
-        (cells, output), recurrent = next(states), layer.recurrent.floats()
-        outputs = []
-        for row in sums:
-            input_gate, candidate, forget_gate, output_gate = np.split(row + recurrent @ output, GATES)
-            cells[:] = cells * _sigmoid(forget_gate) + _sigmoid(input_gate) * np.tanh(candidate)
-            output[:] = _sigmoid(output_gate) * np.tanh(cells)
-            outputs.append(output.copy())
-        x = np.array(outputs) + (x if layer.residual else 0)
-    return Output(x, state)
+def _dense(layer: Dense, x: np.ndarray) -> np.ndarray:
+    y = x @ layer.matrix.floats().T + layer.bias
+    if layer.cap is not None:
+        y = np.clip(y, 0, layer.cap)
+    if layer.gelu:
+        y = y * _sigmoid(1.5957691 * y * (1 + 0.044715 * y * y))  # The tanh form.
+    return np.asarray(y)
+
+
+def _norm(layer: Norm, x: np.ndarray) -> np.ndarray:
+    centred = x - x.mean(axis=1, keepdims=True)
+    return np.asarray(centred / np.sqrt(x.var(axis=1, keepdims=True) + NORM_EPSILON) * layer.gain + layer.shift)
+
+
+def _lstm(layer: Lstm, x: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """`state` is updated in place."""
+    cells, output = state
+    recurrent = layer.recurrent.floats()
+    outputs = []
+    for sums in x @ layer.matrix.floats().T + layer.bias:
+        input_gate, candidate, forget_gate, output_gate = np.split(sums + recurrent @ output, GATES)
+        cells[:] = cells * _sigmoid(forget_gate) + _sigmoid(input_gate) * np.tanh(candidate)
+        output[:] = _sigmoid(output_gate) * np.tanh(cells)
+        outputs.append(output.copy())
+    return np.asarray(x + outputs if layer.residual else outputs)
+
+
+def _by_head(x: np.ndarray, heads: int) -> np.ndarray:
+    """[row, width] to [head, row, head width]."""
+    return x.reshape(len(x), heads, -1).swapaxes(0, 1)
+
+
+def _attend(
+    layer: Attention | ContextAttention, x: np.ndarray, keys_values: Iterable[np.ndarray], added: np.ndarray | float
+) -> np.ndarray:
+    queries = _by_head(_dense(layer.query, x), layer.heads)
+    mixed = [softmax(query @ key.T + added) @ value for query, key, value in zip(queries, *keys_values, strict=True)]
+    return _dense(layer.output, np.concatenate(mixed, axis=1))
+
+
+class _Call:
+    """One call of a network. It hands each layer its own part of the state."""
+
+    def __init__(self, network: Network, state: State) -> None:
+        self.recurrent = state.recurrent.copy()
+        self.keys_values: list[np.ndarray] = []
+        self._state = state
+        self._lstm_states = iter(network.lstm_states(self.recurrent))
+        self._remembered = iter(state.remembered or ())
+        self._contexts = iter(state.context.keys_values if state.context else ())
+
+    def run(self, layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
+        for layer in layers:
+            match layer:
+                case Dense():
+                    x = _dense(layer, x)
+                case Lstm():
+                    x = _lstm(layer, x, next(self._lstm_states))
+                case Norm():
+                    x = _norm(layer, x)
+                case Attention():
+                    x = self._attention(layer, x)
+                case ContextAttention():
+                    assert self._state.context
+                    x = _attend(layer, x, next(self._contexts), self._state.context.log_weights)
+                case Positions():
+                    x = x + layer.table[self._state.position :][: len(x)]
+                case Regroup():
+                    x = x.reshape(-1, layer.width)
+                case Residual():
+                    x = x + self.run(layer.layers, x)
+        return x
+
+    def _attention(self, layer: Attention, x: np.ndarray) -> np.ndarray:
+        visible = np.stack([_by_head(_dense(part, x), layer.heads) for part in (layer.key, layer.value)])
+        if self._state.remembered:
+            self.keys_values.append(visible)
+            visible = np.concatenate([next(self._remembered), visible], axis=2)
+        mask = causal_mask(len(x), self._state.remembered_rows) if layer.causal else 0.0
+        return _attend(layer, x, visible, mask)
+
+
+def run_reference(network: Network, inputs: np.ndarray, state: State) -> Output:
+    call = _Call(network, state)
+    values = call.run(network.layers, inputs)
+    state = replace(state, recurrent=call.recurrent).advanced(len(inputs), call.keys_values)
+    return Output(values, state)

@@ -15,7 +15,7 @@ FAILED = 1
 
 
 def say(message: object) -> None:
-    print(CLEAR_LINE * sys.stderr.isatty() + str(message), file=sys.stderr, flush=True)
+    print(f"{CLEAR_LINE}{message}" if sys.stderr.isatty() else message, file=sys.stderr, flush=True)
 
 
 def complain(error: object) -> None:
@@ -23,7 +23,9 @@ def complain(error: object) -> None:
 
 
 def speed_line(result: Result) -> str:
-    where = f"{result.delegate} on {result.device}, front end on {result.frontend_device}"
+    where = f"{result.delegate} on {result.device}"
+    if others := [f"{name} with {delegate}" for name, delegate in result.placement.items() if name != "acoustic"]:
+        where += f"; {', '.join(others)} on {result.frontend_device}"
     return f"RTF {result.rtf:.3f} ({result.audio_seconds:.1f} s of audio in {result.compute_seconds:.2f} s); {where}"
 
 
@@ -34,7 +36,8 @@ def table(rows: Sequence[Sequence[object]]) -> str:
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"edgestt: {'warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}")
+        kind = "warning: " if record.levelno >= logging.WARNING else ""
+        say(f"edgestt: {kind}{record.getMessage()}")
 
 
 def guarded(command: Callable[[], int]) -> int:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from edgestt.output import subtitles
 from edgestt.results import Result
 
-_PLACES = ("model", "board", "delegate", "device", "frontend_device")
+_PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement")
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,12 @@ class Transcript:
 
 
 def _text(transcript: Transcript) -> str:
-    return f"{transcript.file}\t" * transcript.in_batch + f"{transcript.result.text}\n"
+    if transcript.in_batch:
+        return f"{transcript.file}\t{transcript.result.text}\n"
+    return f"{transcript.result.text}\n"
 
 
-def places(result: Result) -> dict[str, str]:
+def places(result: Result) -> dict[str, object]:
     return {name: getattr(result, name) for name in _PLACES}
 
 

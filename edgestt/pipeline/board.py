@@ -98,7 +98,8 @@ class _Table:
     def number(self, key: str, low: float, high: float = math.inf, default: Any = _REQUIRED) -> Any:
         """A whole number if `low` is one."""
         value, whole = self.values.get(key), isinstance(low, int)
-        wanted = f"a {'whole ' * whole}number from {low:g}" + (f" to {high:g}" if high < math.inf else "")
+        kind = "a whole number" if whole else "a number"
+        wanted = f"{kind} from {low:g} to {high:g}" if high < math.inf else f"{kind} from {low:g}"
         is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
         return self._get(key, default, wanted, is_number and low <= self.values[key] <= min(high, 1e9))
 

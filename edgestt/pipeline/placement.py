@@ -1,52 +1,37 @@
-"""A model put on a board: its front end, and the delegate that runs its layers, with the next one in reserve."""
+"""A model put on a board: which delegate runs each of its networks, with the next one in reserve."""
 
-import contextlib
-import copy
 import functools
 import logging
 import threading
-import time
-from collections.abc import Iterator
 
 import numpy as np
 
-from edgestt.delegates import NAMES, start_delegate
-from edgestt.delegates.base import MOST_THREADS, Delegate, DelegateOptions, Output, softmax
+from edgestt.delegates import NAMES, refusal, start_program
+from edgestt.delegates.base import MOST_THREADS, DelegateOptions, Program
 from edgestt.errors import ConfigError, DelegateError
 from edgestt.families.model import Model
-from edgestt.features.base import FrontEnd
+from edgestt.features.mfcc import MfccSpec, MfccStream
+from edgestt.features.windows import Windower
+from edgestt.network.network import Network, StockGraph
+from edgestt.network.state import Output, State
 from edgestt.pipeline.board import PREFERRED, RULED_OUT, Board
-from edgestt.pipeline.tuning import saved_tuning
-from edgestt.results import STAGES
+from edgestt.pipeline.encoder import Encoder
+from edgestt.pipeline.features import EncodedStream, FeatureStream
+from edgestt.pipeline.tuning import Tuning, saved_tuning
 from edgestt.system import host
 
 AUTO = "auto"
+_RUNS_EVERYTHING = "tflite"
 
 _log = logging.getLogger(__name__)
 
 
-class Clock:
-    """One stream's seconds of work: in each stage, and in all."""
+class Placement:
+    """The programs of one model on one board.
 
-    def __init__(self) -> None:
-        self.stages = dict.fromkeys(STAGES, 0.0)
-        self.total = 0.0
-
-    @contextlib.contextmanager
-    def timing(self, stage: str | None = None) -> Iterator[None]:
-        """Add the block's time to a stage, or with none to the total."""
-        started = time.perf_counter()
-        try:
-            yield
-        finally:
-            if stage:
-                self.stages[stage] += time.perf_counter() - started
-            else:
-                self.total += time.perf_counter() - started
-
-
-class Acoustics:
-    """`reason` says why its delegate was chosen."""
+    The delegate is chosen for the acoustic network, and `reason` says why. The other networks follow it if it can
+    run them, and else go to tflite.
+    """
 
     def __init__(
         self, model: Model, board: Board, delegate: str = AUTO, threads: int | None = None, device: str | None = None
@@ -58,31 +43,74 @@ class Acoustics:
         if device is not None and delegate not in (AUTO, "opencl"):
             raise ConfigError(f"an OpenCL device is named, but the delegate is {delegate}")
         self.model, self.board = model, board
-        self._by_name = delegate != AUTO or device is not None
-        tuning = None if self._by_name else saved_tuning(board.name, model)
-        if self._by_name:
+        by_name = delegate != AUTO or device is not None
+        tuning = None if by_name else saved_tuning(board.name, model)
+        if by_name:
             self._waiting = {"opencl" if device is not None else delegate: "it was asked for by name"}
-        elif not model.layers:
-            self._waiting = {"tflite": "no other can run this model's layout"}
         else:
-            self._waiting = {tuning.delegate: "`edgestt bench --save` found it fastest"} if tuning else {}
-            for choice in (each for each in board.delegates if each.use == PREFERRED):
-                self._waiting.setdefault(choice.name, choice.reason)
+            self._waiting = self._automatic_choices(tuning)
 
         self.threads = threads or min(tuning.threads if tuning else board.threads, host.cores())
-        most_steps = max(self.chunk_steps(live=False), self.chunk_steps(live=True))
-        device = tuning.device if tuning else device
-        self._options = DelegateOptions(self.threads, most_steps, device, self._by_name, board.gpu_limits)
+        self.most_steps = max(self.chunk_steps(live=False), self.chunk_steps(live=True))
+        self._options = DelegateOptions(
+            threads=self.threads,
+            most_steps=self.most_steps,
+            device=tuning.device if tuning else device,
+            by_name=by_name,
+            limits=board.gpu_limits,
+        )
         self._lock = threading.Lock()
-        self._start_next([])
-
-    @functools.cached_property
-    def front_end(self) -> FrontEnd:
-        return self.model.front_end.start(self.threads)
+        self._start_next(failures=[])
 
     def chunk_steps(self, live: bool) -> int:
+        features = self.model.features
         seconds = self.board.live_chunk_seconds if live else self.board.chunk_seconds
-        return self.model.front_end.chunk_steps(live, max(1, round(seconds / self.model.front_end.step_seconds)))
+        return features.chunk_steps(live, wished=max(1, round(seconds / features.step_seconds)))
+
+    def start(self, network: Network) -> Program:
+        """A program for another of the model's networks."""
+        delegate = self.acoustic.delegate
+        return start_program(_RUNS_EVERYTHING if refusal(delegate, network) else delegate, network, self._options)
+
+    @functools.cached_property
+    def encoder(self) -> Encoder | None:
+        if self.model.load_encoder is None:
+            return None
+        network = self.model.load_encoder()
+        return Encoder(network, self.start(network))
+
+    def delegates(self) -> dict[str, str]:
+        """Each network's delegate, in the order of the path."""
+        first = {"encoder": self.encoder.program.delegate} if self.encoder else {}
+        return first | {"acoustic": self.acoustic.delegate}
+
+    def feature_stream(self, live: bool) -> FeatureStream:
+        spec = self.model.features
+        if isinstance(spec, MfccSpec):
+            return MfccStream(spec, self.chunk_steps(live))
+        assert self.encoder
+        return EncodedStream(spec, self.encoder, Windower(spec.windows(live), spec.look_ahead))
+
+    def run_acoustic(self, steps: np.ndarray, state: State) -> tuple[Output, Program]:
+        """Every delegate takes the same state, so the next one can run the chunk on which this one failed."""
+        while True:
+            program = self.acoustic
+            try:
+                return program.run(steps, state), program
+            except DelegateError as error:
+                with self._lock:
+                    if self.acoustic is program:
+                        self._start_next(failures=[f"{program.delegate} failed while running: {error}"])
+
+    def _automatic_choices(self, tuning: Tuning | None) -> dict[str, str]:
+        """The delegates to try, in order, each with its reason."""
+        if isinstance(self.model.acoustic, StockGraph):
+            return {_RUNS_EVERYTHING: "no other can run this model's layout"}
+        choices = {tuning.delegate: "`edgestt bench --save` found it fastest"} if tuning else {}
+        for choice in self.board.delegates:
+            if choice.use == PREFERRED:
+                choices.setdefault(choice.name, choice.reason)
+        return choices
 
     def _start_next(self, failures: list[str]) -> None:
         for name in list(self._waiting):
@@ -90,7 +118,7 @@ class Acoustics:
             try:
                 if (choice := self.board.choice(name)).use == RULED_OUT:
                     raise DelegateError(f"the {self.board.name} profile rules it out: {choice.reason}")
-                self.delegate = start_delegate(name, self.model, self._options)
+                self.acoustic = start_program(name, self.model.acoustic, self._options)
             except DelegateError as error:
                 failures.append(f"{name}: {error}")
                 continue
@@ -98,64 +126,3 @@ class Acoustics:
                 _log.warning("%s; using %s instead", "; ".join(failures), name)
             return
         raise DelegateError("; ".join(failures))
-
-    def run(self, features: np.ndarray, state: np.ndarray) -> tuple[Output, Delegate]:
-        """Every delegate takes the same state, so the next one can run the chunk on which this one failed."""
-        while True:
-            delegate = self.delegate
-            try:
-                return delegate.run(features, state), delegate
-            except DelegateError as error:
-                with self._lock:
-                    if self.delegate is delegate:
-                        self._start_next([f"{delegate.name} failed while running: {error}"])
-
-    def stream(self, live: bool, clock: Clock) -> "AcousticStream":
-        return AcousticStream(self, live, self._options.most_steps, clock)
-
-
-class AcousticStream:
-    """Samples at the model's rate in, chunks of probabilities [frames, labels + 1] out."""
-
-    def __init__(self, acoustics: Acoustics, live: bool, most_steps: int, clock: Clock) -> None:
-        self._acoustics = acoustics
-        self._features = acoustics.front_end.stream(live, acoustics.chunk_steps(live))
-        self._state = acoustics.delegate.initial_state()
-        self._most_steps = most_steps
-        self._clock = clock
-        self._devices: dict[str, str] = {}
-
-    def whereabouts(self) -> tuple[str, str]:
-        """The delegate that ran last, and every device that has run."""
-        used = self._devices or {self._acoustics.delegate.name: self._acoustics.delegate.device}
-        return list(used)[-1], ", then ".join(used.values())
-
-    def push(self, samples: np.ndarray) -> Iterator[np.ndarray]:
-        return self._run(self._features.push(samples))
-
-    def finish(self) -> Iterator[np.ndarray]:
-        return self._run(self._features.finish())
-
-    def preview(self) -> Iterator[np.ndarray]:
-        """What `finish` would give now, without ending the stream."""
-        twin = copy.copy(self)
-        twin._features = copy.copy(self._features)
-        return twin.finish()
-
-    def _run(self, chunks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
-        while True:
-            with self._clock.timing("frontend"):
-                chunk = next(chunks, None)
-            if chunk is None:
-                return
-            for start in range(0, len(chunk), self._most_steps):
-                yield self._probabilities(chunk[start : start + self._most_steps])
-
-    def _probabilities(self, features: np.ndarray) -> np.ndarray:
-        started = time.perf_counter()
-        output, delegate = self._acoustics.run(features, self._state)
-        probabilities = softmax(output.scores.reshape(-1, len(self._acoustics.model.alphabet.labels) + 1))
-        self._clock.stages["acoustic"] += output.kernel_seconds or time.perf_counter() - started
-        self._clock.stages["transfer"] += output.transfer_seconds
-        self._state, self._devices[delegate.name] = output.state, delegate.device
-        return probabilities

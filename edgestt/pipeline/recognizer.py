@@ -1,24 +1,28 @@
 """The recognizer: it owns the weights and the decoder's settings, and hands out streams."""
 
 import os
+import re
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from edgestt.audio.reader import open_audio
-from edgestt.decoding.hotwords import HotWords, hot_word_automaton, parse_hot_words
+from edgestt.decoding.hotwords import HotWords, checked_hot_words, parse_hot_words
 from edgestt.decoding.phrases import Phrases, phrase_automaton
-from edgestt.decoding.search import Bias, check_beam_width
+from edgestt.decoding.search import check_beam_width
 from edgestt.decoding.segments import Endpoints, SearchSettings
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError
-from edgestt.families import default
+from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.families.model import Model
-from edgestt.lm.scorer import open_scorer
+from edgestt.lm.load import open_scorer
 from edgestt.pipeline.board import load_board
-from edgestt.pipeline.placement import AUTO, Acoustics, Clock
+from edgestt.pipeline.placement import AUTO, Placement
 from edgestt.pipeline.stream import Stream
 from edgestt.results import Result
+from edgestt.text.spoken import Speller
 
 NO_SCORER = "none"
 
@@ -28,7 +32,7 @@ class Recognizer:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = default.NAME,
+        model: str | os.PathLike[str] = catalogue.DEFAULT,
         *,
         scorer: str | os.PathLike[str] | None = None,
         board: str | os.PathLike[str] | None = None,
@@ -40,6 +44,7 @@ class Recognizer:
         phrases: Phrases | None = None,
         endpoints: Endpoints | None = None,
         alternatives: int = 1,
+        language: str | None = None,
     ) -> None:
         started = time.perf_counter()
         profile = load_board(board)
@@ -47,47 +52,60 @@ class Recognizer:
         check_beam_width(width)
         if not 1 <= alternatives <= width:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
-        loaded = load_model(model)
-        bias = _bias(loaded, scorer, phrases, hot_words)
-        rules = endpoints or Endpoints()
-        self._decoder = SearchSettings(loaded.alphabet, bias, loaded.frame_seconds, width, rules, alternatives)
-        self._acoustics = Acoustics(loaded, profile, delegate, threads, opencl_device)
-        self._acoustics.stream(False, Clock())  # This starts the front end, which is part of loading.
+        loaded = _in_language(load_model(model), language)
+        self._speller = Speller(loaded.language, loaded.alphabet)
+        self._settings = SearchSettings(
+            vocabulary=_vocabulary(loaded, self._speller, scorer, phrases, hot_words),
+            frame_seconds=loaded.frame_seconds,
+            beam_width=width,
+            endpoints=endpoints or Endpoints(),
+            alternatives=alternatives,
+        )
+        self._placement = Placement(loaded, profile, delegate, threads, opencl_device)
+        self.stream()  # This starts the other networks, which is part of loading.
         self.load_seconds = time.perf_counter() - started
 
     @property
     def model(self) -> str:
-        return self._acoustics.model.name
+        return self._placement.model.name
+
+    @property
+    def language(self) -> str | None:
+        """None if the model does not state one, and none was given."""
+        return self._placement.model.language
 
     @property
     def board(self) -> str:
-        return self._acoustics.board.name
+        return self._placement.board.name
 
     @property
     def delegate(self) -> str:
         """The delegate in use now; under `auto` it changes if one fails."""
-        return self._acoustics.delegate.name
+        return self._placement.acoustic.delegate
 
     @property
     def device(self) -> str:
-        return self._acoustics.delegate.device
+        return self._placement.acoustic.device
 
     @property
     def threads(self) -> int:
-        return self._acoustics.threads
+        return self._placement.threads
 
     @property
     def beam_width(self) -> int:
-        return self._decoder.beam_width
+        return self._settings.beam_width
 
     @property
     def sample_rate(self) -> int:
         """The model's own rate. Audio at any other is resampled."""
-        return self._acoustics.model.front_end.sample_rate
+        return self._placement.model.features.sample_rate
 
     def stream(self, *, live: bool = True) -> Stream:
         """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate."""
-        return Stream(self._acoustics, self._decoder, live, Clock())
+        return self._stream_with(live, self._settings.vocabulary, self.beam_width)
+
+    def _stream_with(self, live: bool, vocabulary: Vocabulary, beam_width: int) -> Stream:
+        return Stream(self._placement, replace(self._settings, vocabulary=vocabulary, beam_width=beam_width), live)
 
     def transcribe(
         self,
@@ -100,8 +118,8 @@ class Recognizer:
 
         `progress` is called with the seconds of audio read so far, and with their total if that is known.
         """
-        clock, frames = Clock(), 0
-        stream = Stream(self._acoustics, self._decoder, live, clock)
+        stream = self.stream(live=live)
+        clock, frames = stream._clock, 0
         started = time.perf_counter()
         with open_audio(audio) as sound:
             for block in sound.blocks:
@@ -115,15 +133,25 @@ class Recognizer:
         return stream.finish()
 
 
-def _bias(model: Model, choice: str | os.PathLike[str] | None, phrases: Phrases | None, hot_words: HotWords) -> Bias:
-    if phrases is not None and choice not in (None, NO_SCORER):
-        raise ConfigError("a phrase list takes the place of a scorer; give one or the other")
-    path = None if choice == NO_SCORER or phrases is not None else model.scorer if choice is None else Path(choice)
-    scorer = open_scorer(path, model.alphabet) if path else None
-    boosts = parse_hot_words(hot_words)
-    return Bias(
-        model.alphabet,
-        scorer,
-        None if phrases is None else phrase_automaton(phrases, model.alphabet),
-        hot_word_automaton(boosts, model.alphabet, bool(scorer and scorer.byte_mode)) if boosts else None,
-    )
+def _in_language(model: Model, language: str | None) -> Model:
+    """Where a model states no language, the user may."""
+    if language is None:
+        return model
+    if model.language and re.split("[-_]", language.lower())[0] != model.language:
+        raise ConfigError(f"{model.name} knows only the language {model.language!r}, not {language!r}")
+    return replace(model, language=language)
+
+
+def _vocabulary(
+    model: Model, speller: Speller, scorer: str | os.PathLike[str] | None, phrases: Phrases | None, hot_words: HotWords
+) -> Vocabulary:
+    alphabet = model.alphabet
+    vocabulary = Vocabulary(alphabet, hot_words=checked_hot_words(parse_hot_words(hot_words), speller, alphabet))
+    if phrases is not None:
+        if scorer not in (None, NO_SCORER):
+            raise ConfigError("a phrase list takes the place of a scorer; give one or the other")
+        return replace(vocabulary, phrases=phrase_automaton(phrases, alphabet, speller))
+    path = model.scorer if scorer is None else scorer
+    if path is None or path == NO_SCORER:
+        return vocabulary
+    return replace(vocabulary, scorer=open_scorer(Path(path), alphabet))

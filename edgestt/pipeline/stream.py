@@ -1,17 +1,19 @@
 """One run of audio, from samples to words."""
 
+import copy
 import numbers
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from edgestt.audio.intake import Intake
 from edgestt.audio.pcm import PcmDecoder, PcmFormat, to_floats
-from edgestt.decoding.search import check_beam_width
-from edgestt.decoding.segments import SearchSettings, Segmenter
+from edgestt.decoding.search import Hypothesis, check_beam_width
+from edgestt.decoding.segments import SearchSettings
 from edgestt.errors import AudioError, EdgeSTTError
-from edgestt.pipeline.placement import Acoustics, Clock
+from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.passes import FirstPass
+from edgestt.pipeline.placement import Placement
 from edgestt.results import Result, Segment
 
 _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
@@ -20,13 +22,12 @@ _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage hol
 class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
-    def __init__(self, acoustics: Acoustics, decoder: SearchSettings, live: bool, clock: Clock) -> None:
-        self._acoustics = acoustics
-        self._clock = clock
-        self._sounds = acoustics.stream(live, clock)
-        self._segmenter = Segmenter(decoder)
+    def __init__(self, placement: Placement, settings: SearchSettings, live: bool) -> None:
+        self._placement = placement
+        self._clock = Clock()
+        self._passes = FirstPass(placement, settings, live, self._clock)
         self._intake: Intake | None = None
-        self._pcm = PcmDecoder(PcmFormat(acoustics.model.front_end.sample_rate, 1, "s16le"))
+        self._pcm = PcmDecoder(PcmFormat(placement.model.features.sample_rate, 1, "s16le"))
         self._frames = 0
         self._segments: list[Segment] = []
         self._finished = False
@@ -47,12 +48,12 @@ class Stream:
                     piece = block[start : start + _PIECE_FRAMES]
                     converted = intake.push(piece)
                 self._frames += len(piece)
-                self._decode(self._sounds.push(converted))
+                self._segments += self._passes.push(converted, self._seconds())
 
     def partial(self) -> Result:
         """The text so far. Its last segment may still change."""
         with self._clock.timing(), self._clock.timing("decode"):
-            current = [] if self._finished else self._segmenter.current(self._seconds(), ending=False)
+            current = [] if self._finished else self._passes.segmenter.current(self._seconds(), ending=False)
         return self._result((*self._segments, *current))
 
     def take_segments(self) -> list[Segment]:
@@ -63,7 +64,7 @@ class Stream:
     def set_beam_width(self, width: int) -> None:
         """Narrow the search to save time, or widen it again up to the recognizer's width."""
         check_beam_width(width)
-        self._segmenter.search.set_beam_width(width)
+        self._passes.segmenter.search.set_beam_width(width)
 
     def finish(self) -> Result:
         """End the audio, and return the final text."""
@@ -71,15 +72,22 @@ class Stream:
             with self._clock.timing():
                 with self._clock.timing("read"):
                     rest = self._intake.finish()
-                self._decode(self._sounds.push(rest))
-                self._decode(self._sounds.finish())
-                with self._clock.timing("decode"):
-                    self._segments += self._segmenter.current(self._seconds(), ending=True)
+                self._segments += self._passes.push(rest, self._seconds())
+                self._segments += self._passes.finish(self._seconds())
         self._finished = True
         return self._result(tuple(self._segments))
 
+    def _hypotheses(self, count: int, as_if_ended: bool) -> list[Hypothesis]:
+        """The first pass's best texts for the current segment, letter by letter. The stream can go on."""
+        passes = self._passes
+        if as_if_ended and self._intake:
+            passes = passes.fork()
+            passes.push(copy.deepcopy(self._intake).finish(), self._seconds())
+            passes.finish(self._seconds())
+        return passes.segmenter.search.best(count, ending=as_if_ended)
+
     def _accept(self, samples: Any, sample_rate: int | None) -> tuple[np.ndarray, Intake]:
-        target = self._acoustics.model.front_end.sample_rate
+        target = self._placement.model.features.sample_rate
         rate = (self._intake.sample_rate if self._intake else target) if sample_rate is None else sample_rate
         if not isinstance(rate, numbers.Real) or not float(rate).is_integer():
             raise AudioError(f"the sample rate must be a whole number, not {rate!r}")
@@ -97,16 +105,20 @@ class Stream:
         self._intake = intake
         return self._pcm(bytes(samples)) if is_bytes else block, intake
 
-    def _decode(self, chunks: Iterator[np.ndarray]) -> None:
-        for probabilities in chunks:
-            with self._clock.timing("decode"):
-                self._segments += self._segmenter.push(probabilities, self._seconds())
-
     def _seconds(self) -> float:
         return self._frames / self._intake.sample_rate if self._intake else 0.0
 
     def _result(self, segments: tuple[Segment, ...]) -> Result:
-        acoustics = self._acoustics
-        times = (self._seconds(), self._clock.total, dict(self._clock.stages))
-        places = (acoustics.board.name, *self._sounds.whereabouts(), acoustics.front_end.device)
-        return Result(segments, *times, acoustics.model.name, *places)
+        programs, encoder = self._passes.runner.programs, self._placement.encoder
+        return Result(
+            segments=segments,
+            audio_seconds=self._seconds(),
+            compute_seconds=self._clock.total,
+            stages=dict(self._clock.stages),
+            model=self._placement.model.name,
+            board=self._placement.board.name,
+            delegate=programs[-1].delegate,
+            device=", then ".join(program.device for program in programs),
+            frontend_device=encoder.program.device if encoder else "CPU (NumPy)",
+            placement=self._placement.delegates() | {"acoustic": programs[-1].delegate},
+        )

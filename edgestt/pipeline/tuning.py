@@ -35,7 +35,7 @@ def tuning_path() -> Path:
 
 def _key(board: str, model: Model) -> str:
     """Speed follows a model's shape, and most Coqui files share one name."""
-    return f"{board}/{model.name}/{max((layer.width for layer in model.layers), default=0)}"
+    return f"{board}/{model.name}/{model.acoustic.widest}"
 
 
 def _read() -> dict[str, Tuning]:

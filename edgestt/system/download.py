@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from edgestt.errors import ModelError
 from edgestt.system.files import sha256
-from edgestt.system.progress import Progress
+from edgestt.system.progress import progress_bar
 
 _TIMEOUT_SECONDS = 60
 _ATTEMPTS = 3
@@ -26,6 +26,8 @@ def download(url: str, path: Path, checksum: str | None = None, span: range | No
     """Fetch `url`, or its bytes in `span`, to `path`. An interrupted download is kept beside it, and resumed."""
     part = path.with_name(path.name + ".part")
     try:
+        if path.exists() and (not checksum or sha256(path) == checksum):
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         with part.open("ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
@@ -65,7 +67,7 @@ def _fetch(url: str, file: BinaryIO, span: range | None, title: str) -> None:
             raise
         file.truncate(0)
         raise _CutShortError("the part on disk does not fit the server's file") from error
-    with response, Progress(title, "MB") as progress:
+    with response, progress_bar(title, "MB") as progress:
         # A server may ignore the range, and send the file from its start.
         sent_from = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
         position = int(sent_from[1]) if sent_from else 0

@@ -49,7 +49,8 @@ def processor() -> str:
 
 def describe() -> str:
     board = read("proc/device-tree/model")
-    return f"{board + ', ' if board else ''}{processor()}, {cores()} core{'s' * (cores() > 1)}"
+    chip = f"{processor()}, {cores()} cores" if cores() > 1 else f"{processor()}, 1 core"
+    return f"{board}, {chip}" if board else chip
 
 
 def memory_megabytes(field: str) -> float:

@@ -1,13 +1,12 @@
-"""A one-line progress bar on standard error, shown only on a terminal."""
+"""Progress on standard error, shown only on a terminal."""
 
-import shutil
+import contextlib
+import math
 import sys
-import time
-from types import TracebackType
+from collections.abc import Callable, Iterator
 
 CLEAR_LINE = "\r\x1b[K"
-_REDRAW_SECONDS = 0.1
-_BAR_WIDTH = 24
+_LAYOUT = "{bar:24} {n:.0f}/{total_fmt} {unit}, {remaining} left  {desc}"
 
 
 def bar(share: float, width: int) -> str:
@@ -15,26 +14,18 @@ def bar(share: float, width: int) -> str:
     return "#" * filled + "." * (width - filled)
 
 
-class Progress:
-    """Counts towards `total`, if that is known, in the given unit."""
+@contextlib.contextmanager
+def progress_bar(title: str, unit: str) -> Iterator[Callable[[float, float | None], None]]:
+    """Yields a function that takes the amount done, and the total if that is known."""
+    if sys.stderr is None or not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from tqdm import tqdm
 
-    def __init__(self, title: str, unit: str) -> None:
-        self._title = title
-        self._unit = unit
-        self._shown = sys.stderr is not None and sys.stderr.isatty()
-        self._drawn_at = 0.0
+    with tqdm(desc=title, unit=unit, bar_format=_LAYOUT, leave=False, dynamic_ncols=True) as shown:
 
-    def __call__(self, done: float, total: float | None) -> None:
-        if not self._shown or time.monotonic() < self._drawn_at + _REDRAW_SECONDS:
-            return
-        self._drawn_at = time.monotonic()
-        amount = f"[{bar(done / total, _BAR_WIDTH)}] {done:.0f}/{total:.0f}" if total else f"{done:.0f}"
-        line = f"{amount} {self._unit}  {self._title}"
-        print(CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+        def show(done: float, total: float | None) -> None:
+            shown.total = math.ceil(max(total, done)) if total else None
+            shown.update(done - shown.n)
 
-    def __enter__(self) -> "Progress":
-        return self
-
-    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
-        if self._drawn_at:
-            print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        yield show

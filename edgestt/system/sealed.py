@@ -6,7 +6,7 @@ The contents are followed by a 16-byte stamp that names what they were made from
 import hashlib
 import os
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from edgestt.errors import ModelError
@@ -46,14 +46,18 @@ def is_intact(path: Path, stamp: str) -> bool:
         return False
 
 
-def derived(source: Path, kind: str, build: Callable[[], Contents]) -> Path:
-    """The cached result of `build`, made anew if `source` has changed. `kind` ends its file name.
-
-    A change to a kind's layout takes a new `kind`.
-    """
+def _version_of(source: Path) -> str:
     status = source.stat()
-    stamp = f"{kind} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    name = f"derived/{_digest(str(source.resolve())).hex()}.{kind}"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def derived(sources: Sequence[Path], kind: str, build: Callable[[], Contents], settings: str = "") -> Path:
+    """The cached result of `build`, made anew if a source or the settings have changed.
+
+    The first source and `kind` name the file. The code that builds it belongs among the sources.
+    """
+    stamp = " ".join([kind, settings, *map(_version_of, sources)])
+    name = f"derived/{_digest(str(sources[0].resolve())).hex()}.{kind}"
     if is_intact(cache_folder() / name, stamp):
         return cache_folder() / name
     path = writable_cache_path(name)

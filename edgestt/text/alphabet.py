@@ -42,12 +42,15 @@ class Alphabet:
     def can_spell(self, text: str) -> bool:
         return all(piece in self._indices for character in text for piece in self._pieces(character))
 
+    def can_spell_somehow(self, text: str) -> bool:
+        """Whether `spell` takes the text's words."""
+        return all(self._form_of(character) for character in text.replace(" ", ""))
+
     def spell(self, text: str) -> list[int]:
         """The labels for a text. A letter that the alphabet lacks may lose its accent or change its case."""
         labels = []
         for character in text:
-            forms = (character, character.upper(), without_accents(character))
-            form = next((each for each in forms if each and self.can_spell(each)), None)
+            form = self._form_of(character)
             if form is None:
                 raise ConfigError(f"the model's alphabet has no {character!r}, so it cannot spell {text.strip()!r}")
             labels += [self._indices[piece] for each in form for piece in self._pieces(each)]
@@ -55,6 +58,10 @@ class Alphabet:
 
     def text(self, labels: list[int]) -> str:
         return b"".join(self.labels[label] for label in labels).decode(errors="ignore")
+
+    def _form_of(self, character: str) -> str | None:
+        forms = (character, character.upper(), without_accents(character))
+        return next((each for each in forms if each and self.can_spell(each)), None)
 
     def _pieces(self, character: str) -> list[bytes]:
         encoded = character.encode(errors="replace")

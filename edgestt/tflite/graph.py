@@ -1,47 +1,11 @@
-"""A TFLite graph as plain data, with the numbers that the published schema gives its parts."""
+"""A TFLite graph as plain data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
 
 import numpy as np
 
-FILE_IDENTIFIER = b"TFL3"
-SCHEMA_VERSION = 3
-STRING = 5
-INT4 = 17  # The tensor type of two weights to a byte, which NumPy has no name for.
-DTYPES: dict[int, np.dtype] = {0: np.dtype("<f4"), 2: np.dtype("<i4"), 3: np.dtype("u1"), 9: np.dtype("i1")}
-TYPE_CODES = {dtype: code for code, dtype in DTYPES.items()}
-_ASYMMETRIC_INPUTS = 3  # A slot of FullyConnectedOptions.
-
-
-class Op(IntEnum):
-    """The builtin operators that we write or look for."""
-
-    ADD = 0
-    CONCATENATION = 2
-    FULLY_CONNECTED = 9
-    LOGISTIC = 14
-    MUL = 18
-    RELU = 19
-    RESHAPE = 22
-    SOFTMAX = 25
-    TANH = 28
-    CUSTOM = 32
-    TRANSPOSE = 39
-    MEAN = 40
-    SUB = 41
-    SQUEEZE = 43
-    STRIDED_SLICE = 45
-    SPLIT = 49
-    MINIMUM = 57
-    SLICE = 65
-    RSQRT = 76
-    PACK = 83
-    UNPACK = 88
-    SQUARE = 92
-    BATCH_MATMUL = 126
-    GELU = 150
+from edgestt.tflite.schema import FLOAT32, TYPE_CODES, Op, Option
 
 
 @dataclass
@@ -50,7 +14,7 @@ class Tensor:
 
     name: str
     shape: tuple[int, ...]
-    type: int = 0
+    type: int = FLOAT32
     data: np.ndarray | None = None
     scales: np.ndarray | None = None
 
@@ -82,6 +46,10 @@ class Graph:
     def input(self, name: str, shape: tuple[int, ...]) -> int:
         self.inputs.append(self.add(Tensor(name, shape)))
         return self.inputs[-1]
+
+    def output(self, name: str, x: int) -> None:
+        self.tensors[x].name = name
+        self.outputs.append(x)
 
     def constant(self, data: np.ndarray, scales: np.ndarray | None = None) -> int:
         return self.add(Tensor(f"c{len(self.tensors)}", data.shape, TYPE_CODES[data.dtype], data, scales))
@@ -115,13 +83,13 @@ class Graph:
         """Cut a matrix's columns into equal parts."""
         rows, columns = self.tensors[x].shape
         outputs = tuple(self.add(Tensor(f"t{len(self.tensors)}", (rows, columns // parts))) for _ in range(parts))
-        self.operators.append(Operator(Op.SPLIT, (self.ints(1), x), outputs, {0: parts}))
+        self.operators.append(Operator(Op.SPLIT, (self.ints(1), x), outputs, {Option.PARTS: parts}))
         return outputs
 
     def product(self, x: int, weights: int, bias: int = -1) -> int:
         """Multiply rows by a matrix; integer weights make the interpreter quantise each row."""
         shape = (self.tensors[x].shape[0], self.tensors[weights].shape[0])
-        return self.apply(Op.FULLY_CONNECTED, x, weights, bias, shape=shape, options={_ASYMMETRIC_INPUTS: True})
+        return self.apply(Op.FULLY_CONNECTED, x, weights, bias, shape=shape, options={Option.ASYMMETRIC_INPUTS: True})
 
     def linear(self, x: int, weights: np.ndarray, scales: np.ndarray, bias: np.ndarray) -> int:
         """Append `x @ (weights * scales).T + bias` for int8 weights with one scale per output.

@@ -6,6 +6,7 @@ import importlib
 import importlib.util
 import os
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,8 @@ from types import ModuleType
 import numpy as np
 
 from edgestt.errors import DelegateError, ModelError
-from edgestt.tflite.graph import Op
+from edgestt.system.memory import release_pages
+from edgestt.tflite.schema import Op
 
 _PACKAGES = ("ai-edge-litert", "tflite-runtime")
 _STDERR = 2
@@ -78,42 +80,63 @@ def _without_banner() -> Iterator[None]:
 class Interpreter:
     """A loaded graph, callable from any thread. Its inputs may change shape between calls."""
 
-    def __init__(self, source: Path | bytes, threads: int) -> None:
+    def __init__(self, source: Path, threads: int) -> None:
         module = runtime().module
         resolvers = module.OpResolverType
         # Where XNNPACK would leave the products alone, it only makes each change of shape dear.
         resolver = resolvers.AUTO if runtime().has_xnnpack_products else resolvers.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-        where = {"model_path": str(source)} if isinstance(source, Path) else {"model_content": source}
         try:
             with _without_banner():
-                self._graph = module.Interpreter(**where, num_threads=threads, experimental_op_resolver_type=resolver)
+                self._graph = module.Interpreter(
+                    str(source), num_threads=threads, experimental_op_resolver_type=resolver
+                )
                 self._graph.allocate_tensors()
         except (ValueError, RuntimeError) as error:
-            name = source if isinstance(source, Path) else "the graph"
-            raise ModelError(f"{name}: the interpreter cannot load it: {_one_line(error)}") from error
+            raise ModelError(f"{source}: the interpreter cannot load it: {_one_line(error)}") from error
+        if runtime().has_xnnpack_products:  # It has made its own copy of the weights.
+            release_pages(source)
         inputs = self._graph.get_input_details()
         self.input_shapes: dict[str, tuple[int, ...]] = {each["name"]: tuple(each["shape"]) for each in inputs}
         self._inputs = {each["name"]: each["index"] for each in inputs}
         self.outputs: dict[str, int] = {each["name"]: each["index"] for each in self._graph.get_output_details()}
         self._lock = threading.Lock()
+        self._written: dict[str, weakref.ref[np.ndarray]] = {}
 
-    def __call__(self, inputs: dict[str, np.ndarray], outputs: Iterable[str] | None = None) -> list[np.ndarray]:
-        """Run the graph, and return the named outputs, by default all."""
+    def __call__(
+        self,
+        inputs: dict[str, np.ndarray],
+        outputs: Iterable[str] | None = None,
+        lasting: dict[str, np.ndarray] | None = None,
+    ) -> list[np.ndarray]:
+        """Run the graph, and return the named outputs, by default all.
+
+        `lasting` inputs are arrays that never change. One that the graph still holds is not written again.
+        """
+        lasting = lasting or {}
         with self._lock:
             try:
-                self._resize({name: value.shape for name, value in inputs.items()})
+                self._resize({name: value.shape for name, value in (inputs | lasting).items()})
                 for name, value in inputs.items():
-                    self._graph.set_tensor(self._inputs[name], value)
+                    self._write(name, value)
+                for name, value in lasting.items():
+                    if name not in self._written or self._written[name]() is not value:
+                        self._write(name, value)
+                        self._written[name] = weakref.ref(value)
                 self._graph.invoke()
                 return [self._graph.get_tensor(self.outputs[name]) for name in outputs or self.outputs]
             except (ValueError, RuntimeError) as error:
                 raise DelegateError(f"the TFLite interpreter failed: {_one_line(error)}") from error
+
+    def _write(self, name: str, value: np.ndarray) -> None:
+        if value.size:
+            self._graph.tensor(self._inputs[name])()[...] = value
 
     def _resize(self, shapes: dict[str, tuple[int, ...]]) -> None:
         changed = {name: shape for name, shape in shapes.items() if shape != self.input_shapes[name]}
         for name, shape in changed.items():
             self._graph.resize_tensor_input(self._inputs[name], shape)
         if changed:
+            self._written.clear()
             self._graph.allocate_tensors()
             self.input_shapes.update(changed)
 

@@ -10,10 +10,24 @@ from flatbuffers.table import Table
 
 from edgestt.errors import ModelError
 from edgestt.system.files import map_file
-from edgestt.tflite.graph import DTYPES, FILE_IDENTIFIER, Graph, Op, Operator, Tensor
+from edgestt.tflite.graph import Graph, Operator, Tensor
+from edgestt.tflite.schema import (
+    DTYPES,
+    FILE_IDENTIFIER,
+    BufferSlot,
+    CodeSlot,
+    ModelSlot,
+    Op,
+    OperatorSlot,
+    Option,
+    QuantisationSlot,
+    SubgraphSlot,
+    TensorSlot,
+)
 
 _MOST_TABLES = 50_000
 _LONGEST_LIST = 1024
+_LONGEST_VECTOR = 1 << 16
 
 
 class _Table:
@@ -58,14 +72,14 @@ def read_graph(path: Path) -> Graph:
         raise ModelError("it is not a TFLite file")
     try:
         model = _Table(data, 0)
-        buffers = [each.vector(0, "u1", len(data)) for each in model.tables(4)]
-        codes = [max(each.scalar(0, number_types.Int8Flags), each.scalar(3)) for each in model.tables(1)]
-        subgraph = model.tables(2)[0]
+        buffers = [each.vector(BufferSlot.DATA, "u1", len(data)) for each in model.tables(ModelSlot.BUFFERS)]
+        codes = [_code(each) for each in model.tables(ModelSlot.OPERATOR_CODES)]
+        subgraph = model.tables(ModelSlot.SUBGRAPHS)[0]
         graph = Graph(
-            [_tensor(each, buffers) for each in subgraph.tables(0)],
-            [_operator(each, codes) for each in subgraph.tables(3)],
-            subgraph.vector(1, "<i4").tolist(),
-            subgraph.vector(2, "<i4").tolist(),
+            tensors=[_tensor(each, buffers) for each in subgraph.tables(SubgraphSlot.TENSORS)],
+            operators=[_operator(each, codes) for each in subgraph.tables(SubgraphSlot.OPERATORS)],
+            inputs=subgraph.vector(SubgraphSlot.INPUTS, "<i4").tolist(),
+            outputs=subgraph.vector(SubgraphSlot.OUTPUTS, "<i4").tolist(),
         )
     except (struct.error, ValueError, TypeError, IndexError, OverflowError) as error:
         raise ModelError(f"it is damaged or cut short ({error}); download it again") from error
@@ -75,21 +89,34 @@ def read_graph(path: Path) -> Graph:
     return graph
 
 
+def _code(table: _Table) -> int:
+    """Older files have only the one-byte field."""
+    return max(table.scalar(CodeSlot.ONE_BYTE_CODE, number_types.Int8Flags), table.scalar(CodeSlot.CODE))
+
+
 def _tensor(table: _Table, buffers: list[np.ndarray]) -> Tensor:
-    name = table.vector(3, "u1", 1 << 16).tobytes().decode(errors="replace")
-    tensor = Tensor(name, tuple(table.vector(0, "<i4").tolist()), table.scalar(1, number_types.Int8Flags))
-    data = buffers[table.scalar(2, number_types.Uint32Flags)]
+    tensor = Tensor(
+        name=table.vector(TensorSlot.NAME, "u1", _LONGEST_VECTOR).tobytes().decode(errors="replace"),
+        shape=tuple(table.vector(TensorSlot.SHAPE, "<i4").tolist()),
+        type=table.scalar(TensorSlot.TYPE, number_types.Int8Flags),
+    )
+    data = buffers[table.scalar(TensorSlot.BUFFER, number_types.Uint32Flags)]
     if len(data):
         tensor.data = data.view(DTYPES[tensor.type]).reshape(tensor.shape) if tensor.type in DTYPES else data
-    if (quantisation := table.table(4)) and len(scales := quantisation.vector(2, "<f4", 1 << 16)):
-        tensor.scales = scales
+    if quantisation := table.table(TensorSlot.QUANTISATION):
+        scales = quantisation.vector(QuantisationSlot.SCALES, "<f4", _LONGEST_VECTOR)
+        tensor.scales = scales if len(scales) else None
     return tensor
 
 
 def _operator(table: _Table, codes: list[int]) -> Operator:
-    inputs, outputs = (tuple(table.vector(slot, "<i4").tolist()) for slot in (1, 2))
-    operator = Operator(codes[table.scalar(0, number_types.Uint32Flags)], inputs, outputs)
-    if operator.code in (Op.FULLY_CONNECTED, Op.ADD) and (options := table.table(4)):
-        operator.options[0] = options.scalar(0, number_types.Int8Flags)
-    operator.custom = table.vector(5, "u1", 1 << 16).tobytes() if operator.code == Op.CUSTOM else b""
+    operator = Operator(
+        code=codes[table.scalar(OperatorSlot.CODE_INDEX, number_types.Uint32Flags)],
+        inputs=tuple(table.vector(OperatorSlot.INPUTS, "<i4").tolist()),
+        outputs=tuple(table.vector(OperatorSlot.OUTPUTS, "<i4").tolist()),
+    )
+    if operator.code in (Op.FULLY_CONNECTED, Op.ADD) and (options := table.table(OperatorSlot.OPTIONS)):
+        operator.options[Option.FUSED_ACTIVATION] = options.scalar(Option.FUSED_ACTIVATION, number_types.Int8Flags)
+    if operator.code == Op.CUSTOM:
+        operator.custom = table.vector(OperatorSlot.CUSTOM_OPTIONS, "u1", _LONGEST_VECTOR).tobytes()
     return operator

@@ -1,11 +1,23 @@
-"""Serialise a graph as a TFLite file. Slot numbers are the field positions in the published schema."""
+"""Serialise a graph as a TFLite file."""
 
 from collections.abc import Sequence
 
 import flatbuffers
 import numpy as np
 
-from edgestt.tflite.graph import FILE_IDENTIFIER, SCHEMA_VERSION, Graph, Op, Operator, Tensor
+from edgestt.tflite.graph import Graph, Operator, Tensor
+from edgestt.tflite.schema import (
+    FILE_IDENTIFIER,
+    SCHEMA_VERSION,
+    BufferSlot,
+    CodeSlot,
+    ModelSlot,
+    Op,
+    OperatorSlot,
+    QuantisationSlot,
+    SubgraphSlot,
+    TensorSlot,
+)
 
 # An operator's member of the BuiltinOptions union, where its kernel needs one.
 _OPTION_TYPES: dict[int, int] = {
@@ -25,7 +37,7 @@ _LAST_ONE_BYTE_CODE = 127
 _ALIGNMENT = 16
 
 
-def serialise(graph: Graph) -> bytes:
+def serialise(graph: Graph) -> memoryview:
     constants = [tensor.data for tensor in graph.tensors if tensor.data is not None]
     size = sum(data.nbytes for data in constants) + 256 * (len(graph.tensors) + len(graph.operators) + 4)
     builder = flatbuffers.Builder(size)
@@ -42,23 +54,23 @@ def serialise(graph: Graph) -> bytes:
     subgraph = _table(
         builder,
         {
-            0: _tables(builder, tensors),
-            1: _ints(builder, graph.inputs),
-            2: _ints(builder, graph.outputs),
-            3: _tables(builder, operators),
+            SubgraphSlot.TENSORS: _tables(builder, tensors),
+            SubgraphSlot.INPUTS: _ints(builder, graph.inputs),
+            SubgraphSlot.OUTPUTS: _ints(builder, graph.outputs),
+            SubgraphSlot.OPERATORS: _tables(builder, operators),
         },
     )
     model = _table(
         builder,
         {
-            1: _tables(builder, [_operator_code(builder, code) for code in codes]),
-            2: _tables(builder, [subgraph]),
-            4: _tables(builder, buffers),
+            ModelSlot.OPERATOR_CODES: _tables(builder, [_operator_code(builder, code) for code in codes]),
+            ModelSlot.SUBGRAPHS: _tables(builder, [subgraph]),
+            ModelSlot.BUFFERS: _tables(builder, buffers),
         },
-        {0: SCHEMA_VERSION},
+        {ModelSlot.VERSION: SCHEMA_VERSION},
     )
     builder.Finish(model, FILE_IDENTIFIER)
-    return bytes(memoryview(builder.Bytes)[builder.Head() :])
+    return memoryview(builder.Bytes)[builder.Head() :]
 
 
 def _table(
@@ -92,29 +104,40 @@ def _ints(builder: flatbuffers.Builder, values: Sequence[int]) -> int:
 
 def _buffer(builder: flatbuffers.Builder, data: np.ndarray) -> int:
     builder.Prep(_ALIGNMENT, data.nbytes)
-    return _table(builder, {0: builder.CreateNumpyVector(np.ascontiguousarray(data).reshape(-1).view(np.uint8))})
+    vector = builder.CreateNumpyVector(np.ascontiguousarray(data).reshape(-1).view(np.uint8))
+    return _table(builder, {BufferSlot.DATA: vector})
 
 
 def _tensor(builder: flatbuffers.Builder, tensor: Tensor, buffer: int) -> int:
-    children = {
-        0: _ints(builder, [abs(size) for size in tensor.shape]),
-        3: builder.CreateString(tensor.name),
+    children: dict[int, int] = {
+        TensorSlot.SHAPE: _ints(builder, [abs(size) for size in tensor.shape]),
+        TensorSlot.NAME: builder.CreateString(tensor.name),
     }
     if -1 in tensor.shape:
-        children[7] = _ints(builder, tensor.shape)
+        children[TensorSlot.SHAPE_SIGNATURE] = _ints(builder, tensor.shape)
     if tensor.scales is not None:
         scales = builder.CreateNumpyVector(tensor.scales.astype(np.float32))
         zero_points = builder.CreateNumpyVector(np.zeros(len(tensor.scales), np.int64))
-        children[4] = _table(builder, {2: scales, 3: zero_points})
-    return _table(builder, children, {1: tensor.type, 2: buffer})
+        quantisation: dict[int, int] = {QuantisationSlot.SCALES: scales, QuantisationSlot.ZERO_POINTS: zero_points}
+        children[TensorSlot.QUANTISATION] = _table(builder, quantisation)
+    return _table(builder, children, {TensorSlot.TYPE: tensor.type, TensorSlot.BUFFER: buffer})
 
 
 def _operator(builder: flatbuffers.Builder, operator: Operator, code_index: int) -> int:
-    children = {1: _ints(builder, operator.inputs), 2: _ints(builder, operator.outputs)}
+    children: dict[int, int] = {
+        OperatorSlot.INPUTS: _ints(builder, operator.inputs),
+        OperatorSlot.OUTPUTS: _ints(builder, operator.outputs),
+    }
     if operator.code in _OPTION_TYPES:
-        children[4] = _table(builder, {}, operator.options)
-    return _table(builder, children, {0: code_index, 3: _OPTION_TYPES.get(operator.code, 0)})
+        children[OperatorSlot.OPTIONS] = _table(builder, {}, operator.options)
+    options_type = _OPTION_TYPES.get(operator.code, 0)
+    return _table(builder, children, {OperatorSlot.CODE_INDEX: code_index, OperatorSlot.OPTIONS_TYPE: options_type})
 
 
 def _operator_code(builder: flatbuffers.Builder, code: int) -> int:
-    return _table(builder, {}, {0: min(code, _LAST_ONE_BYTE_CODE), 2: _VERSIONS.get(code, 1), 3: code})
+    fields: dict[int, bool | int | float] = {
+        CodeSlot.ONE_BYTE_CODE: min(code, _LAST_ONE_BYTE_CODE),
+        CodeSlot.VERSION: _VERSIONS.get(code, 1),
+        CodeSlot.CODE: code,
+    }
+    return _table(builder, {}, fields)

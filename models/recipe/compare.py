@@ -5,14 +5,11 @@ from pathlib import Path
 
 from edgestt import Recognizer
 from edgestt.evaluate.metrics import ErrorRates
-from edgestt.families.default import assemble_folder
-from edgestt.families.folder import ENCODER
-from edgestt.pipeline.encoder import Encoder
 from models.recipe.augment import load
 from models.recipe.corpora import read_manifest
 from models.recipe.design import FILE_WINDOWS
 from models.recipe.export import load_network
-from models.recipe.features import encode
+from models.recipe.features import encode, start_encoder
 from models.recipe.train import greedy_errors
 
 
@@ -22,7 +19,7 @@ def main() -> None:
     parser.add_argument("manifest", type=Path)
     args = parser.parse_args()
 
-    clips, encoder = list(read_manifest(args.manifest)), Encoder(assemble_folder() / ENCODER, threads=2)
+    clips, encoder = list(read_manifest(args.manifest)), start_encoder("en-small")
     examples = [encode(encoder, FILE_WINDOWS, load(clip.path), clip.sentence) for clip in clips]
     print(f"float: WER {greedy_errors(load_network(args.checkpoint), examples).wer:.2%}")
     for delegate in ("native", "tflite"):

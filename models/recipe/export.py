@@ -5,9 +5,10 @@ from pathlib import Path
 
 import torch
 
-from edgestt.families.folder import ENCODER, WEIGHTS, save_folder
+from edgestt.families.folder import WEIGHTS, save_folder
 from edgestt.families.model import Model
-from edgestt.pipeline.features import EncodedSpec
+from edgestt.features.steps import StepSpec
+from edgestt.network.network import Network as ExportedNetwork
 from edgestt.text.alphabet import Alphabet
 from models.recipe.design import ALPHABET, FILE_WINDOWS, LIVE_WINDOWS, OFFSETS, SCORER
 from models.recipe.network import Network
@@ -26,11 +27,22 @@ def main() -> None:
     args = parser.parse_args()
 
     network, folder = load_network(args.checkpoint), args.folder
-    standardisation = network.mean.numpy(), network.deviation.numpy()
-    front_end = EncodedSpec(folder / ENCODER, FILE_WINDOWS, LIVE_WINDOWS, OFFSETS, *standardisation)
-    scorer = folder / SCORER if (folder / SCORER).exists() else None
-    layers = tuple(network.export())
-    save_folder(folder, Model(folder.name, folder / WEIGHTS, front_end, layers, Alphabet.of(ALPHABET), scorer))
+    steps = StepSpec(
+        file_windows=FILE_WINDOWS,
+        live_windows=LIVE_WINDOWS,
+        offsets=OFFSETS,
+        mean=network.mean.numpy(),
+        deviation=network.deviation.numpy(),
+    )
+    model = Model(
+        name=folder.name,
+        language="en",
+        features=steps,
+        acoustic=ExportedNetwork(steps.width, tuple(network.export()), source=folder / WEIGHTS),
+        alphabet=Alphabet.of(ALPHABET),
+        scorer=folder / SCORER if (folder / SCORER).exists() else None,
+    )
+    save_folder(folder, model)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from edgestt.families.load import load_model
 from edgestt.features.windows import FRAMES_PER_STEP, Windower, WindowShape
+from edgestt.pipeline.board import load_board
 from edgestt.pipeline.encoder import Encoder, Memory
+from edgestt.pipeline.placement import Placement
 from edgestt.system.files import replacing, write_whole
 from models.recipe.design import LOOK_AHEAD, OFFSETS
 
@@ -29,6 +32,13 @@ class Example:
         firsts = np.cumsum([0, *self.chunks[:-1]]) + LOOK_AHEAD * np.arange(len(self.chunks))
         steps = [first + np.arange(0, size, FRAMES_PER_STEP) for first, size in zip(firsts, self.chunks, strict=True)]
         return np.asarray(np.concatenate(steps)[:, None] + OFFSETS)
+
+
+def start_encoder(model: str | Path) -> Encoder:
+    """A model's encoder, on one thread."""
+    encoder = Placement(load_model(model), load_board("generic"), threads=1).encoder
+    assert encoder
+    return encoder
 
 
 def encode(encoder: Encoder, shape: WindowShape, samples: np.ndarray, sentence: str) -> Example:

@@ -8,11 +8,20 @@ import torch
 from torch import nn
 
 from edgestt.families.folder import load_folder
+from edgestt.features.steps import StepSpec
 from edgestt.features.windows import FRAMES_PER_STEP
 from edgestt.network.layers import GATES, Dense, Layer, Lstm, Matrix, matrices
-from edgestt.pipeline.encoder import WIDTH
-from edgestt.pipeline.features import EncodedSpec
-from models.recipe.design import BLANK, LOG_PRIORS, LSTM_LAYERS, LSTM_WIDTH, OFFSETS, PRIOR_POWER, RELU_CAP
+from edgestt.network.network import Network as ExportedNetwork
+from models.recipe.design import (
+    BLANK,
+    ENCODER_WIDTH,
+    LOG_PRIORS,
+    LSTM_LAYERS,
+    LSTM_WIDTH,
+    OFFSETS,
+    PRIOR_POWER,
+    RELU_CAP,
+)
 from models.recipe.features import Example
 
 _DROPOUT = 0.15
@@ -33,9 +42,9 @@ class Network(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(WIDTH))
-        self.register_buffer("deviation", torch.ones(WIDTH))
-        self.first = nn.Linear(len(OFFSETS) * WIDTH, LSTM_WIDTH)
+        self.register_buffer("mean", torch.zeros(ENCODER_WIDTH))
+        self.register_buffer("deviation", torch.ones(ENCODER_WIDTH))
+        self.first = nn.Linear(len(OFFSETS) * ENCODER_WIDTH, LSTM_WIDTH)
         self.lstms = nn.ModuleList(nn.LSTM(LSTM_WIDTH, LSTM_WIDTH) for _ in range(LSTM_LAYERS))
         self.last = nn.Linear(LSTM_WIDTH, FRAMES_PER_STEP * (BLANK + 1))
         self.dropout = nn.Dropout(_DROPOUT)
@@ -53,7 +62,7 @@ class Network(nn.Module):
     def _inputs(self, example: Example) -> torch.Tensor:
         frames = (torch.tensor(example.frames).float() - self.mean) / self.deviation
         if self.training:
-            frames *= nn.functional.dropout(torch.ones(WIDTH), _DROPPED_CHANNELS)
+            frames *= nn.functional.dropout(torch.ones(ENCODER_WIDTH), _DROPPED_CHANNELS)
             for start in (torch.rand(len(frames)) < _MASKS_PER_FRAME).nonzero().flatten().tolist():
                 frames[start : start + int(torch.randint(1, _LONGEST_MASK, ()))] = 0
         return nn.functional.embedding(torch.from_numpy(example.rows()), frames).flatten(1)
@@ -71,15 +80,16 @@ class Network(nn.Module):
     def from_folder(cls, exported: Path) -> "Network":
         """Take up the weights of an exported model."""
         model = load_folder(exported)
-        assert isinstance(model.front_end, EncodedSpec)
-        state = {"mean": model.front_end.mean, "deviation": model.front_end.deviation}
-        for name, layer in (("first", model.layers[0]), ("last", model.layers[-1])):
+        assert isinstance(model.features, StepSpec) and isinstance(model.acoustic, ExportedNetwork)
+        first, last = model.acoustic.each(Dense)
+        state = {"mean": model.features.mean, "deviation": model.features.deviation}
+        for name, layer in (("first", first), ("last", last)):
             state |= {f"{name}.weight": layer.matrix.floats(), f"{name}.bias": layer.bias}
         state["last.bias"] = state["last.bias"] - _PRIOR_SHIFT
-        for index, layer in enumerate(model.layers[1:-1]):
-            for half, matrix in zip(("ih", "hh"), matrices(layer), strict=True):
+        for index, lstm in enumerate(model.acoustic.each(Lstm)):
+            for half, matrix in zip(("ih", "hh"), matrices(lstm), strict=True):
                 state[f"lstms.{index}.weight_{half}_l0"] = _swap_gates(matrix.floats())
-                state[f"lstms.{index}.bias_{half}_l0"] = _swap_gates(layer.bias) / 2
+                state[f"lstms.{index}.bias_{half}_l0"] = _swap_gates(lstm.bias) / 2
         network = cls()
         network.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
         return network

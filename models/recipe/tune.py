@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.decoding.search import Bias
 from edgestt.decoding.segments import Endpoints, SearchSettings, Segmenter
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.evaluate.metrics import ErrorRates
-from edgestt.lm.scorer import PACKAGE_MARK, TRAILER, TRAILER_MARK, VERSION, WEIGHTS, Scorer, open_scorer
+from edgestt.lm.load import open_scorer
+from edgestt.lm.scorer import PACKAGE_MARK, TRAILER, TRAILER_MARK, VERSION, WEIGHTS, Scorer
 from edgestt.lm.writer import Weights
 from edgestt.system.files import write_whole
 from edgestt.text.alphabet import Alphabet
@@ -31,7 +32,7 @@ _DEAREST_LETTER = 4.0  # More would score a little better, by all but barring th
 def word_errors(heard: Heard, scorer: Scorer, weights: Weights) -> ErrorRates:
     scorer.alpha, scorer.beta, scorer.unknown_letter = astuple(weights)
     alphabet, rates = Alphabet.of(ALPHABET), ErrorRates()
-    decoder = SearchSettings(alphabet, Bias(alphabet, scorer), _FRAME_SECONDS, _BEAM_WIDTH, Endpoints())
+    decoder = SearchSettings(Vocabulary(alphabet, scorer), _FRAME_SECONDS, _BEAM_WIDTH, Endpoints())
     for sentence, probabilities in heard:
         segmenter = Segmenter(decoder)
         segments = segmenter.push(probabilities, math.inf) + segmenter.current(math.inf, ending=True)

@@ -71,3 +71,12 @@ def test_their_flags(shared):
     found = json.loads(edgestt(*flags, "--json", "--candidate_transcripts", 2, command=COMMAND).stdout)["transcripts"]
     assert len(found) == 2 and [each["word"] for each in found[0]["words"]] == WORDS.split()
     assert set(found[0]["words"][0]) == {"word", "start_time", "duration"}
+
+
+def test_the_flags_of_their_cpp_client():
+    flags = ["--model", "en-small", "--audio", CLIP]
+    for streaming in ("--stream", "--extended_stream"):
+        *partials, final = edgestt(*flags, streaming, 3200, command=COMMAND).stdout.splitlines()
+        assert final == WORDS and any(0 < len(partial) < len(WORDS) for partial in partials)
+    text, times = edgestt(*flags, "-t", command=COMMAND).stdout.splitlines()
+    assert text == WORDS and times.startswith("cpu_time_overall=")

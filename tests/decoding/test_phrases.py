@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from edgestt import ConfigError, Recognizer
 from edgestt.decoding.phrases import phrase_automaton
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.spoken import Speller
 from tests.support.data import CLIP, SPEECH, WORDS
 from tests.support.networks import LETTERS
 
@@ -14,7 +15,7 @@ ALPHABET = Alphabet.of(LETTERS)
 
 
 def sentences(phrases):
-    automaton = phrase_automaton(phrases, ALPHABET)
+    automaton = phrase_automaton(phrases, ALPHABET, Speller("en", ALPHABET))
 
     def walk(state, text):
         final, first, count, _ = automaton.states[state].item()

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from edgestt import Endpoints
 from edgestt.decoding.search import NEVER, Bias, Options, Search
 from edgestt.decoding.segments import SearchSettings, Segmenter
-from edgestt.families.default import load_without_encoder
+from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.families.load import load_model
 from edgestt.lm.estimate import estimate
+from edgestt.lm.load import open_scorer
 from edgestt.lm.ngrams import vocabulary
-from edgestt.lm.scorer import Scorer, open_scorer
+from edgestt.lm.scorer import Scorer
 from edgestt.lm.writer import Weights, serialise
 from edgestt.text.alphabet import Alphabet
 from tests.support.networks import LETTERS
@@ -41,7 +43,7 @@ def spoken(text, alphabet=ENGLISH, doubt=1e-5):
 
 
 def decode(frames, alphabet=ENGLISH, scorer=None, width=32):
-    segmenter = Segmenter(SearchSettings(alphabet, Bias(alphabet, scorer), 0.02, width, Endpoints(math.inf, math.inf)))
+    segmenter = Segmenter(SearchSettings(Vocabulary(alphabet, scorer), 0.02, width, Endpoints(math.inf, math.inf)))
     segmenter.push(frames, math.inf)
     return [word for segment in segmenter.current(math.inf, ending=True) for word in segment.words]
 
@@ -79,7 +81,7 @@ def test_settling_a_long_stream_keeps_its_words_and_times():
 
 def test_an_unknown_word_is_spelled_as_heard_and_not_glued():
     text = "please call zorblat about the kwyjibo today"
-    words = decode(spoken(text), scorer=open_scorer(load_without_encoder().scorer, ENGLISH))
+    words = decode(spoken(text), scorer=open_scorer(load_model("en-small").scorer, ENGLISH))
     assert " ".join(word.word for word in words) == text
 
 

@@ -1,72 +1,125 @@
 """One suite for every delegate, against the NumPy reference."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from edgestt.delegates import NAMES, start_delegate
+from edgestt import DelegateError
+from edgestt.delegates import NAMES, refusal, start_program
 from edgestt.delegates.base import DelegateOptions
-from edgestt.families.default import load_without_encoder
-from edgestt.families.model import Model
+from edgestt.families.load import load_model
+from edgestt.network.layers import Attention, ContextAttention, Positions, Regroup, Residual
+from edgestt.network.network import Network
 from edgestt.network.reference import run_reference
-from tests.support.networks import coqui_layers, dense, lstm
+from edgestt.network.state import Context
+from tests.support.networks import FEATURES, attention_block, context_block, coqui_layers, dense, lstm, norm
 
 CHANCE = np.random.default_rng(0)
+ROWS = 23
+
+
+def network(inputs, *layers):
+    return Network(inputs, layers, source=Path())
+
+
+def feed_forward_block(width):
+    widening = replace(dense(CHANCE, 3 * width, width, None), gelu=True)
+    return Residual((norm(CHANCE, width), widening, dense(CHANCE, width, 3 * width, None)))
+
+
+def positions(width):
+    return Positions(CHANCE.normal(size=(ROWS, width)).astype(np.float32))
+
+
 NETWORKS = {
-    "coqui": coqui_layers(width=96),
-    "odd sizes": (dense(CHANCE, 37, 5), lstm(CHANCE, 67, 37), dense(CHANCE, 131, 67, None)),
-    "int8, residual": (lstm(CHANCE, 20, 20, 127, True), lstm(CHANCE, 20, 20, 7, True), dense(CHANCE, 3, 20, None)),
-    "no lstm": (dense(CHANCE, 70, 9, cap=0.5), dense(CHANCE, 4, 70, None)),
-    "en-small": load_without_encoder().layers,
+    "coqui": network(FEATURES, *coqui_layers(width=96)),
+    "odd sizes": network(5, dense(CHANCE, 37, 5), lstm(CHANCE, 67, 37), dense(CHANCE, 131, 67, None)),
+    "int8, residual": network(
+        20, lstm(CHANCE, 20, 20, 127, True), lstm(CHANCE, 20, 20, 7, True), dense(CHANCE, 3, 20, None)
+    ),
+    "no lstm": network(9, dense(CHANCE, 70, 9, cap=0.5), dense(CHANCE, 4, 70, None)),
+    "en-small": load_model("en-small").acoustic,
+    "encoder": network(
+        30,
+        *(Regroup(10), dense(CHANCE, 8, 10, None), Regroup(24), positions(24)),
+        *(attention_block(CHANCE, 24, heads=3), feed_forward_block(24), norm(CHANCE, 24)),
+    ),
+    "decoder": network(
+        32,
+        *(positions(32), attention_block(CHANCE, 32, heads=2, causal=True), context_block(CHANCE, 32, heads=4)),
+        *(feed_forward_block(32), attention_block(CHANCE, 32, heads=1, causal=True), dense(CHANCE, 50, 32, None)),
+    ),
 }
+PAIRS = [(name, kind) for name in NAMES for kind in NETWORKS if not refusal(name, NETWORKS[kind])]
 
 
-@pytest.fixture(scope="module", params=[(name, network) for name in NAMES for network in NETWORKS], ids=str)
+@pytest.fixture(scope="module", params=PAIRS, ids=str)
 def started(request, tmp_path_factory):
-    name, layers = request.param[0], NETWORKS[request.param[1]]
+    name, kind = request.param
     if name == "opencl":
         request.getfixturevalue("opencl")
     (source := tmp_path_factory.mktemp("network") / "weights").touch()
-    features = np.random.default_rng(1).normal(size=(23, layers[0].matrix.inputs)).astype(np.float32)
-    model = Model("test", source, None, layers, None)
-    return start_delegate(name, model, DelegateOptions(threads=2, most_steps=23)), layers, features
+    network = replace(NETWORKS[kind], source=source)
+    rows = np.random.default_rng(1).normal(size=(ROWS, network.inputs)).astype(np.float32)
+    return start_program(name, network, DelegateOptions(threads=2, most_steps=ROWS)), network, rows
 
 
-def assert_close(found, expected, share=0.06):
+def first_state(network, seed=2):
+    chance, state = np.random.default_rng(seed), network.initial_state(remember=True)
+    shapes = [(2, each.heads, 11, each.query.width // each.heads) for each in network.each(ContextAttention)]
+    if not shapes:
+        return state
+    keys_values = tuple(tuple(chance.normal(size=shape).astype(np.float32)) for shape in shapes)
+    return replace(state, context=Context(keys_values, log_weights=chance.normal(size=11).astype(np.float32)))
+
+
+def in_chunks(run, rows, state):
+    parts = []
+    for chunk in np.split(rows, [1, 8, 10]):
+        output = run(chunk, state)
+        parts.append(output.values)
+        state = output.state
+    return np.concatenate(parts), state
+
+
+def assert_close(found, expected, share=0.025):
     assert found.shape == expected.shape
     assert np.linalg.norm(found - expected) <= share * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize("gain", [1, 0])
 def test_it_agrees_with_the_reference(started, gain):
-    delegate, layers, features = started
-    found = delegate.run(features * gain, delegate.initial_state())
-    expected = run_reference(layers, features * gain, delegate.initial_state())
-    assert_close(found.scores, expected.scores)
-    assert_close(found.state, expected.state)
+    program, network, rows = started
+    found, state = in_chunks(program.run, rows * gain, first_state(network))
+    expected, true_state = in_chunks(lambda *given: run_reference(network, *given), rows * gain, first_state(network))
+    assert_close(found, expected)
+    assert_close(state.recurrent, true_state.recurrent)
+    for pair in zip(state.remembered or (), true_state.remembered or (), strict=True):
+        assert_close(*pair)
 
 
-def test_state_carries_across_chunks_of_any_length(started):
-    delegate, _, features = started
-    state, parts = delegate.initial_state(), []
-    for chunk in np.split(features, [1, 8, 10]):
-        kept, given = state.copy(), state
-        output = delegate.run(chunk, state)
-        assert np.array_equal(given, kept)
-        parts.append(output.scores)
-        state = output.state
-    assert_close(np.concatenate(parts), delegate.run(features, delegate.initial_state()).scores, 0.01)
+def test_chunks_of_any_length_give_the_whole_and_leave_their_state_alone(started):
+    program, network, rows = started
+    state = first_state(network)
+    chunked, _ = in_chunks(program.run, rows, state)
+    assert not state.recurrent.any() and state.remembered_rows == 0
+    if all(layer.causal for layer in network.each(Attention)):
+        assert_close(chunked, program.run(rows, state).values, 0.01)
 
 
 def test_streams_on_threads_do_not_disturb_each_other(started):
-    delegate, _, features = started
+    program, network, rows = started
 
-    def stream(gain):
-        state = delegate.initial_state()
-        for chunk in np.array_split(features * gain, 5):
-            state = (output := delegate.run(chunk, state)).state
-        return output.scores.tolist()
+    def stream(number):
+        return in_chunks(program.run, rows * number, first_state(network, seed=number))[0].tolist()
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(stream, range(8))) == list(map(stream, range(8)))
+
+
+def test_a_delegate_says_why_it_cannot_run_a_network():
+    with pytest.raises(DelegateError, match="no kernels for attention"):
+        start_program("native", NETWORKS["encoder"], DelegateOptions())

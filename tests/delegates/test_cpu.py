@@ -1,17 +1,20 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
 
 from edgestt import Recognizer
 from edgestt.delegates import native, packing, tflite
 from edgestt.delegates.base import DelegateOptions
-from edgestt.evaluate.count import count_layers
+from edgestt.evaluate.count import count_acoustic
 from edgestt.families.load import load_model
 from edgestt.pipeline.board import load_board
-from edgestt.pipeline.placement import Acoustics
+from edgestt.pipeline.placement import Placement
 from edgestt.tflite.interpreter import runtime
 from tests.support.data import CLIP
 from tests.support.kernels import check_kernel
-from tests.support.networks import FEATURES, coqui_layers, write_coqui_file
+from tests.support.networks import FEATURES, coqui_network, write_coqui_file
 
 
 def test_the_vector_kernel_is_exact():
@@ -19,16 +22,17 @@ def test_the_vector_kernel_is_exact():
 
 
 def test_kernel_and_thread_count_do_not_change_a_bit():
-    packed = packing.pack_layers(coqui_layers(width=200))
+    network = coqui_network(width=200)
+    packed = packing.pack_layers(network)
     features = np.random.default_rng(0).normal(size=(30, FEATURES))
     settings = [("plain", 1), (native.best_kernel(), 1), (native.best_kernel(), 5)]
-    delegates = [native.NativeDelegate(packed, DelegateOptions(threads), kernel) for kernel, threads in settings]
-    assert len({each.run(features, each.initial_state()).scores.tobytes() for each in delegates}) == 1
+    programs = [native.NativeProgram(network, packed, DelegateOptions(threads), kernel) for kernel, threads in settings]
+    assert len({each.run(features, network.initial_state()).values.tobytes() for each in programs}) == 1
 
 
 def test_four_bits_and_outliers_hold_the_weights_exactly():
-    layer = coqui_layers(width=64)[3]
-    packed = packing.pack_layers([layer])[0].matrices[1]
+    network = coqui_network(width=64)
+    layer, packed = network.layers[3], packing.pack_layers(network)[3].matrices[1]
     assert packed.bits == 4 and len(packed.outliers)
     entries = packed.panels.view(np.int8).reshape(packed.blocks, packed.inputs, 32).astype(int)
     weights = np.concatenate([(entries & 15) - 8, entries >> 4], axis=2)
@@ -40,13 +44,26 @@ def test_four_bits_and_outliers_hold_the_weights_exactly():
 
 @pytest.mark.parametrize("live", [False, True])
 def test_a_full_size_model_reads_a_third_of_the_stock_graphs_bytes(trained_coqui, live):
-    assert 0.42e9 < count_layers(Acoustics(load_model(trained_coqui), load_board("rpi3")), live).weight_bytes <= 0.55e9
+    assert (
+        0.42e9 < count_acoustic(Placement(load_model(trained_coqui), load_board("rpi3")), live).weight_bytes <= 0.55e9
+    )
 
 
 def test_xnnpack_takes_every_product_where_it_can(small_coqui):
-    for model in (load_model("en-small"), load_model(small_coqui)):
-        left = sum(each.products_outside_xnnpack() for each in tflite.TfliteDelegate(model, 1).interpreters())
+    model = load_model("en-small")
+    for network in (model.acoustic, model.load_encoder(), load_model(small_coqui).acoustic):
+        left = sum(each.products_outside_xnnpack() for each in tflite.start(network, DelegateOptions()).interpreters)
         assert (left == 0) == runtime().has_xnnpack_products
+
+
+@pytest.mark.parametrize("delegate", ["native", "tflite"])
+def test_an_edited_description_does_not_meet_an_old_cache(whole_folder, tmp_path, delegate):
+    folder = shutil.copytree(whole_folder, tmp_path / "model")
+    before = Recognizer(folder, delegate=delegate).transcribe(CLIP).words
+    description = json.loads((folder / "model.json").read_text())
+    description["acoustic"]["layers"][0]["cap"] = 0.01
+    (folder / "model.json").write_text(json.dumps(description))
+    assert Recognizer(folder, delegate=delegate).transcribe(CLIP).words != before
 
 
 @pytest.mark.parametrize("delegate", ["native", "tflite"])

@@ -7,15 +7,15 @@ import pytest
 from edgestt import DelegateError, Recognizer
 from edgestt.delegates.base import GpuLimits
 from edgestt.delegates.opencl import devices, selftest, session
-from edgestt.delegates.opencl.network import OpenclDelegate
-from edgestt.delegates.packing import pack_layers, packed_model
+from edgestt.delegates.opencl.network import OpenclProgram
+from edgestt.delegates.packing import cached_layers, pack_layers
 from edgestt.families.load import load_model
 from edgestt.network.reference import run_reference
 from edgestt.pipeline.board import load_board
 from edgestt.system import host
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP, ROOT, WORDS, samples
-from tests.support.networks import FEATURES, coqui_layers
+from tests.support.networks import FEATURES, coqui_network
 
 CALLS = ("Buffer", "enqueue_copy", "enqueue_nd_range_kernel")
 
@@ -42,11 +42,12 @@ def gpu_board(opencl, monkeypatch):
 
 def test_the_full_size_model_keeps_to_the_pi_3s_limits(opencl, calls, trained_coqui):
     started = session.Session(opencl, load_board("rpi3").gpu_limits)
-    delegate = OpenclDelegate(started, packed_model(load_model(trained_coqui)), 64)
+    network = load_model(trained_coqui).acoustic
+    program = OpenclProgram(started, network, cached_layers(network), 64)
     sizes = [named["hostbuf"].nbytes for _, named in calls["Buffer"]]
     assert max(sizes) <= 32e6 and sum(sizes) <= 64e6
-    first = delegate.run(np.ones((64, FEATURES), np.float32), delegate.initial_state())
-    second = delegate.run(np.ones((64, FEATURES), np.float32), first.state)
+    first = program.run(np.ones((64, FEATURES), np.float32), network.initial_state())
+    second = program.run(np.ones((64, FEATURES), np.float32), first.state)
     assert second.kernel_seconds > 0 and second.transfer_seconds > 0
     assert len(calls["Buffer"]) == len(sizes) and len(calls["enqueue_copy"]) == 4
     assert calls["enqueue_copy"][2][0][2].nbytes < 64 * (FEATURES + 16) * 4  # The state stayed on the device.
@@ -55,12 +56,12 @@ def test_the_full_size_model_keeps_to_the_pi_3s_limits(opencl, calls, trained_co
 
 @pytest.mark.parametrize("wanted_items", [1, 40, 5000])
 def test_split_buffers_and_sliced_launches_give_the_same_scores(opencl, wanted_items):
-    started, layers = session.Session(opencl, GpuLimits(largest_buffer_mb=0.07)), coqui_layers(width=200)
+    started, network = session.Session(opencl, GpuLimits(largest_buffer_mb=0.07)), coqui_network(width=200)
     started.wanted_items = wanted_items
-    delegate = OpenclDelegate(started, pack_layers(layers), 7)
+    program = OpenclProgram(started, network, pack_layers(network), 7)
     features = np.random.default_rng(0).normal(size=(7, FEATURES)).astype(np.float32)
-    expected = run_reference(layers, features, delegate.initial_state()).scores
-    np.testing.assert_allclose(delegate.run(features, delegate.initial_state()).scores, expected, atol=5e-3)
+    expected = run_reference(network, features, network.initial_state()).values
+    np.testing.assert_allclose(program.run(features, network.initial_state()).values, expected, atol=5e-3)
 
 
 @pytest.mark.parametrize("limits", ["--max-wgsize 12 --compute-units 1 --local-mem-size 1", "--compute-units 4"])
@@ -130,7 +131,7 @@ def test_a_fault_in_mid_stream_loses_no_words(gpu_board, monkeypatch, caplog, fa
     stream = recognizer.stream()
     stream.feed(samples()[:30_000])
     assert stream.partial().delegate == "opencl" and stream.partial().words
-    queue = recognizer._acoustics.delegate.session.queue
+    queue = recognizer._placement.acoustic.session.queue
     gate = library.UserEvent(queue.context)
     if fault == "stuck":
         monkeypatch.setattr(session, "TIMEOUT_SECONDS", 0.2)

@@ -2,14 +2,13 @@ import dataclasses
 
 import pytest
 
-from edgestt.evaluate.count import count
+from edgestt.evaluate.count import Cost, count
 from edgestt.evaluate.estimate import estimate
 from edgestt.evaluate.measure import Run
 from edgestt.evaluate.report import Report
 from edgestt.families.load import load_model
-from edgestt.features.base import Cost
 from edgestt.pipeline.board import load_board, shipped_boards
-from edgestt.pipeline.placement import Acoustics
+from edgestt.pipeline.placement import Placement
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP
 
@@ -29,7 +28,7 @@ def test_the_method_contains_the_published_points():
 def test_counted_work_fits_a_pi_3(trained_coqui, live, budget):
     board = load_board("rpi3")
     small, coqui = (
-        estimate(count(Acoustics(load_model(each), board), live), board.hardware, 4)
+        estimate(count(Placement(load_model(each), board), live), board.hardware, 4)
         for each in ("en-small", trained_coqui)
     )
     assert small.multiply_adds <= budget and small.rtf_high < 1 and coqui.rtf_high < 1

@@ -7,7 +7,8 @@ from edgestt import DelegateError, ModelError, Recognizer
 from edgestt.families.coqui import read_coqui
 from edgestt.families.load import load_model
 from edgestt.network.layers import matrices
-from edgestt.tflite.graph import Graph, Op
+from edgestt.tflite.graph import Graph
+from edgestt.tflite.schema import Op
 from edgestt.tflite.writer import serialise
 from tests.support.command import edgestt
 from tests.support.data import CLIP
@@ -22,7 +23,7 @@ sys.exit(edgestt.cli.main())
 
 def test_any_width_alphabet_and_rate(tmp_path):
     path = write_coqui_file(tmp_path / "model.tflite", width=35, letters=" äßж", rate=8000)
-    for found, expected in zip(load_model(path).layers, coqui_layers(35, 5), strict=True):
+    for found, expected in zip(load_model(path).acoustic.layers, coqui_layers(35, 5), strict=True):
         assert all(
             np.array_equal(a.weights, b.weights) for a, b in zip(matrices(found), matrices(expected), strict=True)
         )
@@ -77,7 +78,7 @@ def test_a_damaged_file_is_refused_or_read(tmp_path):
         data[chance.integers(8, len(data), 3)] = chance.integers(0, 256, 3)
         (path := tmp_path / str(trial)).write_bytes(data[: chance.integers(9, len(data)) if trial % 10 == 0 else None])
         try:
-            outcomes.add(bool(read_coqui(path).model.layers))
+            outcomes.add(bool(read_coqui(path).rebuilt))
         except ModelError:
             outcomes.add(None)
     assert outcomes == {True, False, None}

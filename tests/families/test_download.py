@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from edgestt import ModelError, Recognizer
-from edgestt.families import catalogue, default
+from edgestt.families import catalogue
 from tests.support.command import edgestt
 from tests.support.data import CLIP, WORDS
 
@@ -65,7 +65,7 @@ def test_a_wrong_checksum_or_address_leaves_no_model(server, tmp_path):
 
 
 def test_a_named_model_runs_by_its_name(server, monkeypatch):
-    entry = catalogue.Entry("mine", "a test", "MIT", 1, server.url, {"model.tflite": ""})
+    entry = catalogue.CoquiDownload("mine", "a test", "MIT", 1, "en", server.url, {"model.tflite": ""})
     monkeypatch.setattr(catalogue, "entries", lambda: {"mine": entry})
     with pytest.raises(ModelError, match="models get mine"):
         Recognizer("mine")
@@ -84,15 +84,15 @@ def test_a_first_run_that_cannot_download_says_how_to_get_the_model(server):
     assert "edgestt models get en-small" in done.stderr
 
 
-def test_the_folder_works_on_an_offline_board_with_a_read_only_home(tmp_path):
-    folder = shutil.copytree(default.assemble_folder(), tmp_path / "copy")
+def test_the_folder_works_on_an_offline_board_with_a_read_only_home(whole_folder, tmp_path):
+    folder = shutil.copytree(whole_folder, tmp_path / "copy")
     offline = {"EDGESTT_CACHE": CLIP / "unwritable", "HF_ENDPOINT": "file:///offline"}
     assert edgestt("transcribe", CLIP, "--model", folder, **offline).stdout.strip() == WORDS
 
 
-@pytest.mark.parametrize("name", ["model.json", "acoustic.npz", "encoder.tflite", "english.scorer"])
-def test_a_folder_with_a_file_cut_short_is_refused(tmp_path, name):
-    folder = shutil.copytree(default.assemble_folder(), tmp_path / "copy")
+@pytest.mark.parametrize("name", ["model.json", "acoustic.npz", "encoder.json", "encoder.npz", "english.scorer"])
+def test_a_folder_with_a_file_cut_short_is_refused(whole_folder, tmp_path, name):
+    folder = shutil.copytree(whole_folder, tmp_path / "copy")
     (folder / name).write_bytes((folder / name).read_bytes()[: (folder / name).stat().st_size // 2])
     with pytest.raises(ModelError, match="damaged"):
         Recognizer(folder)

@@ -4,11 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt.families.default import ready_encoder
-from edgestt.families.load import load_model
 from edgestt.features.logmel import FRAME_SAMPLES
 from edgestt.features.windows import LEAD, LONGEST_RUN, Window, Windower, WindowShape
-from edgestt.pipeline.encoder import Encoder, Memory
+from edgestt.pipeline.encoder import Memory
 from models.recipe.design import LIVE_WINDOWS
 from tests.support.data import samples
 
@@ -41,19 +39,19 @@ def test_windows_cover_the_audio_once_and_positions_follow_it(shape, frames, pie
     assert kept[:frames] == list(range(frames))
 
 
-def test_the_counted_cycle_is_what_the_encoder_runs():
-    encoder, memory, ran = Encoder(ready_encoder(), 1), Memory(), []
+def test_the_counted_cycle_is_what_the_encoder_runs(encoder):
+    memory, ran = Memory(), []
     cycle = LIVE_WINDOWS.cycle()
     for window in numbered_windows(LIVE_WINDOWS, 1400)[:-1]:
-        remembered = memory.tensors[0].shape[1] if window.position else 0
+        remembered = memory.state.remembered_rows if window.position else 0
         frames, memory = encoder.follow(window, LIVE_WINDOWS, memory)
         ran.append((len(frames), remembered))
     restart = ran.index(cycle[0])
     assert ran[restart : restart + len(cycle) + 1] == [*cycle, cycle[0]]
 
 
-def test_remembered_frames_act_as_if_they_were_in_the_window():
-    encoder, shape = Encoder(ready_encoder(), 1), WindowShape(before=0, chunk=60, after=60, memory=60)
+def test_remembered_frames_act_as_if_they_were_in_the_window(encoder):
+    shape = WindowShape(before=0, chunk=60, after=60, memory=60)
     audio = (samples()[: 120 * FRAME_SAMPLES] / 32768).astype(np.float32)
     audio[55 * FRAME_SAMPLES :] /= 10  # The level must be remembered too.
     whole, memory = encoder.follow(Window(audio, 0, 60, 0), shape, Memory())
@@ -62,10 +60,9 @@ def test_remembered_frames_act_as_if_they_were_in_the_window():
     assert errors[0] < 0.05 < 0.2 < errors[1]
 
 
-def test_a_copied_stream_leaves_the_memory_of_the_first_alone():
-    front_end = load_model("en-small").front_end.start(1)
+def test_a_copied_stream_leaves_the_memory_of_the_first_alone(recognizer):
     first, second = np.array_split((samples() / 32768).astype(np.float32), [30_000])
-    plain, copied = (front_end.stream(True, 0) for _ in range(2))
+    plain, copied = (recognizer._placement.feature_stream(live=True) for _ in range(2))
     assert list(plain.push(first)) and list(copied.push(first))
     assert list(copy.copy(copied).push(np.tile(second[::-1], 3)))
     for one, other in zip(*([*each.push(second), *each.finish()] for each in (plain, copied)), strict=True):

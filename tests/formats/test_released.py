@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 
 from edgestt import Recognizer
-from edgestt.families.default import ready_encoder
-from edgestt.families.folder import ENCODER_STAMP, load_folder
-from edgestt.lm.scorer import open_scorer
+from edgestt.families.folder import load_folder
+from edgestt.families.folder_v1 import ENCODER_STAMP
+from edgestt.lm.load import open_scorer
+from edgestt.network.reference import run_reference
 from edgestt.pipeline.board import load_board
+from edgestt.pipeline.placement import Placement
 from edgestt.system.sealed import is_intact
-from tests.support.data import CLIP
+from tests.support.data import CLIP, samples
 
 V1 = Path(__file__).with_name("v1")
+V2 = Path(__file__).with_name("v2")
 
 
 def test_a_profile():
@@ -30,14 +33,25 @@ def test_a_scorer():
     assert scorer.trie.scores(["lights", "on", "fan"]) == pytest.approx([-0.38646, -0.36497, -1.41240], abs=1e-5)
 
 
-def test_a_model_folder_with_saved_tuning(tmp_path, monkeypatch):
-    layers = load_folder(V1 / "model").layers
+def test_the_weights_of_a_model_folder():
+    layers = load_folder(V1 / "model").acoustic.layers
     assert [np.abs(each.matrix.weights.astype(int)).sum() for each in layers] == [1569692, 16157, 28604]
     assert is_intact(V1 / "encoder.seal", ENCODER_STAMP)
 
-    shutil.copy(ready_encoder(), shutil.copytree(V1 / "model", tmp_path / "model"))
+
+@pytest.mark.parametrize("folder", [V1, V2])
+def test_a_whole_model_folder_gives_the_scores_that_it_gave(folder):
+    model = load_folder(folder / "whole-model")
+    features = Placement(model, load_board("generic")).feature_stream(live=True)
+    steps = np.concatenate([*features.push((samples()[:40_000] / 32768).astype(np.float32)), *features.finish()])
+    scores = run_reference(model.acoustic, steps, model.acoustic.initial_state()).values
+    expected = np.load(V1 / "whole-model-scores.npy").astype(np.float32)
+    assert np.linalg.norm(scores[::4] - expected) < 0.005 * np.linalg.norm(expected)
+
+
+def test_saved_tuning(tmp_path, monkeypatch):
     shutil.copytree(V1, tmp_path / "edgestt")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    recognizer = Recognizer(tmp_path / "model", board=V1 / "board.toml")
+    recognizer = Recognizer(V1 / "whole-model", board=V1 / "board.toml")
     result = recognizer.transcribe(CLIP)
     assert (result.model, result.delegate, recognizer.threads) == ("kept", "tflite", 1)

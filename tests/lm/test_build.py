@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from edgestt import ModelError
 from edgestt.lm.estimate import estimate
+from edgestt.lm.load import open_scorer
 from edgestt.lm.ngrams import vocabulary
-from edgestt.lm.scorer import Scorer, open_scorer
+from edgestt.lm.scorer import Scorer
 from edgestt.lm.writer import Weights, serialise
 from tests.support.command import edgestt
 from tests.support.data import SENTENCES, SPEECH

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from edgestt import ModelError, Recognizer
-from edgestt.families.default import load_without_encoder
-from edgestt.lm.scorer import open_scorer
+from edgestt.families.load import load_model
+from edgestt.lm.load import open_scorer
 from edgestt.text.alphabet import Alphabet
 from tests.support import fuzz
 from tests.support.data import SENTENCES
@@ -26,7 +26,7 @@ def test_scores_of_coquis_scorers_equal_kenlms(kenlm, shared, name):
 
 
 def test_kenlm_reads_our_own_scorer_alike(kenlm):
-    path = load_without_encoder().scorer
+    path = load_model("en-small").scorer
     assert path.stat().st_size <= 25e6
     assert_equals_kenlm(kenlm, path, ["turn", "on", "off", "the", "kitchen", "light", "of", "a", "qqq"])
 
@@ -38,7 +38,7 @@ def test_damaged_scorers_are_refused_or_decode():
 
 def test_a_scorer_for_another_alphabet_is_refused():
     with pytest.raises(ModelError, match="another alphabet"):
-        open_scorer(load_without_encoder().scorer, Alphabet.of(" абвгдежзиклмнопрстуфхцчшщэюя"))
+        open_scorer(load_model("en-small").scorer, Alphabet.of(" абвгдежзиклмнопрстуфхцчшщэюя"))
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b"", "empty"), (b"hello", "neither"), (b"mmap lm http", "cut short")])

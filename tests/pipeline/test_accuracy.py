@@ -1,6 +1,5 @@
 """The figures that we promise, on the scoring sets."""
 
-import numpy as np
 import pytest
 
 import edgestt
@@ -46,7 +45,7 @@ def test_word_errors_on_digits(shared, tmp_path):
 def test_other_speech_does_not_match_a_phrase_list(shared):
     recognizer = edgestt.Recognizer(phrases=DIGITS)
     entries = read_manifest(shared / "speech/test-clean/manifest.tsv")
-    assert np.mean([bool(recognizer.transcribe(entry.path).text) for entry in entries]) <= 0.05
+    assert [entry.path for entry in entries if recognizer.transcribe(entry.path).text] == []
 
 
 @pytest.mark.parametrize("delegate", ["native", "tflite", "opencl"])

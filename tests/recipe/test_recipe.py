@@ -6,7 +6,6 @@ import pytest
 import soundfile
 
 from edgestt.evaluate.metrics import edit_distance
-from edgestt.families.default import ready_encoder
 from edgestt.families.folder import load_folder
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import START, vocabulary
@@ -66,16 +65,17 @@ def test_the_recipe_runs_from_a_corpus_to_a_model_and_resumes(tmp_path):
     pytest.importorskip("torch", reason="the `train` extra is not installed")
     (tmp_path / "scoring.tsv").write_text(f"path\tsentence\n{CLIP}\t{WORDS}\n")
     assert "1 dropped" in step("prepare", tmp_path, "example", SPEECH, "--exclude", tmp_path / "scoring.tsv")
-    encode = ("cache", tmp_path, "--encoder", ready_encoder(), "--noise", SPEECH)
+    encode = ("cache", tmp_path, "--noise", SPEECH)
     assert (step(*encode), step(*encode)) == ("example-0-000000.json\n", "")
     train = ("train", tmp_path, "--hours", 0.02, "--threads", 2, "--start-from", ROOT / "models/en-small")
     assert "loss" in step(*train) and step(*train) == ""
     step("export", tmp_path / "checkpoint.pt", tmp_path / "mine")
     trained, shipped = (
-        load_folder(each).layers[1].recurrent.floats() for each in (tmp_path / "mine", ROOT / "models/en-small")
+        load_folder(each).acoustic.layers[1].recurrent.floats()
+        for each in (tmp_path / "mine", ROOT / "models/en-small")
     )
     assert 0 < np.linalg.norm(trained - shipped) < 0.05 * np.linalg.norm(shipped)
-    biases = [load_folder(each).layers[-1].bias for each in (tmp_path / "mine", ROOT / "models/en-small")]
+    biases = [load_folder(each).acoustic.layers[-1].bias for each in (tmp_path / "mine", ROOT / "models/en-small")]
     np.testing.assert_allclose(*biases, atol=0.01)
 
 
@@ -88,7 +88,7 @@ def test_untranscribed_speech_is_labelled_unless_it_is_held_out_or_not_speech(tm
         shutil.copy(clip, tmp_path / "clips")
     soundfile.write(tmp_path / "clips/hiss.wav", np.random.default_rng(0).uniform(-0.1, 0.1, 48_000), 16_000)
     (tmp_path / "scoring.txt").write_text("Please switch on the kitchen lights.")
-    given = ("--encoder", ready_encoder(), "--model", ROOT / "models/en-small", "--exclude", tmp_path / "scoring.txt")
+    given = ("--model", ROOT / "models/en-small", "--exclude", tmp_path / "scoring.txt")
     assert "kept 1 of 3" in step("label", tmp_path, "found", tmp_path / "clips", *given)
     (example,) = read_shard(tmp_path / "features/training/found-model-labelled-000000.json")
     assert edit_distance(example.sentence.split(), WORDS.split()) <= 1

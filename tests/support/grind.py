@@ -4,14 +4,15 @@ import numpy as np
 
 from edgestt.delegates.base import GpuLimits
 from edgestt.delegates.opencl.devices import all_devices
-from edgestt.delegates.opencl.network import OpenclDelegate
+from edgestt.delegates.opencl.network import OpenclProgram
 from edgestt.delegates.opencl.selftest import tested_session
 from edgestt.delegates.packing import pack_layers
-from tests.support.networks import FEATURES, coqui_layers
+from tests.support.networks import FEATURES, coqui_network
 
 session = tested_session(all_devices()[0], GpuLimits(largest_buffer_mb=0.04))
-delegate = OpenclDelegate(session, pack_layers(coqui_layers(width=70)), 3)
-state = delegate.initial_state()
+network = coqui_network(width=70)
+program = OpenclProgram(session, network, pack_layers(network), 3)
+state = network.initial_state()
 for steps in (3, 1):
-    state = delegate.run(np.ones((steps, FEATURES), np.float32), state).state
-print(delegate.device)
+    state = program.run(np.ones((steps, FEATURES), np.float32), state).state
+print(program.device)

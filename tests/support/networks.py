@@ -1,11 +1,14 @@
 """Small random networks, and Coqui-shaped files made from them."""
 
 import struct
+from pathlib import Path
 
 import numpy as np
 
-from edgestt.network.layers import Dense, Lstm, Matrix
-from edgestt.tflite.graph import STRING, Graph, Op, Tensor
+from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Matrix, Norm, Residual
+from edgestt.network.network import Network
+from edgestt.tflite.graph import Graph, Tensor
+from edgestt.tflite.schema import STRING, Op
 from edgestt.tflite.writer import serialise
 
 LETTERS = " abcdefghijklmnopqrstuvwxyz'"
@@ -28,6 +31,26 @@ def lstm(chance, width, inputs, largest=7, residual=False):
     both = matrix(chance, 4 * width, inputs + width, largest)
     halves = (Matrix(part, both.scales) for part in np.split(both.weights, [inputs], axis=1))
     return Lstm(*halves, chance.normal(0, 0.2, 4 * width).astype(np.float32), residual)
+
+
+def norm(chance, width):
+    gain, shift = chance.normal([[1], [0]], 0.2, (2, width)).astype(np.float32)
+    return Norm(gain, shift)
+
+
+def attention_block(chance, width, heads, causal=False):
+    parts = [dense(chance, width, width, None, gain=1) for _ in range(4)]
+    return Residual((norm(chance, width), Attention(*parts, heads=heads, causal=causal)))
+
+
+def context_block(chance, width, heads):
+    parts = [dense(chance, width, width, None, gain=1) for _ in range(2)]
+    return Residual((norm(chance, width), ContextAttention(*parts, heads=heads)))
+
+
+def coqui_network(width=48):
+    """It has no file, so it cannot be cached."""
+    return Network(FEATURES, coqui_layers(width), source=Path())
 
 
 def coqui_layers(width=48, labels=29, seed=0):

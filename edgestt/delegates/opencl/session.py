@@ -58,7 +58,9 @@ class Session:
 
         driver = f"{handle.platform.version} {handle.name} {handle.version} {handle.driver_version}"
         with warnings.catch_warnings(action="ignore"):  # A failed build has its log in the error.
-            path = derived(SOURCE, f"{hashlib.sha256(driver.encode()).hexdigest()[:16]}.program", build)
+            path = derived(
+                [SOURCE], f"{hashlib.sha256(driver.encode()).hexdigest()[:16]}.program", build, _BUILD_OPTIONS
+            )
             try:
                 return cl.Program(self._context, [handle], [bytes(contents_of(path))]).build()
             except cl.Error:  # Not every driver takes its own binaries back.

@@ -1,0 +1,64 @@
+"""A network without an LSTM runs as one graph."""
+
+import numpy as np
+
+from edgestt.delegates.tflite.compiler import layers_graph, pair_names
+from edgestt.delegates.tflite.loading import device, load_graph
+from edgestt.errors import DelegateError
+from edgestt.network.layers import Attention, Positions, matrices
+from edgestt.network.network import Network
+from edgestt.network.reference import HIDDEN, causal_mask
+from edgestt.network.state import Context, Output, State
+
+# A change of shape makes the interpreter plan anew and lose its inputs. So where a mask can hide them, the
+# remembered rows are filled up to a multiple of this.
+_MEMORY_STEP = 64
+
+
+class FeedForwardProgram:
+    delegate = "tflite"
+
+    def __init__(self, network: Network, threads: int) -> None:
+        self.device = device()
+        self._attentions = network.each(Attention)
+        self._positions = network.each(Positions)
+        self._nothing_remembered = network.initial_state(remember=True).remembered or ()
+        weight_count = sum(matrix.weights.size for layer in network.layers for matrix in matrices(layer))
+        self._graph = load_graph(
+            network, "whole", lambda: layers_graph(network.layers, network.inputs), weight_count, threads
+        )
+        self.interpreters = [self._graph]
+
+    def run(self, inputs: np.ndarray, state: State) -> Output:
+        given = {"x": inputs, **self._memory_inputs(len(inputs), state)}
+        for layer in self._positions:
+            given["positions"] = layer.table[state.position :][: len(inputs)]
+            if len(given["positions"]) < len(inputs):
+                raise DelegateError(f"the network has only {len(layer.table)} positions")
+        wanted = [name for number in range(len(state.remembered or ())) for name in pair_names("new", number)]
+        values, *new = self._graph(given, ["y", *wanted], lasting=_context_inputs(state.context))
+        keys_values = [np.stack(pair) for pair in zip(new[::2], new[1::2], strict=True)]
+        return Output(values, state.advanced(len(inputs), keys_values))
+
+    def _memory_inputs(self, rows: int, state: State) -> dict[str, np.ndarray]:
+        given, earlier, filling = {}, state.remembered_rows, 0
+        if any(layer.causal for layer in self._attentions):
+            if all(layer.causal for layer in self._attentions):
+                filling = _MEMORY_STEP - earlier % _MEMORY_STEP
+            given["mask"] = causal_mask(rows, filling + earlier)
+            given["mask"][:, :filling] = HIDDEN
+        for number, keys_values in enumerate(state.remembered or self._nothing_remembered):
+            if filling:
+                _, heads, _, width = keys_values.shape
+                keys_values = np.concatenate([np.zeros((2, heads, filling, width), np.float32), keys_values], axis=2)
+            given.update(zip(pair_names("earlier", number), keys_values, strict=True))
+        return given
+
+
+def _context_inputs(context: Context | None) -> dict[str, np.ndarray]:
+    if context is None:
+        return {}
+    given = {"log_weights": context.log_weights}
+    for number, keys_values in enumerate(context.keys_values):
+        given.update(zip(pair_names("context", number), keys_values, strict=True))
+    return given

@@ -1,0 +1,58 @@
+"""How an acoustic network reads an encoder: in which windows, and which frames make one of its steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgestt.errors import ModelError
+from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
+from edgestt.features.windows import FRAMES_PER_STEP, TAIL, WindowShape
+
+
+@dataclass(frozen=True, eq=False)
+class StepSpec:
+    """Steps made of encoder frames. A step reads the standardised frames at `offsets` from its own first frame."""
+
+    file_windows: WindowShape
+    live_windows: WindowShape
+    offsets: tuple[int, ...]
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    sample_rate = SAMPLE_RATE
+    frames_per_step = FRAMES_PER_STEP
+    step_seconds = FRAMES_PER_STEP * FRAME_SAMPLES / SAMPLE_RATE
+
+    def __post_init__(self) -> None:
+        for shape in (self.file_windows, self.live_windows):
+            sizes = (shape.before, shape.chunk - 1, shape.after - self.look_ahead, shape.memory, *self.offsets)
+            if not all(type(size) is int and size >= 0 for size in sizes) or shape.chunk % FRAMES_PER_STEP:
+                raise ModelError(f"the encoder cannot run {shape} with the offsets {self.offsets}")
+        same_shape = self.mean.ndim == 1 and self.mean.shape == self.deviation.shape
+        if not (same_shape and np.isfinite(self.mean).all() and (self.deviation > 0).all()):
+            raise ModelError("its feature means or deviations are damaged")
+
+    @property
+    def width(self) -> int:
+        return len(self.offsets) * len(self.mean)
+
+    @property
+    def look_ahead(self) -> int:
+        return max(0, max(self.offsets) + 1 - FRAMES_PER_STEP)
+
+    @property
+    def longest_window(self) -> int:
+        return max(self.file_windows.first_frames, self.live_windows.first_frames) + TAIL + self.look_ahead
+
+    def windows(self, live: bool) -> WindowShape:
+        return self.live_windows if live else self.file_windows
+
+    def chunk_steps(self, live: bool, wished: int) -> int:
+        """The network was trained on chunks of its own, so the wish is not granted."""
+        return self.windows(live).chunk // FRAMES_PER_STEP
+
+    def steps(self, frames: np.ndarray, start: int, stop: int) -> np.ndarray:
+        """[step, width] for a range of a window's frames."""
+        rows = np.arange(start, stop, FRAMES_PER_STEP)[:, None] + self.offsets
+        standardised = (frames - self.mean) / self.deviation
+        return np.asarray(standardised[rows], np.float32).reshape(len(rows), -1)

@@ -1,0 +1,114 @@
+"""Networks come from files that we do not trust. Refuse any that would lead a kernel out of bounds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edgestt.errors import ModelError, naming
+from edgestt.network.layers import (
+    GATES,
+    Attention,
+    ContextAttention,
+    Dense,
+    Layer,
+    Lstm,
+    Matrix,
+    Norm,
+    Positions,
+    Regroup,
+    Residual,
+    flattened,
+)
+
+MOST_LSTM_LAYERS = 32  # In a network that has an LSTM.
+MOST_LAYERS = 512
+WIDEST_LAYER = 8192
+MOST_OUTPUTS = 65_536
+
+
+def check_layers(layers: Sequence[Layer], inputs: int) -> int:
+    """Return the width of their output."""
+    opened = list(flattened(layers))
+    is_recurrent = any(isinstance(layer, Lstm) for layer in opened)
+    most = MOST_LSTM_LAYERS if is_recurrent else MOST_LAYERS
+    if not 0 < len(opened) <= most:
+        raise ModelError(f"it has {len(opened)} layers; 1 to {most} are supported")
+    if is_recurrent and not all(isinstance(layer, Dense | Lstm | Norm) for layer in layers):
+        raise ModelError("only dense layers and norms can stand beside an LSTM")
+    if sum(isinstance(layer, Positions) for layer in opened) > 1:
+        raise ModelError("it has more than one table of positions")
+    return _check_chain(layers, inputs)
+
+
+def _check_chain(layers: Sequence[Layer], width: int) -> int:
+    for number, layer in enumerate(layers, 1):
+        with naming(f"layer {number}", ModelError):
+            _require(type(width) is int and 1 <= width <= WIDEST_LAYER, f"1 to {WIDEST_LAYER} inputs are supported")
+            width = _check_layer(layer, width)
+    return width
+
+
+def _check_layer(layer: Layer, inputs: int) -> int:
+    match layer:
+        case Dense():
+            return _check_dense(layer, inputs)
+        case Lstm():
+            _check_matrix(layer.matrix, inputs)
+            _require(layer.matrix.outputs % GATES == 0, "its rows are not four gates")
+            _check_matrix(layer.recurrent, layer.matrix.outputs // GATES)
+            _require(layer.recurrent.outputs == layer.matrix.outputs, "its two matrices do not fit together")
+            _require(layer.width <= WIDEST_LAYER, f"at most {WIDEST_LAYER} cells are supported")
+            _require(not layer.residual or layer.width == inputs, "it is residual, but changes the width")
+            _check_floats(layer.bias, (layer.matrix.outputs,))
+            return layer.width
+        case Norm():
+            _check_floats(layer.gain, (inputs,))
+            _check_floats(layer.shift, (inputs,))
+        case Attention():
+            _check_attention([layer.query, layer.key, layer.value, layer.output], layer.heads, inputs)
+        case ContextAttention():
+            _check_attention([layer.query, layer.output], layer.heads, inputs)
+        case Positions():
+            _check_floats(layer.table, (len(layer.table), inputs))
+        case Regroup():
+            _require(type(layer.width) is int and layer.width > 0, "its width is not a positive number")
+            _require(inputs % layer.width == 0 or layer.width % inputs == 0, f"it cannot cut rows of {inputs}")
+            return layer.width
+        case Residual():
+            _require(not any(isinstance(each, Regroup) for each in layer.layers), "it is residual, but regroups")
+            _require(_check_chain(layer.layers, inputs) == inputs, "it is residual, but changes the width")
+        case _:
+            raise ModelError("it is not a layer")
+    return inputs
+
+
+def _check_dense(layer: Dense, inputs: int) -> int:
+    _check_matrix(layer.matrix, inputs)
+    _check_floats(layer.bias, (layer.width,))
+    _require(layer.cap is None or 0 < layer.cap < np.inf, f"its cap is {layer.cap}, not a positive number")
+    _require(layer.cap is None or not layer.gelu, "it has both a cap and a GELU")
+    return layer.width
+
+
+def _check_attention(parts: list[Dense], heads: int, inputs: int) -> None:
+    _require(type(heads) is int and heads > 0 and inputs % heads == 0, f"{heads} heads do not divide {inputs}")
+    for part in parts:
+        _require(_check_dense(part, inputs) == inputs, "its attention changes the width")
+
+
+def _check_matrix(matrix: Matrix, inputs: int) -> None:
+    _require(matrix.weights.ndim == 2 and matrix.weights.dtype == np.int8, "its weights are not an int8 matrix")
+    _require(matrix.inputs == inputs, f"its sizes do not fit: it reads {matrix.inputs} values, and is given {inputs}")
+    _require(1 <= matrix.outputs <= MOST_OUTPUTS, f"1 to {MOST_OUTPUTS} outputs are supported")
+    _check_floats(matrix.scales, (matrix.outputs,))
+    _require(matrix.scales.min() > 0, "its scales are damaged")
+
+
+def _check_floats(values: np.ndarray, shape: tuple[int, ...]) -> None:
+    _require(values.shape == shape and values.dtype == np.float32, f"its sizes do not fit: expected floats {shape}")
+    _require(bool(np.isfinite(values).all()), "its values are damaged")
+
+
+def _require(condition: bool, complaint: str) -> None:
+    if not condition:
+        raise ModelError(complaint)

@@ -1,0 +1,72 @@
+"""A network: layers that any delegate may compile, or a stock graph that only an interpreter can run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from edgestt.network.checks import check_layers
+from edgestt.network.layers import Attention, Dense, Layer, Lstm, flattened
+from edgestt.network.state import State
+
+Kind = TypeVar("Kind")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Layers that read rows of `inputs` floats, checked to fit together. `source` is the file with their weights."""
+
+    inputs: int
+    layers: tuple[Layer, ...]
+    source: Path
+
+    def __post_init__(self) -> None:
+        check_layers(self.layers, self.inputs)
+
+    @cached_property
+    def outputs(self) -> int:
+        return check_layers(self.layers, self.inputs)
+
+    @property
+    def widest(self) -> int:
+        return max((layer.width for layer in flattened(self.layers) if isinstance(layer, Dense | Lstm)), default=0)
+
+    def each(self, kind: type[Kind]) -> list[Kind]:
+        """Its layers of one kind, in the order in which they run."""
+        return [layer for layer in flattened(self.layers) if isinstance(layer, kind)]
+
+    def initial_state(self, remember: bool = False) -> State:
+        """With `remember`, attention also sees the rows of earlier calls."""
+        recurrent = np.zeros(sum(2 * layer.width for layer in self.each(Lstm)), np.float32)
+        if not remember:
+            return State(recurrent)
+        shapes = [(2, layer.heads, 0, layer.key.width // layer.heads) for layer in self.each(Attention)]
+        return State(recurrent, remembered=tuple(np.empty(shape, np.float32) for shape in shapes))
+
+    def lstm_states(self, recurrent: np.ndarray) -> list[np.ndarray]:
+        """Each LSTM's part of a state, as a view [2, width]."""
+        ends = np.cumsum([2 * layer.width for layer in self.each(Lstm)], dtype=int)
+        return [part.reshape(2, -1) for part in np.split(recurrent, ends)[:-1]]
+
+
+@dataclass(frozen=True, eq=False)
+class StockGraph:
+    """A TFLite file whose layers we cannot rebuild. It takes `steps` rows at a time, and gives probabilities.
+
+    `state_widths` names its state inputs. `result_names` are its probabilities, then its new states.
+    """
+
+    inputs: int
+    outputs: int
+    source: Path
+    steps: int
+    input_name: str
+    state_widths: dict[str, int]
+    result_names: tuple[str, ...]
+
+    widest = 0
+
+    def initial_state(self) -> State:
+        return State(np.zeros(sum(self.state_widths.values()), np.float32))

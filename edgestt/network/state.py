@@ -1,0 +1,58 @@
+"""What a network carries from one call to the next. A state is never changed: a call returns a new one."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What context attention reads: for each such layer, keys and values [head, row, head width].
+
+    `log_weights` [row] is added to the scores, so that one row can stand for many.
+    """
+
+    keys_values: tuple[tuple[np.ndarray, np.ndarray], ...]
+    log_weights: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """One stream's place in a network, in the same form for every delegate.
+
+    `recurrent` holds, for each LSTM in turn, its cells and then its outputs. `remembered` holds, for each attention
+    layer, the keys and values [2, head, row, head width] of earlier rows; if it is None, none are kept. `position`
+    counts the rows so far.
+    """
+
+    recurrent: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
+    remembered: tuple[np.ndarray, ...] | None = None
+    position: int = 0
+    context: Context | None = None
+
+    @property
+    def remembered_rows(self) -> int:
+        return int(self.remembered[0].shape[2]) if self.remembered else 0
+
+    def advanced(self, rows: int, keys_values: list[np.ndarray]) -> "State":
+        """The state after so many more rows, which had these keys and values."""
+        if self.remembered is None:
+            return replace(self, position=self.position + rows)
+        pairs = zip(self.remembered, keys_values, strict=True)
+        remembered = tuple(np.concatenate(pair, axis=2) for pair in pairs)
+        return replace(self, remembered=remembered, position=self.position + rows)
+
+    def keeping(self, start: int, stop: int) -> "State":
+        """A state that remembers only some of the rows."""
+        remembered = tuple(each[:, :, start:stop] for each in self.remembered or ())
+        return replace(self, remembered=remembered)
+
+
+@dataclass(frozen=True)
+class Output:
+    """The rows that a network gave, and its new state. A device with its own clock gives the two times."""
+
+    values: np.ndarray
+    state: State
+    kernel_seconds: float | None = None
+    transfer_seconds: float = 0.0

@@ -1,0 +1,62 @@
+"""Our conversion of Whisper, made afresh, against the one in `transformers`."""
+
+import numpy as np
+import pytest
+
+from edgestt.delegates import start_program
+from edgestt.delegates.base import DelegateOptions
+from edgestt.families import catalogue, whisper
+from edgestt.families.safetensors import Tensors
+from edgestt.features import logmel
+from tests.support.data import RATE, samples
+
+SOURCE = catalogue.entries()["en-small"].whisper
+PADDED = np.pad(samples() / 32768, (0, 30 * RATE - len(samples()))).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def transformers():
+    return pytest.importorskip("transformers", reason="the `train` extra is not installed")
+
+
+@pytest.fixture(scope="module")
+def oracle(transformers):
+    model = transformers.WhisperForConditionalGeneration.from_pretrained(
+        SOURCE["repository"], revision=SOURCE["revision"]
+    )
+    return model.requires_grad_(False)
+
+
+@pytest.fixture(scope="module")
+def tensors(oracle, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whisper")
+    oracle.save_pretrained(folder)
+    with (folder / "model.safetensors").open("rb") as file:
+        length = file.read(8)
+        index = length + file.read(int.from_bytes(length, "little"))
+    return Tensors(index, folder / "model.safetensors", first_byte=0)
+
+
+@pytest.fixture(scope="module")
+def their_spectra(transformers):
+    """At the level to which we bring all audio."""
+    spectra = transformers.WhisperFeatureExtractor()(PADDED, sampling_rate=RATE, return_tensors="pt").input_features
+    return spectra - spectra.max() + 1.25
+
+
+def relative_error(found, expected):
+    return np.linalg.norm(found - np.asarray(expected)) / np.linalg.norm(expected)
+
+
+def test_the_log_mel(their_spectra):
+    """But for the two lowest bands, since we take the offset out of each spectrum's samples."""
+    patches, _ = logmel.patches(PADDED)
+    middle_spectra = patches.reshape(len(patches), -1, logmel.BANDS)[:, 4]
+    assert relative_error(middle_spectra[1:150, 2:], their_spectra[0].T[2:300:2, 2:]) < 0.002
+
+
+def test_the_encoder(oracle, tensors, their_spectra):
+    network = whisper.encoder_network(tensors)
+    program = start_program("tflite", network, DelegateOptions())
+    frames = program.run(logmel.patches(PADDED)[0], network.initial_state()).values
+    assert relative_error(frames[:150], oracle.model.encoder(their_spectra).last_hidden_state[0, :150]) < 0.09

@@ -1,0 +1,50 @@
+"""A package imports only from the rows above its own."""
+
+import ast
+
+import pytest
+
+from tests.support.data import ROOT
+
+ROWS = [
+    ["errors", "results"],
+    ["system"],
+    ["text"],
+    ["audio", "features", "tflite", "core", "boards", "models"],
+    ["network"],
+    ["lm"],
+    ["delegates"],
+    ["families"],
+    ["decoding"],
+    ["pipeline"],
+    ["__init__"],
+    ["output", "evaluate"],
+    ["live", "compat"],
+    ["cli"],
+    ["__main__"],
+]
+ROW_OF = {name: number for number, names in enumerate(ROWS) for name in names}
+PACKAGE = ROOT / "edgestt"
+
+
+def imported_names(path):
+    """Those inside functions too."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def imported_parts(path):
+    for top, part, *_ in (f"{name}.".split(".") for name in imported_names(path)):
+        if top == "edgestt":
+            yield part if part in ROW_OF else "__init__"
+
+
+@pytest.mark.parametrize("part", sorted({path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}))
+def test_imports_go_upward(part):
+    name = part.removesuffix(".py")
+    for path in [PACKAGE / part] if part.endswith(".py") else (PACKAGE / part).rglob("*.py"):
+        assert [each for each in imported_parts(path) if each != name and ROW_OF[each] >= ROW_OF[name]] == [], path
