@@ -49,13 +49,22 @@ class Augmenter:
             samples = trim(samples, self._chance.uniform(26, 36), margin=1)
         elif self._sometimes(0.12):
             samples = np.pad(samples, self._chance.integers(0, 2 * SAMPLE_RATE, 2), "edge")
-        if self._sometimes(0.15):
+        if self._sometimes(0.3 if short else 0.15):
             samples = fftconvolve(samples, self._room())[: len(samples)]
         if self._sometimes(0.3):
             samples = mix(samples, self.noise(len(samples)), self._chance.uniform(3, 25))
         if self._sometimes(0.35 if short else 0.08):
             samples = self._telephone(samples)
         return self.record(samples)
+
+    def join(self, words: list[np.ndarray]) -> np.ndarray:
+        """One after another, each at its own pace, with short pauses between."""
+        pieces = []
+        for word in words:
+            paced = soxr.resample(trim(word, 30, margin=1), SAMPLE_RATE * self._chance.uniform(0.94, 1.06), SAMPLE_RATE)
+            pause = np.zeros(int(self._chance.uniform(0, 0.5) * SAMPLE_RATE), np.float32)
+            pieces += [paced / _level(paced), pause]
+        return np.concatenate(pieces)
 
     def record(self, samples: np.ndarray) -> np.ndarray:
         """At a random gain, now and then clipping, in 16 bits."""

@@ -8,17 +8,26 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from edgestt.families.encoder import Encoder
 from edgestt.features.logmel import SAMPLE_RATE
+from edgestt.pipeline.encoder import Encoder
 from models.recipe.augment import Augmenter, load
 from models.recipe.corpora import Clip, audio_files, read_manifest
-from models.recipe.design import FILE_WINDOWS, LIVE_WINDOWS
-from models.recipe.features import Example, encode, write_shard
+from models.recipe.design import FILE_WINDOWS, LIVE_WINDOWS, TRAINING_WINDOWS
+from models.recipe.features import Example, encode, start_encoder, write_shard
 
 _SHARD_CLIPS = 100
 _NOISE_CLIPS = 3  # Stretches without speech, in each training shard.
-_LIVE_SHARE = 0.3
+_JOINED_SHARE = 0.2  # Of the single words, those that others follow.
 _TUNING_CLIPS = 200
+
+
+def _run_of_words(first: Clip, clips: list[Clip], chance: np.random.Generator) -> list[Clip]:
+    """Two to four single words in quick succession. Half of the time a word is said again."""
+    words = [clip for clip in clips if " " not in clip.sentence]
+    run = [first]
+    for _ in range(chance.integers(1, 4)):
+        run.append(run[-1] if chance.random() < 0.5 else words[chance.integers(len(words))])
+    return run
 
 
 def _training_examples(encoder: Encoder, clips: list[Clip], noises: list[Path], seed: int) -> list[Example]:
@@ -27,14 +36,19 @@ def _training_examples(encoder: Encoder, clips: list[Clip], noises: list[Path], 
     sounds = []
     for clip in clips:
         try:
-            sounds.append((augment(load(clip.path)), clip.sentence))
+            if " " not in clip.sentence and chance.random() < _JOINED_SHARE:
+                run = _run_of_words(clip, clips, chance)
+                samples = augment.join([load(each.path) for each in run])
+                sounds.append((augment(samples), " ".join(each.sentence for each in run)))
+            else:
+                sounds.append((augment(load(clip.path)), clip.sentence))
         except soundfile.LibsndfileError as error:
             print(f"skipped {clip.path}: {error}")
     for _ in range(_NOISE_CLIPS):
         sounds.append((augment.record(augment.noise(int(chance.uniform(0.5, 12) * SAMPLE_RATE))), ""))
+    shapes, shares = list(TRAINING_WINDOWS), list(TRAINING_WINDOWS.values())
     return [
-        encode(encoder, LIVE_WINDOWS if chance.random() < _LIVE_SHARE else FILE_WINDOWS, samples, sentence)
-        for samples, sentence in sounds
+        encode(encoder, shapes[chance.choice(len(shapes), p=shares)], samples, sentence) for samples, sentence in sounds
     ]
 
 
@@ -57,13 +71,13 @@ def _shards(work: Path, passes: int) -> list[tuple[Path, list[Clip]]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--encoder", type=Path, required=True, help="encoder.tflite, from `edgestt models get`")
+    parser.add_argument("--encoder", default="en-small", help="the model whose encoder to use")
     parser.add_argument("--noise", type=Path, required=True, help="a folder of noise recordings")
     parser.add_argument("--passes", type=int, default=1, help="encode each clip this often, augmented anew")
     parser.add_argument("--seed", type=int, default=0, help="change it for augmentations that a model has not met")
     args = parser.parse_args()
 
-    encoder = Encoder(args.encoder, threads=1)
+    encoder = start_encoder(args.encoder)
     noises = audio_files(args.noise)
     for index, clips in _shards(args.work, args.passes):
         index.parent.mkdir(parents=True, exist_ok=True)

@@ -4,9 +4,9 @@ import random
 import re
 from collections.abc import Iterator
 
-from edgestt.text.numerals import spell_out
+from edgestt.text.numerals import digit_by_digit, in_words
 
-DIGITS = spell_out("0123456789").split()
+DIGITS = digit_by_digit("0123456789", "en").split()
 
 _SLOTS = {
     "command": (
@@ -68,9 +68,9 @@ _SLOTS = {
 def _fill(template: str, chance: random.Random) -> str:
     def choose(slot: re.Match[str]) -> str:
         if slot[1] == "number":
-            return spell_out(str(chance.randint(1, chance.choice((10, 30, 100)))))
+            return in_words(chance.randint(1, chance.choice((10, 30, 100))), "en")
         if slot[1] == "hour":
-            return spell_out(str(chance.randint(1, 12)))
+            return in_words(chance.randint(1, 12), "en")
         return _fill(chance.choice(_SLOTS[slot[1]].split("|")), chance)
 
     return " ".join(re.sub(r"\{(\w+)\}", choose, template).split())
@@ -81,3 +81,11 @@ def commands(count: int, chance: random.Random) -> Iterator[str]:
         digits = " ".join(chance.choices(DIGITS, k=chance.randint(1, 7)))
         kinds = ("{before} {command} {after}", "{question}", "{answer}", digits)
         yield _fill(chance.choices(kinds, (12, 4, 3, 1))[0], chance)
+
+
+def repeated_digits(chance: random.Random) -> str:
+    """Runs of one digit, which CTC is apt to merge: "four four nine nine nine"."""
+    words = []
+    for digit in chance.choices(DIGITS, k=chance.randint(1, 3)):
+        words += [digit] * chance.randint(1, 3)
+    return " ".join(words)

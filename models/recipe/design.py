@@ -1,5 +1,7 @@
 """The choices that the cache, the network and the exported model must agree on."""
 
+from dataclasses import replace
+
 from edgestt.features.windows import WindowShape
 
 ALPHABET = " abcdefghijklmnopqrstuvwxyz'"
@@ -9,10 +11,21 @@ SCORER = "english.scorer"
 FILE_WINDOWS = WindowShape(before=74, chunk=500, after=50)
 LIVE_WINDOWS = WindowShape(before=0, chunk=56, after=24, memory=280)
 
+# How often training meets each shape. A clip that is encoded whole is what a window between two pauses holds.
+WHOLE_CLIP = WindowShape(before=74, chunk=900, after=50)
+TRAINING_WINDOWS = {
+    WHOLE_CLIP: 0.45,
+    FILE_WINDOWS: 0.25,
+    LIVE_WINDOWS: 0.2,
+    replace(LIVE_WINDOWS, chunk=40): 0.06,
+    replace(LIVE_WINDOWS, chunk=28): 0.04,
+}
+
 # The encoder frames that one step reads. The later ones lie in the window's context, so they add no delay.
 OFFSETS = (0, 1, 2, 3, 5, 7)
 LOOK_AHEAD = 6
 
+ENCODER_WIDTH = 512
 LSTM_WIDTH = 384
 LSTM_LAYERS = 2
 RELU_CAP = 20.0

@@ -1,4 +1,4 @@
-"""Optional, after step 1: cache untranscribed speech, model-labelled by Whisper base. Run it again to resume.
+"""Optional, after step 1: cache untranscribed speech, model-labelled by Whisper base.en. Run it again to resume.
 
 Whisper's decoder reads the very frames that are cached, so each clip is encoded once, and is not augmented. A clip is
 kept if an exported model hears much the same.
@@ -18,17 +18,18 @@ from ctranslate2.models import Whisper
 from tokenizers import Tokenizer
 
 from edgestt.evaluate.metrics import ErrorRates
-from edgestt.families.encoder import LONGEST_WINDOW, Encoder
 from edgestt.features.logmel import FRAME_SAMPLES
+from edgestt.pipeline.encoder import Encoder
 from models.recipe.augment import load, trim
 from models.recipe.corpora import audio_files, read_manifest
 from models.recipe.design import FILE_WINDOWS
-from models.recipe.features import Example, encode, write_shard
+from models.recipe.features import Example, encode, start_encoder, write_shard
 from models.recipe.network import Network
 from models.recipe.sentences import HeldOut, spell
 from models.recipe.train import greedy_text, predict
 
-_PROMPT = ("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>")
+_PROMPT = ("<|startoftranscript|>", "<|notimestamps|>")
+_PADDED_FRAMES = 1500
 _SHARD_CLIPS = 192
 _BATCH_CLIPS = 32
 _MOST_TOKENS = 64
@@ -37,19 +38,19 @@ _MOST_DISAGREEMENT = 0.35  # Of the characters.
 
 
 class _Teacher:
-    """Whisper base's decoder in int8. It may not write digits, so it spells numbers out."""
+    """Whisper base.en's decoder in int8. It may not write digits, so it spells numbers out."""
 
     def __init__(self, encoder: Encoder, speech: np.ndarray) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            converter = TransformersConverter("openai/whisper-base", copy_files=["tokenizer.json"])
+            converter = TransformersConverter("openai/whisper-base.en", copy_files=["tokenizer.json"])
             converter.convert(folder, quantization="int8", force=True)
             self._model = Whisper(folder, compute_type="int8", intra_threads=1)
             self._tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
         self._prompt = [self._tokenizer.token_to_id(token) for token in _PROMPT]
         pieces = self._tokenizer.get_vocab(with_added_tokens=False)
         self._barred = [-1, *(token for piece, token in pieces.items() if any(map(str.isdecimal, piece)))]
-        padded = np.pad(speech[: FILE_WINDOWS.chunk * FRAME_SAMPLES], (0, LONGEST_WINDOW * FRAME_SAMPLES))
-        self._silence = encoder(padded[: LONGEST_WINDOW * FRAME_SAMPLES])[FILE_WINDOWS.frames :]
+        padded = np.pad(speech[: FILE_WINDOWS.chunk * FRAME_SAMPLES], (0, _PADDED_FRAMES * FRAME_SAMPLES))
+        self._silence = encoder(padded[: _PADDED_FRAMES * FRAME_SAMPLES])[FILE_WINDOWS.frames :]
 
     def _padded(self, frames: np.ndarray, length: int) -> np.ndarray:
         spread = np.linspace(0, len(self._silence) - 1, length - len(frames)).astype(int)
@@ -78,7 +79,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("name", help="what to call the corpus")
     parser.add_argument("folder", type=Path, help="clips of up to ten seconds; those already prepared are passed over")
-    parser.add_argument("--encoder", type=Path, required=True, help="encoder.tflite, from `edgestt models get`")
+    parser.add_argument("--encoder", default="en-small", help="the model whose encoder to use")
     parser.add_argument("--model", type=Path, required=True, help="the exported model that must agree")
     parser.add_argument("--exclude", type=Path, nargs="+", required=True, help="manifests of the scoring sets")
     args = parser.parse_args()
@@ -88,7 +89,7 @@ def main() -> None:
     paths = [path for path in audio_files(args.folder) if path.resolve() not in prepared]
     random.Random(args.name).shuffle(paths)
     held_out = HeldOut(args.exclude, args.work.glob("tuning/*.tsv"))
-    encoder, network = Encoder(args.encoder, threads=1), Network.from_folder(args.model)
+    encoder, network = start_encoder(args.encoder), Network.from_folder(args.model)
     teacher = _Teacher(encoder, load(paths[0]))
     for at in range(0, len(paths), _SHARD_CLIPS):
         index = args.work / "features" / "training" / f"{args.name}-model-labelled-{at:06}.json"

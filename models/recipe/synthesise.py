@@ -8,18 +8,25 @@ from pathlib import Path
 
 from piper import PiperVoice, SynthesisConfig
 
-from models.recipe.commands import DIGITS, commands
+from models.recipe.commands import DIGITS, commands, repeated_digits
 from models.recipe.corpora import Clip, read_manifest, write_manifest
 
 _ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp", "en-gb-scotland", "en-029", "en-gb-x-gbclan", "en-us-nyc")
 _VARIANTS = (*(f"m{number}" for number in range(1, 9)), *(f"f{number}" for number in range(1, 6)), "klatt", "klatt2")
-_ESPEAK_SHARE = 0.4
+_FLITE_VOICES = ("awb", "rms", "slt", "kal16")
+_SHARES = {"piper": 0.45, "flite": 0.3, "espeak": 0.25}
 
 
 def _espeak(sentence: str, path: Path, chance: random.Random) -> None:
     voice = f"{chance.choice(_ACCENTS)}+{chance.choice(_VARIANTS)}"
     manner = ["-s", str(chance.randint(130, 260)), "-p", str(chance.randint(20, 70))]
     subprocess.run(["espeak-ng", "-v", voice, *manner, "-w", str(path), sentence], check=True)
+
+
+def _flite(sentence: str, path: Path, chance: random.Random) -> None:
+    pace = f"duration_stretch={chance.uniform(0.75, 1.2):.2f}"
+    voice = chance.choice(_FLITE_VOICES)
+    subprocess.run(["flite", "-voice", voice, "--setf", pace, "-t", sentence, "-o", str(path)], check=True)
 
 
 def _piper(voice: PiperVoice, sentence: str, path: Path, chance: random.Random) -> None:
@@ -36,19 +43,24 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="where the clips and their manifest.tsv go")
     parser.add_argument("--voices", type=Path, nargs="+", required=True, help="Piper .onnx files")
     parser.add_argument("--words-from", type=Path, required=True, help="a training manifest to draw single words from")
-    parser.add_argument("--count", type=int, default=800, help="clips of each kind")
+    parser.add_argument("--count", type=int, default=3000, help="clips in all")
     args = parser.parse_args()
 
     chance = random.Random(0)
     words = sorted({word for clip in read_manifest(args.words_from) for word in clip.sentence.split() if len(word) < 8})
-    sentences = chance.choices(DIGITS, k=args.count) + chance.sample(words, args.count)
-    sentences += commands(args.count, chance)
+    tenth = args.count // 10
+    sentences = chance.choices(DIGITS, k=tenth) + chance.sample(words, tenth)
+    sentences += [repeated_digits(chance) for _ in range(tenth)]
+    sentences += commands(args.count - len(sentences), chance)
     voices = [PiperVoice.load(path) for path in args.voices]
     args.folder.mkdir(parents=True, exist_ok=True)
     clips = [Clip(args.folder / f"{number:05}.wav", sentence, "synthetic") for number, sentence in enumerate(sentences)]
     for clip in clips:
-        if chance.random() < _ESPEAK_SHARE:
+        (engine,) = chance.choices(list(_SHARES), list(_SHARES.values()))
+        if engine == "espeak":
             _espeak(clip.sentence, clip.path, chance)
+        elif engine == "flite":
+            _flite(clip.sentence, clip.path, chance)
         else:
             _piper(chance.choice(voices), clip.sentence, clip.path, chance)
     write_manifest(args.folder / "manifest.tsv", clips)
