@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.contest import RATE, pcm
 from edgestt import Recognizer
-from edgestt.audio.reader import audio_files
+from edgestt.audio.folders import audio_files
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
 

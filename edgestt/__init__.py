@@ -3,11 +3,16 @@
 The names here and in `edgestt.compat` are the public interface. All other modules are private.
 """
 
-from edgestt.decoding.segments import Endpoints
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from edgestt.errors import AudioError, ConfigError, DelegateError, EdgeSTTError, ModelError
-from edgestt.pipeline.recognizer import Recognizer
-from edgestt.pipeline.stream import Stream
 from edgestt.results import Alternative, Result, Segment, Word
+
+if TYPE_CHECKING:
+    from edgestt.decoding.segments import Endpoints
+    from edgestt.pipeline.recognizer import Recognizer
+    from edgestt.pipeline.stream import Stream
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,3 +29,16 @@ __all__ = [
     "Stream",
     "Word",
 ]
+
+# These bring in NumPy, which takes a board a second or two. By then a command is ready for Ctrl-C.
+_LOADED_LATE = {"Endpoints": "decoding.segments", "Recognizer": "pipeline.recognizer", "Stream": "pipeline.stream"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_LATE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_LOADED_LATE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 
 class EdgeSTTError(Exception):
@@ -31,3 +32,10 @@ def naming(subject: object, kind: type[EdgeSTTError]) -> Iterator[None]:
         yield
     except kind as error:
         raise kind(f"{subject}: {error}") from error
+
+
+def check_types(kind: Any, **arguments: object) -> None:
+    """None passes, since it asks for the usual choice."""
+    for name, value in arguments.items():
+        if value is not None and not isinstance(value, kind):
+            raise ConfigError(f"{name} cannot be {value!r}, which is of the type {type(value).__name__}")

@@ -3,17 +3,29 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-STAGES = ("read", "frontend", "acoustic", "transfer", "decode")
+STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass")
+
+_PARAGRAPH_PAUSE_SECONDS = 1.5
+_SHORTEST_PARAGRAPH = 200  # Characters.
+_AS_SPOKEN = "\0"
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """`confidence`, from 0 to 1, says how clearly its letters were heard."""
+    """A spoken word. `confidence`, from 0 to 1, says how clearly its letters were heard.
+
+    Where several words are written as one, such as "$1.50", the first has that text and the others have none.
+    """
 
     word: str
     start: float
     end: float
     confidence: float
+    written: str = _AS_SPOKEN
+
+    def __post_init__(self) -> None:
+        if self.written == _AS_SPOKEN:
+            object.__setattr__(self, "written", self.word)
 
 
 @dataclass(frozen=True)
@@ -27,20 +39,37 @@ class Alternative:
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
 
+    @cached_property
+    def written(self) -> str:
+        return " ".join(word.written for word in self.words if word.written)
+
 
 @dataclass(frozen=True)
 class Segment:
-    """The speech between two endpoints. Its text and words are those of its best alternative, the first."""
+    """The speech between two endpoints. Its text and words are those of its best alternative, the first.
+
+    It has a `speaker` where channels were split.
+    """
 
     alternatives: tuple[Alternative, ...]
+    speaker: str | None = None
 
     @property
     def text(self) -> str:
         return self.alternatives[0].text
 
     @property
+    def written(self) -> str:
+        return self.alternatives[0].written
+
+    @property
     def words(self) -> tuple[Word, ...]:
         return self.alternatives[0].words
+
+    @property
+    def confidence(self) -> float:
+        """The mean of its words'."""
+        return round(sum(word.confidence for word in self.words) / len(self.words), 3)
 
     @property
     def start(self) -> float:
@@ -69,6 +98,18 @@ class Result:
     @property
     def text(self) -> str:
         return " ".join([segment.alternatives[0].text for segment in self.segments])
+
+    @property
+    def written(self) -> str:
+        """With capitals, punctuation and digits. Long text has a blank line where a sentence ends in a long pause."""
+        paragraphs, last_end = [""], 0.0
+        for segment in self.segments:
+            may_end = len(paragraphs[-1]) >= _SHORTEST_PARAGRAPH and paragraphs[-1].endswith((".", "?", "!"))
+            if may_end and segment.start - last_end >= _PARAGRAPH_PAUSE_SECONDS:
+                paragraphs.append("")
+            paragraphs[-1] += f" {segment.written}"
+            last_end = segment.end
+        return "\n\n".join(paragraph.strip() for paragraph in paragraphs)
 
     @property
     def words(self) -> tuple[Word, ...]:

@@ -7,6 +7,21 @@ _OPPOSED = 0.3  # A correlation beyond this, either way, settles a channel's pol
 _SMALLEST_OFFSET = 0.005  # Less is left alone, so that clean audio passes unchanged.
 
 
+# In surround sound the third channel is the centre, which has the speech; the others have music and effects.
+_SURROUND_CHANNELS = range(5, 9)
+_CENTRE = 2
+_BESIDE_CENTRE = 0.1
+
+
+def favouring_the_centre(block: np.ndarray) -> np.ndarray:
+    """For a file's [frames, channels]."""
+    if block.shape[1] not in _SURROUND_CHANNELS:
+        return block
+    gains = np.full(block.shape[1], _BESIDE_CENTRE, np.float32)
+    gains[_CENTRE] = 1
+    return np.asarray(block * gains)
+
+
 class Mixer:
     def __init__(self, channels: int) -> None:
         self._weight = 0.0

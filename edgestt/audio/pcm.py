@@ -22,13 +22,16 @@ def check_shape(sample_rate: int, channels: int) -> None:
         raise AudioError(f"the audio has {channels} channels; 1 to {MOST_CHANNELS} are supported")
 
 
+def is_sample(floats: np.ndarray) -> np.ndarray:
+    return np.asarray(np.abs(floats) <= _LOUDEST)
+
+
 def to_floats(samples: np.ndarray) -> np.ndarray:
     """Scale integers by their type's range, and leave floats as they are."""
     kind, bits = samples.dtype.kind, 8 * samples.dtype.itemsize
     if kind == "f":
-        if samples.size and not float(np.abs(samples).max()) <= _LOUDEST:
-            raise AudioError("some samples are infinite or not numbers; check the sample format")
-        return samples.astype(np.float32, copy=False)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return samples.astype(np.float32, copy=False)
     if kind not in "iu" or bits > 32:
         raise AudioError(f"samples must be floats, or integers of 8, 16 or 32 bits, not {samples.dtype}")
     return samples.astype(np.float32) / np.float32(2 ** (bits - 1)) - np.float32(kind == "u")

@@ -2,143 +2,133 @@
 
 import contextlib
 import io
-import itertools
-import logging
 import os
 import re
 import shutil
-import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO, cast
 
 import numpy as np
 
 from edgestt.audio import wav
-from edgestt.audio.pcm import PcmDecoder, PcmFormat, check_shape
-from edgestt.audio.source import Source
+from edgestt.audio.pcm import PcmDecoder, PcmFormat, check_shape, is_sample
+from edgestt.audio.source import Audio, Source
 from edgestt.errors import AudioError, naming
 
+Recording = str | os.PathLike[str] | bytes | IO[bytes]
+
 STANDARD_INPUT = "-"
-SIGNATURES = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"ID3", b"FORM")  # How the common audio files begin.
-_BLOCK_BYTES = 1 << 17
+_START_BYTES = 64
+_PROBE_BYTES = 8192
 _BLOCK_FRAMES = 4096
 _UNKNOWN_LENGTH = 1 << 62
-_CHUNK_AFTER_SAMPLES = re.compile(rb"\0?(?:[A-Za-z][\w ]{3}.{3}\0|TAG|ID3)", re.DOTALL)
-_SUFFIX = re.compile(
-    r"\.(wave?|flac|mp[34]|og[ga]|opus|m4[ab]|aac|aif[fc]?|au|caf|w64|rf64|sph|wma|amr|3gp|webm|mk[av]|mov)",
-    re.IGNORECASE,
-)
-
-_log = logging.getLogger(__name__)
-
-
-@dataclass
-class Audio:
-    """`blocks` yields float [frames, channels]. `waited` is the time spent so far waiting for a pipe."""
-
-    sample_rate: int
-    seconds: float | None
-    blocks: Iterator[np.ndarray]
-    waited: Callable[[], float]
-
-
-def audio_files(folder: Path) -> list[Path]:
-    """The files under a folder that are named like audio, hidden ones aside."""
-    found = (path for path in folder.rglob("*") if _SUFFIX.fullmatch(path.suffix) and path.is_file())
-    return sorted(path for path in found if not any(part[0] == "." for part in path.relative_to(folder).parts))
+_SIGNATURE = re.compile(rb"RIFF|RF64|fLaC|OggS|ID3|FORM|FLV|caff|\.snd|#!AMR|\x1a\x45\xdf\xa3|....ftyp", re.DOTALL)
+_FRAME_SYNC = re.compile(rb"\xff[\xe2\xe3\xf0-\xfd]|\x47\x40|\x0b\x77")  # MP3, AAC, MPEG-TS, AC-3; or by chance.
+_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doc|html|\?xml|head)", re.IGNORECASE)
+_PLAYLIST = re.compile(rb"(\xef\xbb\xbf)?\s*(#EXTM3U|ffconcat|\[playlist]|https?://)", re.IGNORECASE)
+_LOSSY = ("MP3", "OGG")  # libsndfile opens these, but stops early in many.
 
 
 @contextlib.contextmanager
-def open_audio(source: str | os.PathLike[str], raw: PcmFormat | None = None) -> Iterator[Audio]:
-    """Open a file, a pipe or standard input. With `raw`, what has no signature is taken as samples in that format.
+def open_audio(recording: Recording, raw: PcmFormat | None = None, track: int | None = None) -> Iterator[Audio]:
+    """Open a file, a pipe, standard input, a file's bytes or a file object. Tracks count from 1.
 
-    An AudioError raised while it is open gains the source's name.
+    With `raw`, the audio is live: it is read as it arrives, and what has no signature is taken as samples in that
+    format. An AudioError raised while it is open gains the recording's name.
     """
-    name = "standard input" if source == STANDARD_INPUT else os.fspath(source)
+    name = _name(recording)
     with naming(name, AudioError), contextlib.ExitStack() as stack:
         try:
-            descriptor = 0 if source == STANDARD_INPUT else source
-            file = stack.enter_context(open(descriptor, "rb", buffering=0, closefd=source != STANDARD_INPUT))
-            audio = _open(Source(file, name), raw, stack)
+            source = Source(cast(io.FileIO, stack.enter_context(_file(recording))), name)
+            audio = _open(source, raw, track, stack)
         except IsADirectoryError as error:
             raise AudioError("it is a folder; give a file in it") from error
         except OSError as error:
-            raise AudioError(error.strerror) from error
-        yield audio
+            raise AudioError(error.strerror or error) from error
+        yield replace(audio, blocks=_finite(audio.blocks, source))
 
 
-def _open(source: Source, raw: PcmFormat | None, stack: contextlib.ExitStack) -> Audio:
+def _name(recording: Recording) -> str:
+    if isinstance(recording, str | os.PathLike):
+        return "standard input" if recording == STANDARD_INPUT else os.fsdecode(recording)
+    return str(getattr(recording, "name", "the audio"))
+
+
+def _file(recording: Recording) -> IO[bytes]:
+    if isinstance(recording, str) and recording == STANDARD_INPUT:
+        return open(0, "rb", buffering=0, closefd=False)
+    if isinstance(recording, str | os.PathLike):
+        if "\0" in os.fsdecode(recording):
+            raise AudioError("a file's name cannot hold a zero byte")
+        return open(recording, "rb", buffering=0)
+    given = io.BytesIO(recording) if isinstance(recording, bytes | bytearray | memoryview) else recording
+    if not hasattr(given, "read") or not isinstance(given.read(0), bytes):
+        raise AudioError(f"expected a path, a file's bytes, a binary file or an array, not {type(recording).__name__}")
+    return _on_disk(given)
+
+
+def _on_disk(given: IO[bytes] | Source) -> IO[bytes]:
+    file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    shutil.copyfileobj(cast(IO[bytes], given), file)
+    file.seek(0)
+    return file
+
+
+def _open(source: Source, raw: PcmFormat | None, track: int | None, stack: contextlib.ExitStack) -> Audio:
     if source.file.isatty():
         raise AudioError("it is a terminal; pipe audio into it, or name a file")
-    seen = bytearray()
-
-    def read(count: int) -> bytes:
-        seen.extend(data := source.exactly(count))
-        return data
-
-    start = read(wav.RIFF_BYTES)
-    if wav.is_wav(start) and (header := wav.read_header(start, read)):
-        return _pcm_audio(source, header.form, _wav_bytes(source, header))
-    if raw and not start.startswith(SIGNATURES):
-        return _pcm_audio(source, raw, itertools.chain([start], _remaining_bytes(source)))
+    start = source.peek(_START_BYTES)
+    if raw and not _has_a_format(start, source):
+        return Audio(raw.sample_rate, None, map(PcmDecoder(raw), source.rest()), source)
     if not start:
         raise AudioError("it is empty (0 bytes); record or download it again")
-    if start.lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith((b"<!doc", b"<html", b"<?xml", b"<head")):
+    if _WEB_PAGE.match(start):
         raise AudioError("it is a web page, not audio; download it again")
+    if _PLAYLIST.match(start):
+        raise AudioError("it is a playlist, not audio; give the files that it names")
+    has_one_track = track in (None, 1)
+    if has_one_track and (audio := wav.open_wav(source)):
+        return audio
 
-    file: IO[bytes] = source.file
-    if not source.is_regular:  # Compressed formats need to seek, so a pipe goes to disk first.
-        file = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        file.writelines(itertools.chain([bytes(seen)], _remaining_bytes(source)))
-    file.seek(0)
-    return _through_libsndfile(source, file, stack) or _through_ffmpeg(source, file, stack)
+    file: IO[bytes] | None = None
+    if source.is_regular or not raw:
+        # Some formats keep their index at the end, so a pipe goes to disk first.
+        file = source.file if source.is_regular else stack.enter_context(_on_disk(source))
+        file.seek(0)
+        if has_one_track and (audio := _through_libsndfile(source, file, stack)):
+            return audio
+        file.seek(0)
+    from edgestt.audio.compressed import open_compressed  # It is slow to load.
+
+    container, audio = open_compressed(source, file, track)
+    stack.callback(container.close)
+    return audio
 
 
-def _pcm_audio(source: Source, form: PcmFormat, pieces: Iterator[bytes]) -> Audio:
-    size = source.bytes_left()
-    seconds = size and size / form.frame_bytes / form.sample_rate
-    return Audio(form.sample_rate, seconds, map(PcmDecoder(form), pieces), lambda: source.waited)
+def _has_a_format(start: bytes, source: Source) -> bool:
+    if not _FRAME_SYNC.match(start):
+        return bool(_SIGNATURE.match(start))
+    from edgestt.audio.compressed import is_compressed
 
-
-def _remaining_bytes(source: Source) -> Iterator[bytes]:
-    return iter(lambda: source.some(_BLOCK_BYTES), b"")
-
-
-def _wav_bytes(source: Source, header: wav.WavHeader) -> Iterator[bytes]:
-    if header.data_bytes is not None:
-        left = header.data_bytes
-        while left and (data := source.some(min(left, _BLOCK_BYTES))):
-            left -= len(data)
-            yield data
-        if left >= header.form.frame_bytes:
-            missing = left / header.form.frame_bytes / header.form.sample_rate
-            _log.warning("%s: it is cut short: %.2f s that its header promises are missing", source.name, missing)
-        following = source.exactly(9)
-        if header.closed or len(following) < 9 or _CHUNK_AFTER_SAMPLES.match(following):
-            return
-        _log.warning("%s: it holds more audio than its header says; reading all of it", source.name)
-        yield following
-    yield from _remaining_bytes(source)
+    return is_compressed(source.peek(_PROBE_BYTES))
 
 
 def _through_libsndfile(source: Source, file: IO[bytes], stack: contextlib.ExitStack) -> Audio | None:
+    """Lossless and old formats. It starts far sooner than FFmpeg."""
+    if _FRAME_SYNC.match(start := file.read(3)) or start == b"ID3":  # Its MP3 decoder would print to the terminal.
+        return None
+    file.seek(0)
     try:
         import soundfile
     except OSError as error:
         raise AudioError(f"it is not WAV, and libsndfile is missing ({error}): apt install libsndfile1") from error
-
-    class Unseekable(soundfile.SoundFile):  # type: ignore[misc]
-        """soundfile seeks after every read, which drops an MP3 decoder's state and makes a click."""
-
-        def seekable(self) -> bool:
-            return False
-
     try:
-        sound = stack.enter_context(Unseekable(os.dup(file.fileno())))
+        sound = stack.enter_context(soundfile.SoundFile(os.dup(file.fileno())))
     except soundfile.LibsndfileError:
+        return None
+    if sound.format in _LOSSY or not 0 < sound.frames < _UNKNOWN_LENGTH:
         return None
     check_shape(sound.samplerate, sound.channels)
 
@@ -150,48 +140,17 @@ def _through_libsndfile(source: Source, file: IO[bytes], stack: contextlib.ExitS
                 frames += len(block)
                 yield block
         except soundfile.LibsndfileError as error:
-            _report_damage(source, frames / sound.samplerate, error.error_string)
+            source.report_damage(frames / sound.samplerate, error.error_string)
 
-    seconds = sound.frames / sound.samplerate if sound.frames < _UNKNOWN_LENGTH else None
-    return Audio(sound.samplerate, seconds, blocks(), lambda: source.waited)
-
-
-def _through_ffmpeg(source: Source, file: IO[bytes], stack: contextlib.ExitStack) -> Audio:
-    if not shutil.which("ffmpeg"):
-        raise AudioError("libsndfile does not know its format; for M4A, AAC or video, install ffmpeg")
-    messages = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    command = ["ffmpeg", "-v", "error", "-nostdin", "-protocol_whitelist", "file", "-i", f"/dev/fd/{file.fileno()}"]
-    command += ["-vn", "-c:a", "pcm_f32le", "-f", "wav", "-"]
-    process = stack.enter_context(
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, pass_fds=[file.fileno()], bufsize=0)
-    )
-    stack.callback(process.kill)
-    decoded = Source(cast(io.FileIO, process.stdout), source.name)
-
-    def complaint() -> str:
-        process.wait()
-        messages.seek(0)
-        lines = messages.read(4096).decode(errors="replace").strip().splitlines()
-        return lines[-1].rpartition(": ")[2] if lines else ""
-
-    start = decoded.exactly(wav.RIFF_BYTES)
-    header = wav.read_header(start, decoded.exactly) if wav.is_wav(start) else None
-    if header is None:
-        raise AudioError(f"neither libsndfile nor ffmpeg finds audio in it ({complaint()}); convert it to WAV")
-    form = header.form
-
-    def pieces() -> Iterator[bytes]:
-        size = 0
-        for piece in _remaining_bytes(decoded):
-            size += len(piece)
-            yield piece
-        if (reason := complaint()) or process.returncode:
-            _report_damage(source, size / form.frame_bytes / form.sample_rate, reason)
-
-    return Audio(form.sample_rate, None, map(PcmDecoder(form), pieces()), lambda: source.waited)
+    return Audio(sound.samplerate, sound.frames / sound.samplerate, blocks(), source)
 
 
-def _report_damage(source: Source, seconds_read: float, reason: str) -> None:
-    if not seconds_read:
-        raise AudioError(f"it is damaged ({reason}); copy or record it again")
-    _log.warning("%s: it is damaged or cut short (%s); %.2f s could be read", source.name, reason, seconds_read)
+def _finite(blocks: Iterator[np.ndarray], source: Source) -> Iterator[np.ndarray]:
+    has_warned = False
+    for block in blocks:
+        if not (is_good := is_sample(block)).all():
+            if not has_warned:
+                source.warn("some samples are infinite or not numbers, and count as silence; is the format right?")
+            has_warned = True
+            block = np.where(is_good, block, np.float32(0))
+        yield block

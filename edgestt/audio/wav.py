@@ -1,13 +1,17 @@
-"""WAV headers, read without seeking, and without trusting the sizes that pipes and killed recorders leave."""
+"""WAV files, read without seeking, and without trusting the sizes that pipes and killed recorders leave."""
 
+import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from edgestt.audio.pcm import PcmFormat
+import numpy as np
+
+from edgestt.audio.pcm import PcmDecoder, PcmFormat
+from edgestt.audio.source import BLOCK_BYTES, Audio, Source
 from edgestt.errors import AudioError
 
-RIFF_BYTES = 12
+_RIFF_BYTES = 12
 _EXTENSIBLE = 0xFFFE
 _ENCODINGS = {
     (1, 1): "u8",
@@ -22,6 +26,9 @@ _ENCODINGS = {
 # Recorders that cannot seek write a size near 2 GiB (arecord, sox) or 4 GiB (ffmpeg).
 _PLACEHOLDERS = (range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 1 << 32))
 _LARGEST_HEADER = 1 << 26
+_CHUNK_AFTER_SAMPLES = re.compile(rb"\0?(?:[A-Za-z][\w ]{3}.{3}\0|TAG|ID3)", re.DOTALL)
+_START = re.compile(rb"RIFF....WAVE", re.DOTALL)
+_LONGEST_TAGS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -33,13 +40,69 @@ class WavHeader:
     closed: bool
 
 
-def is_wav(start: bytes) -> bool:
-    return start[:4] == b"RIFF" and start[8:RIFF_BYTES] == b"WAVE"
+def open_wav(source: Source) -> Audio | None:
+    """None, with nothing taken from the source, if it is not a WAV file of plain samples."""
+    header = _take_header(source)
+    if header is None:
+        return None
+    form, size = header.form, source.bytes_left()
+    seconds = size and size / form.frame_bytes / form.sample_rate
+    return Audio(form.sample_rate, seconds, _blocks(source, header), source)
 
 
-def read_header(start: bytes, read: Callable[[int], bytes]) -> WavHeader | None:
+def _take_header(source: Source) -> WavHeader | None:
+    if not _START.match(source.peek(_RIFF_BYTES)):
+        return None
+    seen = bytearray()
+
+    def read(count: int) -> bytes:
+        seen.extend(data := source.exactly(count))
+        return data
+
+    header = _read_header(read(_RIFF_BYTES), read)
+    if header is None:
+        source.put_back(bytes(seen))
+    return header
+
+
+def _blocks(source: Source, first: WavHeader) -> Iterator[np.ndarray]:
+    """Files that were joined end to end are read one after the other."""
+    header, frames, rate = first, 0, first.form.sample_rate
+    while True:
+        for block in map(PcmDecoder(header.form), _sample_bytes(source, header)):
+            frames += len(block)
+            yield block
+        following = source.exactly(_LONGEST_TAGS)
+        if not (joined := _START.search(following)):
+            return
+        source.put_back(following[joined.start() :])
+        next_header = _take_header(source)
+        if not next_header or (next_header.form.sample_rate, next_header.form.channels) != (rate, first.form.channels):
+            source.warn(f"a WAV file of another format follows at {frames / rate:.1f} s, and is left out; split them")
+            return
+        header = next_header
+
+
+def _sample_bytes(source: Source, header: WavHeader) -> Iterator[bytes]:
+    if header.data_bytes is not None:
+        left = header.data_bytes
+        while left and (data := source.read(min(left, BLOCK_BYTES))):
+            left -= len(data)
+            yield data
+        if left >= header.form.frame_bytes:
+            missing = left / header.form.frame_bytes / header.form.sample_rate
+            source.warn(f"it is cut short: {missing:.2f} s that its header promises are missing")
+        following = source.peek(_RIFF_BYTES + 1)
+        is_over = len(following) < 9 or _CHUNK_AFTER_SAMPLES.match(following) or _START.search(following)
+        if header.closed or is_over:
+            return
+        source.warn("it holds more audio than its header says; reading all of it")
+    yield from source.rest()
+
+
+def _read_header(start: bytes, read: Callable[[int], bytes]) -> WavHeader | None:
     """Read on from the first twelve bytes to the first sample. None means that the samples are compressed."""
-    position, form = RIFF_BYTES, None
+    position, form = _RIFF_BYTES, None
     while len(chunk := read(8)) == 8:
         name, size = struct.unpack("<4sI", chunk)
         position += 8

@@ -22,7 +22,10 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    return guarded(lambda: _run(sys.argv[1:] if argv is None else argv))
+
+
+def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="edgestt", description="Offline streaming speech-to-text for small boards.")
     parser.add_argument("--version", action="version", version=f"edgestt {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -34,4 +37,4 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run, usage_error=command.error)
     args = parser.parse_args(argv)
-    return guarded(lambda: args.run(args))
+    return int(args.run(args))

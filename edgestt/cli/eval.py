@@ -7,10 +7,11 @@ from pathlib import Path
 from edgestt import AudioError
 from edgestt.cli.options import add_recognizer_options, recognizer_from
 from edgestt.evaluate.manifest import read_manifest
-from edgestt.evaluate.metrics import ErrorRates
+from edgestt.evaluate.metrics import ErrorRates, closest_reading
 from edgestt.output.console import FAILED, complain, say
 from edgestt.output.formats import places
 from edgestt.system.progress import progress_bar
+from edgestt.text.spoken import Speller
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     entries, recognizer = read_manifest(args.manifest), recognizer_from(args)
+    speller = Speller(recognizer.language or "en")
     rates, files, audio_seconds, compute_seconds, where = ErrorRates(), 0, 0.0, 0.0, {}
     with progress_bar(str(args.manifest), "files") as progress:
         for number, entry in enumerate(entries):
@@ -33,9 +35,9 @@ def run(args: argparse.Namespace) -> int:
                 complain(error)
                 continue
             errors_before = rates.word_errors
-            rates.add(entry.sentence, result.text)
+            rates.add(closest_reading(entry.sentence, result.text, speller), result.text)
             if args.show_errors and rates.word_errors > errors_before:
-                say(f"{entry.path}\n  said:  {entry.sentence}\n  heard: {result.text}")
+                say(entry.path, f"  said:  {entry.sentence}", f"  heard: {result.text}")
             files, where = files + 1, places(result)
             audio_seconds += result.audio_seconds
             compute_seconds += result.compute_seconds

@@ -11,12 +11,13 @@ from types import FrameType
 
 from edgestt import Result, Segment
 from edgestt.audio.pcm import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS, SAMPLE_BYTES, PcmFormat
-from edgestt.cli.options import add_recognizer_options, ranged, recognizer_from
+from edgestt.cli.options import add_recognizer_options, add_style_option, ranged, recognizer_from
 from edgestt.live.backlog import Backlog
 from edgestt.live.listener import Listener, Status
 from edgestt.live.sources import microphones, reading, recording
 from edgestt.output.console import say, speed_line, table
-from edgestt.output.formats import places
+from edgestt.output.formats import places, segment_fields
+from edgestt.output.style import SPOKEN, WRITTEN, in_style
 from edgestt.system.progress import CLEAR_LINE, bar
 
 _METER_WIDTH = 10
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--channels", type=ranged(1, MOST_CHANNELS), metavar="N", help="default: the device's, up to 2; raw: 1")
     add("--sample-format", type=_sample_format, choices=SAMPLE_BYTES, default="s16le", help="of raw samples")
     add("--format", choices=("text", "json"), default="text", help="of the final lines")
+    add_style_option(parser, usual="written on a terminal, and else spoken")
     add_recognizer_options(parser)
 
 
@@ -52,10 +54,9 @@ def _show_status(status: Status) -> None:
     )
 
 
-def _final_line(segment: Segment, so_far: Result, as_json: bool) -> str:
+def _json_line(segment: Segment, so_far: Result) -> str:
     words = [asdict(word) for word in segment.words]
-    fields = {"text": segment.text, "start": segment.start, "end": segment.end, "words": words, "rtf": so_far.rtf}
-    return json.dumps(fields | places(so_far)) if as_json else segment.text
+    return json.dumps(segment_fields(segment) | {"words": words, "rtf": so_far.rtf} | places(so_far))
 
 
 def _list_devices() -> None:
@@ -76,17 +77,19 @@ def run(args: argparse.Namespace) -> int:
         args.usage_error("--device names a microphone, so it cannot go with a pipe")
     recognizer, backlog = recognizer_from(args), Backlog()
     on_screen = sys.stdout.isatty() and sys.stderr.isatty()
+    style = args.style or (WRITTEN if sys.stdout.isatty() else SPOKEN)
 
     def show_final(segment: Segment, so_far: Result) -> None:
-        line = _final_line(segment, so_far, args.format == "json")
+        line = _json_line(segment, so_far) if args.format == "json" else in_style(segment, style)
         print(CLEAR_LINE + line if on_screen else line, flush=True)
 
     def stop(number: int, frame: FrameType | None) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C does not wait.
         backlog.end()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, stop)
     if args.source:
         source = reading(backlog, args.source, PcmFormat(args.rate or 16_000, args.channels or 1, args.sample_format))
     else:

@@ -10,6 +10,7 @@ from edgestt.decoding.search import WIDEST_BEAM
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
 from edgestt.families import catalogue
+from edgestt.output.style import STYLES
 from edgestt.pipeline.placement import AUTO
 
 
@@ -34,6 +35,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add("--delegate", default=AUTO, choices=(AUTO, *NAMES), help="what runs the LSTM")
     add("--opencl-device", metavar="N|NAME", help="one of the devices that `edgestt doctor` lists")
     add("--threads", type=ranged(1, MOST_THREADS), metavar="N", help="default: the profile's")
+    add("--passes", type=int, choices=(1, 2), help="1 is the LSTM and its search alone (default: the profile's)")
 
 
 def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +55,11 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
         add(flag, type=ranged(least, float("inf")), default=seconds, metavar="SECONDS", help=meaning)
 
 
+def add_style_option(parser: argparse.ArgumentParser, usual: str) -> None:
+    meaning = f"written text has capitals, punctuation and digits (default: {usual})"
+    parser.add_argument("--style", choices=STYLES, help=meaning)
+
+
 def recognizer_from(args: argparse.Namespace) -> Recognizer:
     return Recognizer(
         args.model,
@@ -66,4 +73,5 @@ def recognizer_from(args: argparse.Namespace) -> Recognizer:
         phrases=args.phrases,
         endpoints=Endpoints(silence_seconds=args.endpoint_silence, longest_seconds=args.endpoint_longest),
         language=args.language,
+        passes=args.passes,
     )

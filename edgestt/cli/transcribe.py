@@ -1,104 +1,130 @@
 """`edgestt transcribe`."""
 
 import argparse
+import collections
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
-from edgestt import AudioError, ConfigError, Recognizer, Result
-from edgestt.audio.reader import STANDARD_INPUT, audio_files
-from edgestt.cli.options import add_recognizer_options, recognizer_from
+from edgestt import AudioError, Recognizer, Result
+from edgestt.audio.folders import files_under, is_named_like_audio
+from edgestt.audio.reader import STANDARD_INPUT
+from edgestt.cli.options import add_recognizer_options, add_style_option, ranged, recognizer_from
 from edgestt.output.console import FAILED, complain, say, speed_line
-from edgestt.output.files import check_output, write_output
+from edgestt.output.destination import Destination
 from edgestt.output.formats import FORMATS, Transcript
+from edgestt.output.style import WRITTEN
+from edgestt.pipeline.transcription import Transcription
 from edgestt.system.progress import progress_bar
+from edgestt.system.signals import in_one_step
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("audio", nargs="+", metavar="AUDIO", help="files, folders, or - for standard input")
-    parser.add_argument("--live", action="store_true", help="use the short chunks of `edgestt listen`")
-    parser.add_argument("--format", choices=FORMATS, help="default: by the suffix of --output, or else text")
-    parser.add_argument("-o", "--output", metavar="PATH", help="a file, or a folder/ for one file per input")
+    add = parser.add_argument
+    add("audio", nargs="+", metavar="AUDIO", help="files, folders, or - for standard input")
+    add("--live", action="store_true", help="use the short chunks of `edgestt listen`")
+    add("--format", choices=FORMATS, help="default: by the suffix of --output, or else text")
+    add_style_option(parser, usual="written on a terminal and in subtitles, and else spoken")
+    add("-o", "--output", metavar="PATH", help="a file, or a folder/ for one file per input")
+    add("--track", type=ranged(1, 1000), metavar="N", help="which audio track of several, from 1")
+    add("--split-channels", action="store_true", help="take each channel for a speaker of its own")
     add_recognizer_options(parser)
 
 
 def _inputs(given: str) -> list[tuple[str, Path]]:
-    """Each input, and its name inside an output folder."""
+    """Each input that a name stands for, with its name inside an output folder."""
     if given == STANDARD_INPUT:
         return [(given, Path("stdin"))]
-    if os.path.isdir(given):
-        return [(str(path), path.relative_to(given)) for path in audio_files(Path(given))]
-    os.stat(given)
+    try:
+        if os.path.isdir(given):
+            return _folder_inputs(Path(given))
+        os.stat(given)
+    except OSError as error:
+        raise AudioError(f"{given}: {error.strerror}") from error
     return [(given, Path(Path(given).name))]
 
 
-def _find_inputs(names: list[str]) -> Iterator[tuple[str, Path] | None]:
-    """None stands for a name that gave nothing, and has been reported."""
-    for name in names:
-        try:
-            found = _inputs(name)
-        except OSError as error:
-            complain(f"{name}: {error.strerror}")
-            yield None
-            continue
-        if not found:
-            complain(f"{name}: the folder holds no audio files")
-            yield None
-        yield from found
+def _folder_inputs(folder: Path) -> list[tuple[str, Path]]:
+    inputs, passed_over = [], collections.Counter[str]()
+    for path in files_under(folder):
+        if is_named_like_audio(path) or path.is_dir():  # A folder that cannot be read will say so in its turn.
+            inputs.append((str(path), path.relative_to(folder)))
+        else:
+            passed_over[path.suffix.lower() or "no suffix"] += 1
+    if not inputs:
+        raise AudioError(f"{folder}: the folder holds no audio files")
+    if passed_over:
+        kinds = ", ".join(f"{count} with {suffix}" for suffix, count in passed_over.most_common())
+        say(f"{folder}: passed over the files that are not named like audio ({kinds}); name one to have it read")
+    return inputs
 
 
-def _targets(inputs: list[tuple[str, Path]], folder: Path, suffix: str) -> list[Path]:
-    sources: dict[Path, str] = {}
-    for source, name in inputs:
-        if (target := folder / name.with_suffix(suffix)) in sources:
-            raise ConfigError(f"{sources[target]} and {source} would both be written to {target}; run them apart")
-        sources[target] = source
-    return list(sources)
+class _Batch:
+    def __init__(self, args: argparse.Namespace, recognizer: Recognizer, destination: Destination) -> None:
+        self._args = args
+        self._recognizer = recognizer
+        self._destination = destination
+        self._format = FORMATS[args.format] if args.format else destination.usual_format
+        self._style = args.style or (WRITTEN if destination.is_terminal else self._format.style)
+        self._is_shared = not destination.is_folder and (len(args.audio) > 1 or os.path.isdir(args.audio[0]))
+        self._load_note = f"; loaded in {recognizer.load_seconds:.2f} s"
 
-
-def _transcribe(recognizer: Recognizer, source: str, live: bool) -> Result | None:
-    try:
+    def transcribe(self, source: str) -> None:
+        args = self._args
         with progress_bar(source, "s") as progress:
-            return recognizer.transcribe(source, live=live, progress=progress)
-    except AudioError as error:
-        complain(error)
-        return None
+            transcription = Transcription(
+                lambda: self._recognizer.stream(live=args.live), args.split_channels, progress
+            )
+            try:
+                transcription.read(source, args.track)
+            except KeyboardInterrupt:
+                self._keep_partial(source, transcription.finish())
+                raise
+        with in_one_step():
+            result = transcription.finish()
+            self._destination.write(source, self._text(source, result, is_partial=False))
+        say(f"{source}: {speed_line(result)}{self._load_note}")
+        self._load_note = ""
+
+    def _keep_partial(self, source: str, result: Result) -> None:
+        say(f"{source}: interrupted after {result.audio_seconds:.1f} s of its audio, so its transcript is partial")
+        if result.segments:
+            self._destination.write_partial(source, self._text(source, result, is_partial=True))
+
+    def _text(self, source: str, result: Result, is_partial: bool) -> str:
+        transcript = Transcript(
+            file=source,
+            result=result,
+            load_seconds=self._recognizer.load_seconds,
+            in_batch=self._is_shared,
+            style=self._style,
+            is_partial=is_partial,
+        )
+        return self._format.write(transcript)
 
 
 def run(args: argparse.Namespace) -> int:
-    output = None if args.output in (None, "-") else Path(args.output)
-    to_folder = output is not None and (os.path.isdir(output) or args.output.endswith("/"))
-    by_suffix = [each for each in FORMATS.values() if output and not to_folder and each.suffix == output.suffix.lower()]
-    form = FORMATS[args.format] if args.format else [*by_suffix, FORMATS["text"]][0]
-    found = list(_find_inputs(args.audio))
-    inputs = [each for each in found if each]
-    if len(inputs) > 1 and not (form.joins or to_folder):
-        args.usage_error("subtitles for several inputs need a folder: --output FOLDER/")
+    status, inputs = 0, []
+    for given in args.audio:
+        try:
+            inputs += _inputs(given)
+        except AudioError as error:
+            complain(error)
+            status = FAILED
     if not inputs:
         return FAILED
-    targets = _targets(inputs, output, form.suffix) if output and to_folder else [output] if output else []
-    read = [each for each in (args.phrases, args.scorer, args.model, args.board) if each]
-    for target in targets:
-        check_output(target, read + [source for source, _ in inputs] * (not to_folder))
 
-    recognizer, done = recognizer_from(args), 0
-    in_batch = not to_folder and (len(found) > 1 or os.path.isdir(args.audio[0]))
-    gathered: list[bytes] = []
-    try:
-        for index, (source, _) in enumerate(inputs):
-            if (result := _transcribe(recognizer, source, args.live)) is None:
-                continue
-            text = form.write(Transcript(source, result, recognizer.load_seconds, in_batch))
-            data = text.encode(errors="surrogateescape")
-            if to_folder:
-                write_output(targets[index], data)
-            elif output:
-                gathered.append(data)
-            else:
-                print(text, end="", flush=True)
-            say(f"{source}: {speed_line(result)}" + f"; loaded in {recognizer.load_seconds:.2f} s" * (not done))
-            done += 1
-    finally:
-        if output and gathered:  # An interrupted batch keeps what it has finished.
-            write_output(output, b"".join(gathered))
-    return FAILED if done < len(found) else 0
+    destination = Destination(args.output)
+    form = FORMATS[args.format] if args.format else destination.usual_format
+    if len(inputs) > 1 and not (form.joins or destination.is_folder):
+        args.usage_error("subtitles for several inputs need a folder: --output FOLDER/")
+    settings_files = [each for each in (args.phrases, args.scorer, args.model, args.board) if each]
+    destination.plan(dict(inputs), form.suffix, settings_files)
+
+    batch = _Batch(args, recognizer_from(args), destination)
+    for source, _ in inputs:
+        try:
+            batch.transcribe(source)
+        except AudioError as error:
+            complain(error)
+            status = FAILED
+    return status

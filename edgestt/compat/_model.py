@@ -23,7 +23,7 @@ class Model:
 
     def __init__(self, model_path: str | os.PathLike[str]) -> None:
         with failing_as("CreateModel"):
-            self._recognizer = Recognizer(model_path, endpoints=Endpoints(math.inf, math.inf))
+            self._recognizer = Recognizer(model_path, passes=1, endpoints=Endpoints(math.inf, math.inf))
         self._model = self._recognizer._placement.model
         self._scorer = self._recognizer._settings.vocabulary.scorer
         self._beam_width = self._recognizer.beam_width
@@ -101,10 +101,10 @@ class Model:
 
     def _vocabulary(self, scorer: Scorer | None, hot_words: dict[str, float]) -> Vocabulary:
         """Their boosts need a scorer, are added before its weight is applied, and have no limit."""
-        alphabet = self._model.alphabet
+        alphabet, speller = self._model.alphabet, self._recognizer._settings.vocabulary.speller
         if scorer is None:
-            return Vocabulary(alphabet)
+            return Vocabulary(alphabet, speller)
         boosts = {
             word: max(min(boost * scorer.alpha, LARGEST_BOOST), -LARGEST_BOOST) for word, boost in hot_words.items()
         }
-        return Vocabulary(alphabet, scorer, hot_words=checked_hot_words(boosts, self._recognizer._speller, alphabet))
+        return Vocabulary(alphabet, speller, scorer, hot_words=checked_hot_words(boosts, speller, alphabet))

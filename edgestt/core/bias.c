@@ -27,7 +27,7 @@ void bias_start(const Bias *bias, Context *context) {
 
 typedef struct {
     float boost, advance;
-    bool matching;
+    bool matching; /* On the way to a word with a positive boost. */
 } HotStep;
 
 /* A match may begin with any word. An arc's weight is the advance so far; a final weight is the boost. */
@@ -43,10 +43,10 @@ static HotStep step_hot_words(const Automaton *hot_words, Context *context, uint
         }
         context->hot_states[i] = state;
         if (state == NO_STATE) continue;
-        step.matching = true;
         step.advance = fmaxf(step.advance, advance);
         float boost = automaton_final(hot_words, state);
         if (isfinite(boost)) step.boost += boost;
+        step.matching |= advance > 0 || (isfinite(boost) && boost > 0);
     }
     return step;
 }

@@ -1,9 +1,11 @@
 """Hot words: words or runs of words whose score is raised, or lowered, wherever they are heard."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 
-from edgestt.errors import ConfigError, naming
+from edgestt.errors import ConfigError, check_types, naming
 from edgestt.lm.automaton import Automaton, State
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import Speller
@@ -16,6 +18,7 @@ MOST_HOT_WORDS = 10_000
 # Part of a boost is paid letter by letter, to keep the word in the beam. Much more would let the mere
 # start of a hot word push the right text out.
 _LARGEST_ADVANCE = 6.0
+_ENDS_IN_A_TIME = re.compile(r"(^|\s)[0-9]{1,2}:[0-5][0-9]( ?[ap]\.?m\.?)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,18 @@ class HotWord:
 
 
 def parse_hot_words(hot_words: HotWords) -> dict[str, float]:
-    """Take boosts by word, or texts of the form WORD[:BOOST]."""
+    """Take boosts by word, or texts of the form WORD[:BOOST]. In "7:30" the colon belongs to the time."""
     if isinstance(hot_words, Mapping):
         return dict(hot_words)
     boosts = {}
     for text in [hot_words] if isinstance(hot_words, str) else hot_words:
+        check_types(str, hot_word=text)
         word, colon, boost = text.rpartition(":")
+        if not colon or _ENDS_IN_A_TIME.search(text):
+            boosts[text] = DEFAULT_BOOST
+            continue
         try:
-            boosts[word if colon else text] = float(boost) if colon else DEFAULT_BOOST
+            boosts[word] = float(boost)
         except ValueError:
             raise ConfigError(f"hot word {text!r}: the boost after the colon must be a number") from None
     return boosts
@@ -47,7 +54,9 @@ def checked_hot_words(boosts: Mapping[str, float], speller: Speller, alphabet: A
     hot_words = []
     for text, boost in boosts.items():
         with naming(f"hot word {text!r}", ConfigError):
-            if not abs(boost) <= LARGEST_BOOST:
+            check_types(str, hot_word=text)
+            check_types(Real, boost=boost)
+            if boost is None or not abs(boost) <= LARGEST_BOOST:
                 raise ConfigError(f"its boost is {boost}; -{LARGEST_BOOST:g} to {LARGEST_BOOST:g} are supported")
             readings = speller.readings(text)
             if not readings[0]:

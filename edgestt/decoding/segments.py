@@ -4,12 +4,13 @@ import copy
 import itertools
 import math
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from edgestt.decoding.search import NEVER, Hypothesis, Options, Search
 from edgestt.decoding.vocabulary import Vocabulary
-from edgestt.errors import ConfigError
+from edgestt.errors import ConfigError, check_types
 from edgestt.results import Alternative, Segment, Word
 
 # Pruning: the least likely label tried, and how far below the best a hypothesis may fall. Where spellings
@@ -31,6 +32,7 @@ class Endpoints:
     longest_seconds: float = 30.0
 
     def __post_init__(self) -> None:
+        check_types(Real, silence_seconds=self.silence_seconds, longest_seconds=self.longest_seconds)
         if not (self.silence_seconds >= 0.1 and self.longest_seconds >= 1):
             raise ConfigError(f"{self}: the silence must be at least 0.1 s, and the longest segment at least 1 s")
 
@@ -66,18 +68,24 @@ class SearchSettings:
         return round(min(seconds / self.frame_seconds, NEVER))
 
     def words(self, hypothesis: Hypothesis, audio_seconds: float) -> tuple[Word, ...]:
+        space = self.vocabulary.alphabet.space
+        runs = itertools.groupby(hypothesis.tokens.tolist(), lambda token: token[0] == space)
+        words = [self.word(list(run), audio_seconds) for is_space, run in runs if not is_space]
+        return self.vocabulary.spellings.applied([word for word in words if word.word])
+
+    def word(self, tokens: list[tuple[int, int, float]], audio_seconds: float) -> Word:
         """A word lasts from its first letter to its last; its confidence is their probabilities' geometric mean."""
-        alphabet, words = self.vocabulary.alphabet, []
-        for is_space, run in itertools.groupby(hypothesis.tokens.tolist(), lambda each: each[0] == alphabet.space):
-            labels, frames, probabilities = zip(*run, strict=True)
-            if is_space or not (text := alphabet.text(list(labels))):
-                continue
-            # The model may finish a word in the silence that is added after the audio.
-            end = min((frames[-1] + 1) * self.frame_seconds, audio_seconds)
-            start = max(0.0, min(frames[0] * self.frame_seconds, end - self.frame_seconds))
-            confidence = math.exp(sum(map(math.log, probabilities)) / len(probabilities))
-            words.append(Word(text, round(start, 3), math.floor(end * 1000 + 1e-6) / 1000, round(confidence, 3)))
-        return tuple(words)
+        labels, frames, probabilities = zip(*tokens, strict=True)
+        # The model may finish a word in the silence that is added after the audio.
+        end = min((frames[-1] + 1) * self.frame_seconds, audio_seconds)
+        start = max(0.0, min(frames[0] * self.frame_seconds, end - self.frame_seconds))
+        confidence = math.exp(sum(map(math.log, probabilities)) / len(probabilities))
+        return Word(
+            word=self.vocabulary.alphabet.text(list(labels)),
+            start=round(start, 3),
+            end=math.floor(end * 1000 + 1e-6) / 1000,
+            confidence=round(confidence, 3),
+        )
 
 
 class Segmenter:

@@ -5,17 +5,24 @@ from functools import cached_property
 
 from edgestt.decoding.hotwords import HotWord, hot_word_automaton
 from edgestt.decoding.search import Bias
+from edgestt.decoding.spelling import Spellings
 from edgestt.lm.automaton import Automaton
 from edgestt.lm.scorer import Scorer
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.spoken import Speller
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     alphabet: Alphabet
+    speller: Speller
     scorer: Scorer | None = None
     phrases: Automaton | None = None
     hot_words: tuple[HotWord, ...] = ()
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.hot_words)
 
     @cached_property
     def bias(self) -> Bias:

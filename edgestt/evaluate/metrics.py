@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgestt.text.normalise import normalise
+from edgestt.text.spoken import Speller
+
+_CONTEXT_WORDS = 2
 
 
 def edit_distance(expected: Sequence[Hashable], found: Sequence[Hashable]) -> int:
@@ -19,6 +22,30 @@ def edit_distance(expected: Sequence[Hashable], found: Sequence[Hashable]) -> in
         best[1:] = np.minimum(best[1:], row[:-1] + (columns != codes.get(item, -1)))
         row = np.minimum.accumulate(best - ramp) + ramp  # Insertions run along the row.
     return int(row[-1])
+
+
+def closest_reading(reference: str, found: str, speller: Speller) -> str:
+    """The reference in spoken words. Each figure and abbreviation is read in the way that was found, if any."""
+    parts = speller.parts(reference, loose=True)
+    chosen = [readings[0] for readings in parts]
+    for at, readings in enumerate(parts):
+        if len(readings) > 1:
+            before = normalise("".join(chosen[:at])).split()[-_CONTEXT_WORDS:]
+            after = normalise("".join(chosen[at + 1 :])).split()[:_CONTEXT_WORDS]
+            chosen[at] = max(readings, key=lambda each: _support(each, before, after, found))
+    return normalise("".join(chosen))
+
+
+def _support(reading: str, before: list[str], after: list[str], found: str) -> tuple[int, int]:
+    """With how many of its neighbours a reading stands in the text that was found; and then, its length."""
+    words = normalise(reading).split()
+    runs = [
+        before[len(before) - left :] + words + after[:right]
+        for left in range(len(before) + 1)
+        for right in range(len(after) + 1)
+    ]
+    neighbours = [len(run) - len(words) for run in runs if f" {' '.join(run)} " in f" {found} "]
+    return (max(neighbours), len(words)) if neighbours else (-1, 0)
 
 
 @dataclass

@@ -5,11 +5,10 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from edgestt.errors import ModelError
-from edgestt.families import folder_v1
-from edgestt.families.model import Model
+from edgestt.families import folder_v1, parts
+from edgestt.families.model import Decoder, Model
 from edgestt.features.logmel import PATCH_WIDTH
 from edgestt.features.steps import StepSpec
 from edgestt.features.windows import LONGEST_RUN, WindowShape
@@ -17,7 +16,6 @@ from edgestt.network.description import describe, from_description
 from edgestt.network.layers import ContextAttention, Positions
 from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
-from edgestt.system.files import write_whole
 from edgestt.text.alphabet import Alphabet
 
 VERSION = 2
@@ -65,9 +63,17 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             place = find_part("encoder") if find_part else folder
             with reading(place):
                 is_old = description["version"] == 1
-                encoder = folder_v1.read_encoder(place) if is_old else load_network(place, "encoder")
+                encoder = folder_v1.read_encoder(place) if is_old else parts.load_network(place, "encoder")
                 _check_encoder(encoder, steps)
             return encoder
+
+        def load_decoder() -> Decoder:
+            place = find_part("decoder") if find_part else folder
+            with reading(place):
+                decoder = parts.load_decoder(place)
+                if decoder.context.inputs != len(steps.mean):
+                    raise ModelError("its decoder does not fit its encoder")
+            return decoder
 
         return Model(
             name=str(description["name"]),
@@ -77,6 +83,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             alphabet=alphabet,
             scorer=folder / description["scorer"] if description["scorer"] else None,
             load_encoder=load_encoder,
+            load_decoder=load_decoder if description.get("decoder") else None,
         )
 
 
@@ -87,19 +94,7 @@ def _check_encoder(encoder: Network, steps: StepSpec) -> None:
         raise ModelError("its windows are longer than its encoder can run")
 
 
-def load_network(folder: Path, name: str) -> Network:
-    description = json.loads((folder / f"{name}.json").read_bytes())
-    weights = folder / f"{name}.npz"
-    return from_description(description, map_archive(weights), weights)
-
-
-def save_network(folder: Path, name: str, network: Network) -> None:
-    description, arrays = describe(network)
-    write_archive(folder / f"{name}.npz", arrays)
-    write_json(folder / f"{name}.json", description)
-
-
-def save_folder(folder: Path, model: Model) -> None:
+def save_folder(folder: Path, model: Model, has_decoder: bool) -> None:
     """Write the description and the acoustic network. The other parts are put there by their own steps."""
     steps = model.features
     assert isinstance(steps, StepSpec) and isinstance(model.acoustic, Network)
@@ -112,14 +107,9 @@ def save_folder(folder: Path, model: Model) -> None:
         "windows": {"file": asdict(steps.file_windows), "live": asdict(steps.live_windows)},
         "offsets": steps.offsets,
         "acoustic": acoustic,
+        "decoder": has_decoder,
         "scorer": model.scorer and model.scorer.name,
     }
     folder.mkdir(parents=True, exist_ok=True)
     write_archive(folder / WEIGHTS, {"mean": steps.mean, "deviation": steps.deviation, **arrays})
-    write_json(folder / DESCRIPTION, description)
-
-
-def write_json(path: Path, fields: dict[str, Any]) -> None:
-    """One field to a line."""
-    lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
-    write_whole(path, f"{{\n{lines}\n}}\n".encode())
+    parts.write_json(folder / DESCRIPTION, description)

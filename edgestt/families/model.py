@@ -4,18 +4,37 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from edgestt.features.mfcc import MfccSpec
 from edgestt.features.steps import StepSpec
 from edgestt.network.network import Network, StockGraph
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.tokens import Tokens
+
+
+@dataclass(frozen=True, eq=False)
+class Decoder:
+    """What writes text from an encoder's frames.
+
+    `network` reads tokens, each as its row of the last layer's matrix, and scores the next one. `context` turns a
+    frame into the keys and values of each of its context attentions in turn. `tail` holds the frames of silence with
+    which Whisper fills up 30 s: only the middle one of every `tail_step`.
+    """
+
+    network: Network
+    context: Network
+    tail: np.ndarray
+    tail_step: int
+    tokens: Tokens
 
 
 @dataclass(frozen=True)
 class Model:
     """Features, networks, symbols and a language, which is None where the files do not state one.
 
-    The acoustic network gives the alphabet's scores. With a StepSpec, it reads an encoder's frames. That network is
-    large, and may have to be fetched, so it is loaded only when it is wanted.
+    The acoustic network gives the alphabet's scores. With a StepSpec, it reads an encoder's frames. That network and
+    the decoder are large, and may have to be fetched, so they are loaded only when they are wanted.
     """
 
     name: str
@@ -25,6 +44,7 @@ class Model:
     alphabet: Alphabet
     scorer: Path | None = None
     load_encoder: Callable[[], Network] | None = None
+    load_decoder: Callable[[], Decoder] | None = None
 
     @property
     def frame_seconds(self) -> float:

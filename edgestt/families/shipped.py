@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import json
 import logging
 import os
 import shutil
@@ -12,21 +13,23 @@ from typing import Any
 
 import edgestt.models
 from edgestt.errors import ModelError
-from edgestt.families import folder
+from edgestt.families import folder, parts
 from edgestt.families.model import Model
 from edgestt.families.safetensors import Tensors
+from edgestt.system.archive import map_archive
 from edgestt.system.files import cache_folder, replacing, writable_cache_path
+from edgestt.text.tokens import Tokens, pieces_of
 
 MODELS = Path(edgestt.models.__file__).parent
 _CONVERSION = 1  # Raise it when a change to families/whisper.py gives other weights.
-_PARTS = ("encoder",)
+_PARTS = ("encoder", "decoder")
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class ShippedModel:
-    """A catalogue's entry. `whisper` names a repository and a revision, and the `pieces` to fetch from it."""
+    """A catalogue's entry. `whisper` names a repository, a revision, the `pieces` to fetch and the `marks`."""
 
     name: str
     about: str
@@ -39,7 +42,7 @@ class ShippedModel:
         return all(self._ready(part) for part in _PARTS)
 
     def load(self) -> Model:
-        return folder.load_folder(MODELS / self.name, find_part=lambda part: self._ready(part) or self._make(part))
+        return folder.load_folder(MODELS / self.name, find_part=self._find)
 
     def get(self) -> Path:
         """Make the whole model in the cache, as a folder that can be copied to another machine."""
@@ -55,6 +58,9 @@ class ShippedModel:
     def _cache_name(self) -> str:
         """Users give this folder to --model, so a model with other parts leaves it alone and takes a new one."""
         return f"models/{self.name}-{self.whisper['revision'][:8]}-{_CONVERSION}"
+
+    def _find(self, part: str) -> Path:
+        return self._ready(part) or self._make(part)
 
     def _ready(self, part: str) -> Path | None:
         """The package, if the part was built into it; or else the cache, if it is whole there."""
@@ -74,6 +80,7 @@ class ShippedModel:
     def _make(self, part: str) -> Path:
         from edgestt.families import whisper
 
+        encoder = parts.load_network(self._find("encoder"), "encoder") if part == "decoder" else None
         with self._writing() as place:
             if _is_whole(place, part):
                 return place
@@ -82,10 +89,19 @@ class ShippedModel:
             source = f"the {part} of {self.whisper['repository']} ({(stop - start) / 1e6:.0f} MB)"
             _log.info("%s: fetching %s into %s", why, source, place)
             tensors = Tensors(self._fetch("index", part, place).read_bytes(), self._fetch(part, part, place), start)
-            folder.save_network(place, part, whisper.encoder_network(tensors))
-            for piece in ("index", part):
-                (place / f"whisper.{piece}").unlink()
+            if encoder is None:
+                parts.save_network(place, part, whisper.encoder_network(tensors))
+            else:
+                parts.save_decoder(place, whisper.decoder_of(tensors, self._tokens(place), encoder))
+            for piece in ("index", "vocabulary", part):
+                (place / f"whisper.{piece}").unlink(missing_ok=True)
         return place
+
+    def _tokens(self, place: Path) -> Tokens:
+        marks = self.whisper["marks"]
+        vocabulary = json.loads(self._fetch("vocabulary", "decoder", place).read_bytes())
+        pieces = pieces_of(vocabulary, count=marks["end"])
+        return Tokens(pieces, start=tuple(marks["start"]), previous=marks["previous"], end=marks["end"])
 
     def _fetch(self, name: str, part: str, place: Path) -> Path:
         from edgestt.system.download import download
@@ -107,7 +123,10 @@ class ShippedModel:
 def _is_whole(place: Path, part: str) -> bool:
     try:
         with folder.reading(place):
-            folder.load_network(place, part)
+            parts.load_network(place, part)
+            if part == "decoder":
+                parts.load_network(place, "context")
+                map_archive(place / "writing.npz")
     except ModelError:
         return False
     return True

@@ -6,12 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgestt.families.model import Decoder
 from edgestt.families.safetensors import Tensors
-from edgestt.features.logmel import PATCH_WIDTH
-from edgestt.network.layers import Attention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
+from edgestt.features import logmel
+from edgestt.network.layers import Attention, ContextAttention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
 from edgestt.network.network import Network
+from edgestt.network.reference import run_reference
+from edgestt.text.tokens import Tokens
 
 _HEAD_WIDTH = 64  # In every size of Whisper.
+_TAIL_STEP = 16
+_ROWS_AT_ONCE = 2048
 
 
 def _dense(tensors: Tensors, name: str, shift: np.ndarray | None = None, gain: float = 1.0) -> Dense:
@@ -46,6 +51,16 @@ def _attention_block(tensors: Tensors, block: str, causal: bool) -> Residual:
     return Residual((_without_shift(norm), attention))
 
 
+def _context_block(tensors: Tensors, block: str) -> Residual:
+    norm = _norm(tensors, f"{block}.encoder_attn_layer_norm")
+    attention = ContextAttention(
+        query=_dense(tensors, f"{block}.encoder_attn.q_proj", norm.shift, gain=_HEAD_WIDTH**-0.5),
+        output=_dense(tensors, f"{block}.encoder_attn.out_proj"),
+        heads=len(norm.gain) // _HEAD_WIDTH,
+    )
+    return Residual((_without_shift(norm), attention))
+
+
 def _feed_forward_block(tensors: Tensors, block: str) -> Residual:
     norm = _norm(tensors, f"{block}.final_layer_norm")
     widening = replace(_dense(tensors, f"{block}.fc1", norm.shift), gelu=True)
@@ -67,4 +82,53 @@ def encoder_network(tensors: Tensors) -> Network:
     for block in _blocks(tensors, "encoder"):
         layers += [_attention_block(tensors, block, causal=False), _feed_forward_block(tensors, block)]
     layers.append(_norm(tensors, "model.encoder.layer_norm"))
-    return Network(PATCH_WIDTH, tuple(layers), source=tensors.path)
+    return Network(logmel.PATCH_WIDTH, tuple(layers), source=tensors.path)
+
+
+def _side_by_side(parts: list[Dense]) -> Dense:
+    matrix = Matrix(
+        weights=np.concatenate([part.matrix.weights for part in parts]),
+        scales=np.concatenate([part.matrix.scales for part in parts]),
+    )
+    return Dense(matrix, np.concatenate([part.bias for part in parts]))
+
+
+def _token_scores(tensors: Tensors, count: int, shift: np.ndarray) -> Dense:
+    """The last layer, which is also the table of embeddings. It is too large to hold in floats."""
+    parts = []
+    for first in range(0, count, _ROWS_AT_ONCE):
+        rows = tensors.read("model.decoder.embed_tokens.weight", first, min(_ROWS_AT_ONCE, count - first))
+        parts.append(Dense(Matrix.quantise(rows), bias=rows @ shift))
+    return _side_by_side(parts)
+
+
+def _tail(encoder: Network) -> np.ndarray:
+    """The frames of padding hardly depend on what was said before it, so a second of a sung vowel will do."""
+    seconds = np.arange(logmel.SAMPLE_RATE) / logmel.SAMPLE_RATE
+    phase = 2 * np.pi * (140 * seconds - 20 * seconds**2)
+    vowel = sum(np.sin(overtone * phase) / overtone for overtone in range(1, 30)) * np.sin(3 * np.pi * seconds) ** 2
+    (positions,) = encoder.each(Positions)
+    padded = np.pad(0.1 * vowel, (0, len(positions.table) * logmel.FRAME_SAMPLES - len(vowel)))
+    patches, _ = logmel.patches(padded.astype(np.float32))
+    frames = run_reference(encoder, patches, encoder.initial_state()).values
+    return np.array(frames[_TAIL_STEP // 2 :: _TAIL_STEP], np.float32)
+
+
+def decoder_of(tensors: Tensors, tokens: Tokens, encoder: Network) -> Decoder:
+    tail = _tail(encoder)
+    layers: list[Layer] = [Positions(tensors.read("model.decoder.embed_positions.weight"))]
+    keys_values = []
+    for block in _blocks(tensors, "decoder"):
+        layers.append(_attention_block(tensors, block, causal=True))
+        layers.append(_context_block(tensors, block))
+        layers.append(_feed_forward_block(tensors, block))
+        keys_values += [_dense(tensors, f"{block}.encoder_attn.{part}_proj") for part in "kv"]
+    norm = _norm(tensors, "model.decoder.layer_norm")
+    layers += [_without_shift(norm), _token_scores(tensors, tokens.count, norm.shift)]
+    return Decoder(
+        network=Network(len(norm.gain), tuple(layers), source=tensors.path),
+        context=Network(encoder.outputs, (_side_by_side(keys_values),), source=tensors.path),
+        tail=tail,
+        tail_step=_TAIL_STEP,
+        tokens=tokens,
+    )

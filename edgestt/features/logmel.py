@@ -22,6 +22,12 @@ _MARGIN = 2 * HOP + FFT_SIZE // 2
 _RANGE = 8.0
 _PEAK = 1.0
 _QUIETEST_PEAK = -3.0
+# A beep fills few bands and a thump few spectra, so neither sets the peak: it lies at most _HEADROOM above
+# what so many bands reach in so many spectra.
+_BROAD_BANDS = 8
+_LASTING_SPECTRA = 15
+_HEADROOM = 2.5
+_LOUDEST = 1.5  # Above the peak.
 
 
 def _slaney_filters() -> np.ndarray:
@@ -38,14 +44,20 @@ _FILTERS = FilterBank(_slaney_filters())
 _WINDOW = hann(FFT_SIZE)
 
 
+def _peak(levels: np.ndarray) -> float:
+    broad = np.partition(levels, -_BROAD_BANDS, axis=1)[:, -_BROAD_BANDS]
+    lasting = np.sort(broad)[-_LASTING_SPECTRA:][0]
+    return float(min(levels.max(), lasting + _HEADROOM))
+
+
 def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:
     """Return [frames, PATCH_WIDTH] for a whole number of frames of samples, and their own peak level."""
     frames = frames_of(np.pad(samples, _MARGIN, "edge"), FFT_SIZE, HOP)
     spectra = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
     power = (spectra.real**2 + spectra.imag**2).astype(np.float32)
     levels = np.log10(np.maximum(_FILTERS(power), np.float32(1e-20)))
-    peak = float(levels.max())
+    peak = _peak(levels)
     levels -= np.float32(max(peak, _QUIETEST_PEAK, *earlier_peaks))
-    scaled = (np.maximum(levels, -_RANGE) + _PEAK + 4) / 4
+    scaled = (np.clip(levels, -_RANGE, _LOUDEST) + _PEAK + 4) / 4
     count = len(samples) // FRAME_SAMPLES
     return np.asarray(scaled[2 * np.arange(count)[:, None] + _PATCH], np.float32).reshape(count, PATCH_WIDTH), peak

@@ -10,9 +10,10 @@ from wyoming.event import Event, Eventable, async_read_event, async_write_event
 from wyoming.info import Describe, Info
 from wyoming.ping import Ping, Pong
 
-from edgestt import AudioError, Recognizer
+from edgestt import AudioError, Recognizer, Result
 from edgestt.audio.pcm import PcmDecoder, PcmFormat
 from edgestt.errors import EdgeSTTError
+from edgestt.output.style import in_style, on_one_line
 
 LONGEST_HEADER_BYTES = 1 << 18
 LARGEST_PART_BYTES = 1 << 23
@@ -58,21 +59,22 @@ class _Utterance:
         self.stream = recognizer.stream()
         self.text_sent = ""
 
-    def hear(self, data: bytes) -> str:
+    def hear(self, data: bytes) -> Result:
         self.stream.feed(self.pcm(data), self.pcm.form.sample_rate)
-        return self.stream.partial().text
+        return self.stream.partial()
 
 
 class Connection:
     """`waiting_since` is when we began to wait for the client, or None while we work for it."""
 
     def __init__(
-        self, recognizer: Recognizer, info: Info, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, recognizer: Recognizer, info: Info, style: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         self.waiting_since: float | None = time.monotonic()
         self.writer = writer
         self._recognizer = recognizer
         self._info = info
+        self._style = style
         self._language = info.asr[0].models[0].languages[0]
         self._reader = _LimitedReader(reader)
         self._utterance: _Utterance | None = None
@@ -94,6 +96,9 @@ class Connection:
     async def send(self, message: Eventable) -> None:
         """This never waits for a client that does not read; `serve` does that, under its time limit."""
         await async_write_event(message.event(), cast(asyncio.StreamWriter, _Unwaiting(self.writer)))
+
+    def _text(self, result: Result) -> str:
+        return on_one_line(in_style(result, self._style))
 
     async def _read(self) -> Event | None:
         try:
@@ -131,7 +136,7 @@ class Connection:
         for start in range(0, len(data), _PIECE_BYTES):
             if self.writer.is_closing():
                 raise ConnectionResetError
-            text = await asyncio.to_thread(utterance.hear, data[start : start + _PIECE_BYTES])
+            text = self._text(await asyncio.to_thread(utterance.hear, data[start : start + _PIECE_BYTES]))
             # Each chunk replaces the last, so a client that is not reading yet misses nothing.
             if text != utterance.text_sent and not self.writer.transport.get_write_buffer_size():
                 utterance.text_sent = text
@@ -140,7 +145,7 @@ class Connection:
     async def _finish(self) -> None:
         utterance = self._utterance or await self._begin(PcmFormat(self._recognizer.sample_rate, 1, "s16le"))
         self._utterance = None
-        text = (await asyncio.to_thread(utterance.stream.finish)).text
+        text = self._text(await asyncio.to_thread(utterance.stream.finish))
         if text != utterance.text_sent:
             await self.send(TranscriptChunk(text))
         await self.send(Transcript(text, language=self._language))

@@ -10,9 +10,10 @@ import numpy as np
 from edgestt import Recognizer, Result, Segment
 from edgestt.live.backlog import Backlog
 
-# Seconds behind the speaker at which partial results stop, and at which the beam narrows.
+# Seconds behind the speaker at which partial results stop, the second pass is left out, and the beam narrows.
 _NO_PARTIALS_SECONDS = 1.5
-_NARROW_SECONDS = 4.0
+_ONE_PASS_SECONDS = 4.0
+_NARROW_SECONDS = 8.0
 _NARROW_BEAM = 8
 _POLL_SECONDS = 0.1
 _LOSS_REPORT_SECONDS = 5.0
@@ -41,6 +42,7 @@ class Listener:
         self._stream = recognizer.stream()
         self._on_final = on_final
         self._on_status = on_status
+        self._hurried = False
         self._narrowed = False
         self._loss_reported_at = -_LOSS_REPORT_SECONDS
 
@@ -64,17 +66,28 @@ class Listener:
         return result
 
     def _hear(self, block: np.ndarray, sample_rate: int, behind: float) -> None:
-        narrow = behind > (_NO_PARTIALS_SECONDS if self._narrowed else _NARROW_SECONDS)
-        if narrow != self._narrowed:
-            self._narrowed = narrow
-            self._stream.set_beam_width(_NARROW_BEAM if narrow else self._recognizer.beam_width)
-            if narrow:
-                _log.warning("%.1f s behind, so the beam is narrowed until we catch up", behind)
+        self._keep_up(behind)
         self._stream.feed(block, sample_rate)
         self._hand_over_finals()
         if self._on_status:
             partial = self._stream.partial() if behind < _NO_PARTIALS_SECONDS else None
             self._on_status(Status(partial, float(np.ptp(block, axis=0).max()) / 2, behind))
+
+    def _keep_up(self, behind: float) -> None:
+        """What has been given up comes back only when we have nearly caught up."""
+        has_two_passes = self._recognizer.passes == 2
+        hurry = behind > (_NO_PARTIALS_SECONDS if self._hurried else _ONE_PASS_SECONDS)
+        if hurry and has_two_passes and not self._hurried:
+            _log.warning("%.1f s behind, so the second pass is left out until we catch up", behind)
+        self._hurried = hurry
+        self._stream._hurry(hurry)
+
+        narrow = hurry and (self._narrowed or not has_two_passes or behind > _NARROW_SECONDS)
+        if narrow != self._narrowed:
+            self._narrowed = narrow
+            self._stream.set_beam_width(_NARROW_BEAM if narrow else self._recognizer.beam_width)
+            if narrow:
+                _log.warning("%.1f s behind, so the beam is narrowed until we catch up", behind)
 
     def _hand_over_finals(self) -> None:
         for segment in self._stream.take_segments():

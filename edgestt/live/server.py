@@ -18,7 +18,6 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 from edgestt import ConfigError, EdgeSTTError, Recognizer, __version__
 from edgestt.live.connection import LONGEST_HEADER_BYTES, Connection, ProtocolError
 
-_WORKERS = 4
 _GIVES_WAY_SECONDS = 5.0  # When the server is full, a client silent for this long loses its place.
 _FAREWELL_SECONDS = 2.0
 
@@ -54,7 +53,9 @@ def _is_served(path: Path) -> bool:
 
 
 class Server:
-    def __init__(self, recognizer: Recognizer, language: str, limits: Limits) -> None:
+    def __init__(self, recognizer: Recognizer, language: str, limits: Limits, style: str) -> None:
+        recognizer.stream()  # The first live stream loads what they all share.
+        self._style = style
         self._recognizer = recognizer
         self._info = _info(recognizer, language)
         self._limits = limits
@@ -63,7 +64,8 @@ class Server:
     async def run(self, address: Path | tuple[str, int]) -> None:
         """Serve until SIGINT or SIGTERM."""
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
-        loop.set_default_executor(ThreadPoolExecutor(_WORKERS))
+        # A worker for each client, so that none waits behind second passes.
+        loop.set_default_executor(ThreadPoolExecutor(self._limits.clients))
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop.set)
         server = await self._listen(address)
@@ -106,7 +108,7 @@ class Server:
         self._connections.add(newcomer)
 
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        connection = Connection(self._recognizer, self._info, reader, writer)
+        connection = Connection(self._recognizer, self._info, self._style, reader, writer)
         try:
             self._admit(connection)
             await connection.serve(self._limits.idle_seconds)

@@ -80,7 +80,7 @@ def recording(backlog: Backlog, choice: str | None, rate: int | None, channels: 
 
 @contextlib.contextmanager
 def reading(backlog: Backlog, source: str, raw: PcmFormat) -> Iterator[str]:
-    """Read raw samples, or WAV, which says its own format."""
+    """Read raw samples, or audio that says its own format."""
 
     def read() -> None:
         try:

@@ -14,7 +14,7 @@ _LARGEST_TEXT_BYTES = 1 << 25
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f\x7f-\x9f]")
 
 
-def _is_device(path: Path) -> bool:
+def is_device(path: Path) -> bool:
     """/dev/stdout may lead to a regular file, which must not be replaced under the shell."""
     return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
 
@@ -33,7 +33,7 @@ def check_output(
     try:
         if path.is_dir():
             raise ConfigError(f"cannot write {path}: it is a folder")
-        if _is_device(path):
+        if is_device(path):
             return
         if path.exists():
             if any(os.path.exists(each) and path.samefile(each) for each in inputs):
@@ -48,7 +48,7 @@ def check_output(
 
 def write_output(path: Path, data: bytes) -> None:
     try:
-        if _is_device(path):
+        if is_device(path):
             with path.open("ab") as device:
                 device.write(data)
         else:

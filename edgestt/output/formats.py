@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from edgestt.output import subtitles
-from edgestt.results import Result
+from edgestt.output.console import printable
+from edgestt.output.style import SPOKEN, WRITTEN, on_one_line, transcript_text
+from edgestt.results import Result, Segment
 
 _PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement")
 
@@ -18,12 +20,25 @@ class Transcript:
     result: Result
     load_seconds: float
     in_batch: bool
+    style: str
+    is_partial: bool
 
 
 def _text(transcript: Transcript) -> str:
+    text = transcript_text(transcript.result, transcript.style)
     if transcript.in_batch:
-        return f"{transcript.file}\t{transcript.result.text}\n"
-    return f"{transcript.result.text}\n"
+        return f"{printable(transcript.file)}\t{on_one_line(text)}\n"
+    return f"{text}\n"
+
+
+def segment_fields(segment: Segment) -> dict[str, object]:
+    return {name: getattr(segment, name) for name in ("text", "written", "start", "end", "confidence")} | _speaker(
+        segment
+    )
+
+
+def _speaker(segment: Segment) -> dict[str, object]:
+    return {"speaker": segment.speaker} if segment.speaker else {}
 
 
 def places(result: Result) -> dict[str, object]:
@@ -35,9 +50,11 @@ def _json(transcript: Transcript) -> str:
     fields = {
         "file": transcript.file,
         "text": result.text,
-        "words": [asdict(word) for word in result.words],
-        "segments": [{"text": each.text, "start": each.start, "end": each.end} for each in result.segments],
+        "written": result.written,
+        "words": [asdict(word) | _speaker(segment) for segment in result.segments for word in segment.words],
+        "segments": [segment_fields(each) for each in result.segments],
         **{name: getattr(result, name) for name in ("audio_seconds", "compute_seconds", "rtf", "stages")},
+        "partial": transcript.is_partial,
         "load_seconds": transcript.load_seconds,
         **places(result),
     }
@@ -46,16 +63,21 @@ def _json(transcript: Transcript) -> str:
 
 @dataclass(frozen=True)
 class Format:
-    """`joins` says whether several inputs can share one output."""
+    """`joins` says whether several inputs can share one output. `style` is its usual one, but on a terminal."""
 
     write: Callable[[Transcript], str]
     suffix: str
     joins: bool
+    style: str = SPOKEN
 
 
 FORMATS = {
     "text": Format(_text, ".txt", joins=True),
     "json": Format(_json, ".json", joins=True),
-    "srt": Format(lambda transcript: subtitles.srt(transcript.result), ".srt", joins=False),
-    "vtt": Format(lambda transcript: subtitles.vtt(transcript.result), ".vtt", joins=False),
+    "srt": Format(
+        lambda transcript: subtitles.srt(transcript.result, transcript.style), ".srt", joins=False, style=WRITTEN
+    ),
+    "vtt": Format(
+        lambda transcript: subtitles.vtt(transcript.result, transcript.style), ".vtt", joins=False, style=WRITTEN
+    ),
 }

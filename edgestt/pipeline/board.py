@@ -17,7 +17,8 @@ from edgestt.errors import ConfigError, naming
 from edgestt.system import host
 from edgestt.system.textfile import read_text
 
-VERSION = 1
+VERSION = 2  # Version 1 lacks `passes`.
+_TWO_PASSES_MB = 320
 PREFERRED, CANDIDATE, RULED_OUT = USES = ("preferred", "candidate", "ruled-out")
 _FOLDER = Path(edgestt.boards.__file__).parent
 _FALLBACK = "generic"
@@ -53,6 +54,7 @@ class Board:
     hardware: Hardware | None
     threads: int
     beam_width: int
+    passes: int
     chunk_seconds: float
     live_chunk_seconds: float
     memory_budget_mb: float
@@ -142,10 +144,13 @@ def _board(name: str, values: dict[str, Any]) -> Board:
     if type(version := values.get("version")) is int and version > VERSION:
         raise ConfigError(f"its version is {version}, but this edgestt reads version {VERSION}; upgrade edgestt")
     top = _Table(values, "", ("version", "title", "match", "hardware", "settings", "delegates", "opencl"))
-    top.number("version", VERSION, VERSION)
+    top.number("version", 1, VERSION)
     match = top.table("match", "compatible", "dmi_boards")
-    settings = top.table("settings", "threads", "beam_width", "chunk_seconds", "live_chunk_seconds", "memory_budget_mb")
+    settings = top.table(
+        "settings", "threads", "beam_width", "passes", "chunk_seconds", "live_chunk_seconds", "memory_budget_mb"
+    )
     opencl = top.table("opencl", "largest_group", "largest_buffer_mb", "memory_mb", "setup")
+    memory_budget_mb = settings.number("memory_budget_mb", 1.0, default=500)
     return Board(
         name=name,
         title=top.text("title", name),
@@ -154,9 +159,10 @@ def _board(name: str, values: dict[str, Any]) -> Board:
         hardware=_hardware(top),
         threads=settings.number("threads", 1, MOST_THREADS, 4),
         beam_width=settings.number("beam_width", 1, WIDEST_BEAM, 64),
+        passes=settings.number("passes", 1, 2, default=2 if memory_budget_mb >= _TWO_PASSES_MB else 1),
         chunk_seconds=settings.number("chunk_seconds", 0.02, 10, 1.28),
         live_chunk_seconds=settings.number("live_chunk_seconds", 0.02, 10, 0.32),
-        memory_budget_mb=settings.number("memory_budget_mb", 1.0, default=500),
+        memory_budget_mb=memory_budget_mb,
         delegates=_choices(top),
         gpu_limits=GpuLimits(
             opencl.number("largest_group", 1, default=None),

@@ -1,7 +1,6 @@
 """One stream's recognition, from samples at the model's rate to segments."""
 
 import copy
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,7 +12,12 @@ from edgestt.results import Segment
 
 
 class FirstPass:
-    """The acoustic network and its search. `seconds` is always how much audio the stream has had."""
+    """The acoustic network and its search. `seconds` is always how much audio the stream has had.
+
+    While a live stream `is_hurried`, it leaves out any second pass.
+    """
+
+    is_hurried = False
 
     def __init__(self, placement: Placement, settings: SearchSettings, live: bool, clock: Clock) -> None:
         self.runner = AcousticRunner(placement, clock)
@@ -32,16 +36,16 @@ class FirstPass:
 
     def push(self, samples: np.ndarray, seconds: float) -> list[Segment]:
         """Return the segments that have ended."""
-        return self._decode(self._letters.push(samples), seconds)
+        return [segment for chunk in self._letters.push(samples) for segment in self._hear(chunk, seconds)]
 
     def finish(self, seconds: float) -> list[Segment]:
-        segments = self._decode(self._letters.finish(), seconds)
-        with self._clock.timing("decode"):
-            return segments + self.segmenter.current(seconds, ending=True)
+        segments = [segment for chunk in self._letters.finish() for segment in self._hear(chunk, seconds)]
+        return segments + self._end(seconds)
 
-    def _decode(self, chunks: Iterator[np.ndarray], seconds: float) -> list[Segment]:
-        segments = []
-        for probabilities in chunks:
-            with self._clock.timing("decode"):
-                segments += self.segmenter.push(probabilities, seconds)
-        return segments
+    def _hear(self, probabilities: np.ndarray, seconds: float) -> list[Segment]:
+        with self._clock.timing("decode"):
+            return self.segmenter.push(probabilities, seconds)
+
+    def _end(self, seconds: float) -> list[Segment]:
+        with self._clock.timing("decode"):
+            return self.segmenter.current(seconds, ending=True)

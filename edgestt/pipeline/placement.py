@@ -6,6 +6,7 @@ import threading
 
 import numpy as np
 
+from edgestt.decoding.reading import DecoderPrograms
 from edgestt.delegates import NAMES, refusal, start_program
 from edgestt.delegates.base import MOST_THREADS, DelegateOptions, Program
 from edgestt.errors import ConfigError, DelegateError
@@ -79,10 +80,24 @@ class Placement:
         network = self.model.load_encoder()
         return Encoder(network, self.start(network))
 
-    def delegates(self) -> dict[str, str]:
+    @functools.cached_property
+    def passage_encoder(self) -> Encoder:
+        """The encoder once more, so that a long passage does not hold up other live streams' windows."""
+        assert self.encoder
+        return Encoder(self.encoder.network, self.start(self.encoder.network))
+
+    @functools.cached_property
+    def decoder(self) -> DecoderPrograms:
+        assert self.model.load_decoder
+        decoder = self.model.load_decoder()
+        program = self.start(decoder.network)
+        return DecoderPrograms(decoder, program, start_program(program.delegate, decoder.context, self._options))
+
+    def delegates(self, passes: int) -> dict[str, str]:
         """Each network's delegate, in the order of the path."""
         first = {"encoder": self.encoder.program.delegate} if self.encoder else {}
-        return first | {"acoustic": self.acoustic.delegate}
+        last = {"decoder": self.decoder.program.delegate} if passes == 2 else {}
+        return first | {"acoustic": self.acoustic.delegate} | last
 
     def feature_stream(self, live: bool) -> FeatureStream:
         spec = self.model.features

@@ -3,24 +3,29 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 
-from edgestt.audio.reader import open_audio
+import numpy as np
+
+from edgestt.audio.pcm import check_shape
+from edgestt.audio.reader import Recording
 from edgestt.decoding.hotwords import HotWords, checked_hot_words, parse_hot_words
 from edgestt.decoding.phrases import Phrases, phrase_automaton
 from edgestt.decoding.search import check_beam_width
 from edgestt.decoding.segments import Endpoints, SearchSettings
 from edgestt.decoding.vocabulary import Vocabulary
-from edgestt.errors import ConfigError
+from edgestt.errors import ConfigError, check_types
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.families.model import Model
 from edgestt.lm.load import open_scorer
-from edgestt.pipeline.board import load_board
+from edgestt.pipeline.board import Board, load_board
 from edgestt.pipeline.placement import AUTO, Placement
 from edgestt.pipeline.stream import Stream
+from edgestt.pipeline.transcription import Progress, Transcription
 from edgestt.results import Result
 from edgestt.text.spoken import Speller
 
@@ -45,24 +50,31 @@ class Recognizer:
         endpoints: Endpoints | None = None,
         alternatives: int = 1,
         language: str | None = None,
+        passes: int | None = None,
     ) -> None:
         started = time.perf_counter()
+        check_types(str | os.PathLike, model=model, scorer=scorer, board=board)
+        check_types(str, delegate=delegate, opencl_device=opencl_device, language=language)
+        check_types(Integral, threads=threads, beam_width=beam_width, alternatives=alternatives, passes=passes)
+        check_types(Iterable, hot_words=hot_words)
+        check_types(Iterable | os.PathLike, phrases=phrases)
+        check_types(Endpoints, endpoints=endpoints)
         profile = load_board(board)
         width = profile.beam_width if beam_width is None else beam_width
         check_beam_width(width)
         if not 1 <= alternatives <= width:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
-        loaded = _in_language(load_model(model), language)
-        self._speller = Speller(loaded.language, loaded.alphabet)
+        loaded = _in_language(load_model(catalogue.DEFAULT if model is None else model), language)
+        self._passes = _passes(passes, loaded, profile, has_own_words=scorer is not None or phrases is not None)
         self._settings = SearchSettings(
-            vocabulary=_vocabulary(loaded, self._speller, scorer, phrases, hot_words),
+            vocabulary=_vocabulary(loaded, scorer, phrases, hot_words),
             frame_seconds=loaded.frame_seconds,
             beam_width=width,
             endpoints=endpoints or Endpoints(),
             alternatives=alternatives,
         )
         self._placement = Placement(loaded, profile, delegate, threads, opencl_device)
-        self.stream()  # This starts the other networks, which is part of loading.
+        self.stream(live=False)  # This starts the other networks, which is part of loading.
         self.load_seconds = time.perf_counter() - started
 
     @property
@@ -96,6 +108,10 @@ class Recognizer:
         return self._settings.beam_width
 
     @property
+    def passes(self) -> int:
+        return self._passes
+
+    @property
     def sample_rate(self) -> int:
         """The model's own rate. Audio at any other is resampled."""
         return self._placement.model.features.sample_rate
@@ -105,32 +121,38 @@ class Recognizer:
         return self._stream_with(live, self._settings.vocabulary, self.beam_width)
 
     def _stream_with(self, live: bool, vocabulary: Vocabulary, beam_width: int) -> Stream:
-        return Stream(self._placement, replace(self._settings, vocabulary=vocabulary, beam_width=beam_width), live)
+        return Stream(
+            self._placement, replace(self._settings, vocabulary=vocabulary, beam_width=beam_width), live, self._passes
+        )
 
     def transcribe(
         self,
-        audio: str | os.PathLike[str],
+        audio: Recording | np.ndarray,
         *,
+        sample_rate: int | None = None,
         live: bool = False,
-        progress: Callable[[float, float | None], None] | None = None,
+        progress: Progress | None = None,
+        track: int | None = None,
+        split_channels: bool = False,
     ) -> Result:
-        """Transcribe a file, a pipe, or "-" for standard input.
+        """Transcribe a file, a pipe, "-" for standard input, a file's bytes, a file object, or an array at its rate.
 
         `progress` is called with the seconds of audio read so far, and with their total if that is known.
         """
-        stream = self.stream(live=live)
-        clock, frames = stream._clock, 0
-        started = time.perf_counter()
-        with open_audio(audio) as sound:
-            for block in sound.blocks:
-                stream.feed(block, sound.sample_rate)
-                frames += len(block)
-                if progress:
-                    progress(frames / sound.sample_rate, sound.seconds)
-            reading = time.perf_counter() - started - clock.total - sound.waited()
-        clock.stages["read"] += reading
-        clock.total += reading
-        return stream.finish()
+        check_types(Integral, sample_rate=sample_rate, track=track)
+        if track is not None and track < 1:
+            raise ConfigError(f"track {track} was asked for; tracks count from 1")
+        transcription = Transcription(lambda: self.stream(live=live), split_channels, progress)
+        if isinstance(audio, np.ndarray):
+            if sample_rate is None:
+                raise ConfigError("an array needs its sample_rate")
+            check_shape(sample_rate, channels=1)
+            transcription.read_array(audio, sample_rate)
+        elif sample_rate is not None:
+            raise ConfigError("sample_rate goes with a NumPy array; a file states its own")
+        else:
+            transcription.read(audio, track)
+        return transcription.finish()
 
 
 def _in_language(model: Model, language: str | None) -> Model:
@@ -142,11 +164,24 @@ def _in_language(model: Model, language: str | None) -> Model:
     return replace(model, language=language)
 
 
+def _passes(wanted: int | None, model: Model, board: Board, has_own_words: bool) -> int:
+    """The decoder does not read a scorer, so one that the user names implies one pass."""
+    if wanted is None:
+        return board.passes if model.load_decoder and not has_own_words else 1
+    if wanted not in (1, 2):
+        raise ConfigError(f"{wanted!r} passes were asked for; there are 1 or 2")
+    if wanted == 2 and not model.load_decoder:
+        raise ConfigError(f"{model.name} has no decoder, so it has only one pass; {catalogue.DEFAULT} has two")
+    return wanted
+
+
 def _vocabulary(
-    model: Model, speller: Speller, scorer: str | os.PathLike[str] | None, phrases: Phrases | None, hot_words: HotWords
+    model: Model, scorer: str | os.PathLike[str] | None, phrases: Phrases | None, hot_words: HotWords
 ) -> Vocabulary:
-    alphabet = model.alphabet
-    vocabulary = Vocabulary(alphabet, hot_words=checked_hot_words(parse_hot_words(hot_words), speller, alphabet))
+    alphabet, speller = model.alphabet, Speller(model.language, model.alphabet)
+    vocabulary = Vocabulary(
+        alphabet, speller, hot_words=checked_hot_words(parse_hot_words(hot_words or ()), speller, alphabet)
+    )
     if phrases is not None:
         if scorer not in (None, NO_SCORER):
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other")

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from edgestt.audio.intake import Intake
-from edgestt.audio.pcm import PcmDecoder, PcmFormat, to_floats
+from edgestt.audio.pcm import PcmDecoder, PcmFormat, is_sample, to_floats
 from edgestt.decoding.search import Hypothesis, check_beam_width
 from edgestt.decoding.segments import SearchSettings
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.file_passes import FilePasses
+from edgestt.pipeline.live_passes import LivePasses
 from edgestt.pipeline.passes import FirstPass
 from edgestt.pipeline.placement import Placement
 from edgestt.results import Result, Segment
@@ -19,13 +21,22 @@ from edgestt.results import Result, Segment
 _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
 
 
+def as_array(samples: Any) -> np.ndarray:
+    try:
+        return np.asarray(samples)
+    except ValueError as error:
+        raise AudioError(f"the samples do not make an array: {error}") from error
+
+
 class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
-    def __init__(self, placement: Placement, settings: SearchSettings, live: bool) -> None:
+    def __init__(self, placement: Placement, settings: SearchSettings, live: bool, passes: int) -> None:
         self._placement = placement
         self._clock = Clock()
-        self._passes = FirstPass(placement, settings, live, self._clock)
+        self._pass_count = passes
+        two_passes = LivePasses if live else FilePasses
+        self._passes = (FirstPass if passes == 1 else two_passes)(placement, settings, live, self._clock)
         self._intake: Intake | None = None
         self._pcm = PcmDecoder(PcmFormat(placement.model.features.sample_rate, 1, "s16le"))
         self._frames = 0
@@ -77,6 +88,9 @@ class Stream:
         self._finished = True
         return self._result(tuple(self._segments))
 
+    def _hurry(self, is_hurried: bool) -> None:
+        self._passes.is_hurried = is_hurried
+
     def _hypotheses(self, count: int, as_if_ended: bool) -> list[Hypothesis]:
         """The first pass's best texts for the current segment, letter by letter. The stream can go on."""
         passes = self._passes
@@ -92,7 +106,9 @@ class Stream:
         if not isinstance(rate, numbers.Real) or not float(rate).is_integer():
             raise AudioError(f"the sample rate must be a whole number, not {rate!r}")
         is_bytes = isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.format == "B")
-        block = np.empty(0, np.float32) if is_bytes else to_floats(np.asarray(samples))
+        block = np.empty(0, np.float32) if is_bytes else to_floats(as_array(samples))
+        if not is_sample(block).all():
+            raise AudioError("some samples are infinite or not numbers; check the sample format")
         if block.ndim not in (1, 2):
             raise AudioError(f"samples must have the shape [frames] or [frames, channels], not {list(block.shape)}")
         block = block[:, None] if block.ndim == 1 else block
@@ -120,5 +136,5 @@ class Stream:
             delegate=programs[-1].delegate,
             device=", then ".join(program.device for program in programs),
             frontend_device=encoder.program.device if encoder else "CPU (NumPy)",
-            placement=self._placement.delegates() | {"acoustic": programs[-1].delegate},
+            placement=self._placement.delegates(self._pass_count) | {"acoustic": programs[-1].delegate},
         )

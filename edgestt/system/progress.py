@@ -22,7 +22,13 @@ def progress_bar(title: str, unit: str) -> Iterator[Callable[[float, float | Non
         return
     from tqdm import tqdm
 
-    with tqdm(desc=title, unit=unit, bar_format=_LAYOUT, leave=False, dynamic_ncols=True) as shown:
+    with tqdm(
+        desc=title if title.isprintable() else ascii(title),
+        unit=unit,
+        bar_format=_LAYOUT,
+        leave=False,
+        dynamic_ncols=True,
+    ) as shown:
 
         def show(done: float, total: float | None) -> None:
             shown.total = math.ceil(max(total, done)) if total else None

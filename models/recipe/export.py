@@ -42,7 +42,7 @@ def main() -> None:
         alphabet=Alphabet.of(ALPHABET),
         scorer=folder / SCORER if (folder / SCORER).exists() else None,
     )
-    save_folder(folder, model)
+    save_folder(folder, model, has_decoder=True)
 
 
 if __name__ == "__main__":

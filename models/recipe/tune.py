@@ -16,6 +16,7 @@ from edgestt.lm.scorer import PACKAGE_MARK, TRAILER, TRAILER_MARK, VERSION, WEIG
 from edgestt.lm.writer import Weights
 from edgestt.system.files import write_whole
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.spoken import Speller
 from models.recipe.design import ALPHABET
 from models.recipe.export import load_network
 from models.recipe.features import read_shard
@@ -32,7 +33,7 @@ _DEAREST_LETTER = 4.0  # More would score a little better, by all but barring th
 def word_errors(heard: Heard, scorer: Scorer, weights: Weights) -> ErrorRates:
     scorer.alpha, scorer.beta, scorer.unknown_letter = astuple(weights)
     alphabet, rates = Alphabet.of(ALPHABET), ErrorRates()
-    decoder = SearchSettings(Vocabulary(alphabet, scorer), _FRAME_SECONDS, _BEAM_WIDTH, Endpoints())
+    decoder = SearchSettings(Vocabulary(alphabet, Speller("en"), scorer), _FRAME_SECONDS, _BEAM_WIDTH, Endpoints())
     for sentence, probabilities in heard:
         segmenter = Segmenter(decoder)
         segments = segmenter.push(probabilities, math.inf) + segmenter.current(math.inf, ending=True)

@@ -18,6 +18,7 @@ from edgestt.lm.ngrams import vocabulary
 from edgestt.lm.scorer import Scorer
 from edgestt.lm.writer import Weights, serialise
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.spoken import Speller
 from tests.support.networks import LETTERS
 
 TINY = Alphabet.of(" ab")
@@ -43,7 +44,9 @@ def spoken(text, alphabet=ENGLISH, doubt=1e-5):
 
 
 def decode(frames, alphabet=ENGLISH, scorer=None, width=32):
-    segmenter = Segmenter(SearchSettings(Vocabulary(alphabet, scorer), 0.02, width, Endpoints(math.inf, math.inf)))
+    segmenter = Segmenter(
+        SearchSettings(Vocabulary(alphabet, Speller(None), scorer), 0.02, width, Endpoints(math.inf, math.inf))
+    )
     segmenter.push(frames, math.inf)
     return [word for segment in segmenter.current(math.inf, ending=True) for word in segment.words]
 

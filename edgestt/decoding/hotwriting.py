@@ -1,0 +1,90 @@
+"""Hot words in the decoder. They stand in its prompt, and their boosts tip its choices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgestt.decoding.hotwords import HotWord
+from edgestt.decoding.reading import Reading, log_probabilities
+from edgestt.text.tokens import Tokens
+
+_MOST_PROMPT_TOKENS = 48
+_LARGEST_BONUS = 9.0  # As a natural log. With much more, a hot word would be written wherever a word like it is said.
+_MOST_TRIED = 3  # At one place in the text.
+_RIVAL_TOKENS = 3
+
+
+@dataclass(frozen=True)
+class _Spelling:
+    tokens: tuple[int, ...]
+    bonus: float
+
+
+class HotSpellings:
+    """The hot words as tokens: as the user wrote them, and with a capital."""
+
+    def __init__(self, hot_words: Sequence[HotWord], tokens: Tokens) -> None:
+        self._hot_words = hot_words
+        self._tokens = tokens
+        self._favoured: list[_Spelling] = []
+        self._shunned: dict[tuple[int, ...], list[_Spelling]] = {}  # By all their tokens but the last.
+        for hot_word in hot_words:
+            written = hot_word.written
+            for form in dict.fromkeys([written, written[0].upper() + written[1:]]):
+                spelling = _Spelling(tuple(tokens.encode(f" {form}")), min(hot_word.boost, _LARGEST_BONUS))
+                if hot_word.boost > 0:
+                    self._favoured.append(spelling)
+                else:
+                    self._shunned.setdefault(spelling.tokens[:-1], []).append(spelling)
+        self._first_tokens = np.array([each.tokens[0] for each in self._favoured], int)
+        self._bonuses = np.array([each.bonus for each in self._favoured], np.float32)
+        self._shunned_lengths = {len(start) for start in self._shunned}
+
+    def prompt(self, heard: str) -> list[int]:
+        """As many as fit: first those that the first pass heard, and then by their boosts."""
+
+        def rank(hot_word: HotWord) -> tuple[bool, float]:
+            return any(f" {reading} " in f" {heard} " for reading in hot_word.readings), hot_word.boost
+
+        prompt: list[int] = []
+        for hot_word in sorted((each for each in self._hot_words if each.boost > 0), key=rank, reverse=True):
+            spelled = self._tokens.encode(f" {hot_word.written[0].upper()}{hot_word.written[1:]},")
+            if len(prompt) + len(spelled) > _MOST_PROMPT_TOKENS:
+                break
+            prompt += spelled
+        return [self._tokens.previous, *prompt] if prompt else []
+
+    def lower(self, scores: np.ndarray, written: list[int]) -> None:
+        """Lower each token that would complete a word with a negative boost."""
+        for length in self._shunned_lengths:
+            for spelling in self._shunned.get(tuple(written[len(written) - length :]), ()):
+                scores[spelling.tokens[-1]] += spelling.bonus
+
+    def better_than_likeliest(self, scores: np.ndarray, reading: Reading) -> list[int] | None:
+        """A hot word's tokens, if with its bonus it beats the decoder's own choice. `scores` follow `reading`."""
+        margins = scores[self._first_tokens] + self._bonuses - scores.max()
+        hopeful = [self._favoured[at] for at in np.argsort(-margins)[:_MOST_TRIED] if margins[at] > 0]
+        if not hopeful:
+            return None
+        first = log_probabilities(scores)
+        trials = [(self._try(each.tokens, first, reading) + each.bonus, each.tokens) for each in hopeful]
+        score, tokens = max(trials)
+        return list(tokens) if score > self._own_way(len(tokens) + _RIVAL_TOKENS, first, reading) else None
+
+    def _try(self, tokens: tuple[int, ...], first: np.ndarray, reading: Reading) -> float:
+        """How likely the tokens are, with the decoder's choices after them. Those show whether it can go on."""
+        scores, further = reading.read(list(tokens))
+        rows = [first, *log_probabilities(scores)]
+        spelled = sum(float(row[token]) for row, token in zip(rows, tokens, strict=False))
+        return spelled + self._own_way(_RIVAL_TOKENS, rows[-1], further)
+
+    def _own_way(self, count: int, row: np.ndarray, reading: Reading) -> float:
+        total = float(row.max())
+        for _ in range(count - 1):
+            if (token := int(row.argmax())) == self._tokens.end:
+                break
+            scores, reading = reading.read([token])
+            row = log_probabilities(scores[0])
+            total += float(row.max())
+        return total

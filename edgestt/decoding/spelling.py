@@ -1,0 +1,48 @@
+"""Give words the spelling that the user gave them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from edgestt.decoding.hotwords import HotWord
+from edgestt.results import Word
+
+CLOSING_MARKS = re.compile(r"[.,?!;:]*$")
+SENTENCE_ENDS = (".", "?", "!")
+
+
+class Spellings:
+    """Finds hot words among spoken words."""
+
+    def __init__(self, hot_words: Sequence[HotWord]) -> None:
+        self._by_reading = {tuple(reading.split()): each for each in hot_words for reading in each.readings}
+        self._lengths = sorted({len(reading) for reading in self._by_reading}, reverse=True)
+
+    def find(self, spoken: Sequence[str]) -> list[tuple[int, int, HotWord]]:
+        """Each one's first word and the one after its last. Of two that overlap, the earlier or longer counts."""
+        found, start = [], 0
+        while self._lengths and start < len(spoken):
+            runs = (tuple(spoken[start : start + length]) for length in self._lengths)
+            run = next((each for each in runs if each in self._by_reading), None)
+            if run:
+                found.append((start, start + len(run), self._by_reading[run]))
+            start += len(run) if run else 1
+        return found
+
+    def applied(self, words: Sequence[Word]) -> tuple[Word, ...]:
+        """Punctuation stays, and so does a sentence's capital."""
+        spelled = list(words)
+        for start, stop, hot_word in self.find([word.word for word in words]):
+            is_part_of_a_figure = not words[start].written or (stop < len(words) and not words[stop].written)
+            if hot_word.boost <= 0 or is_part_of_a_figure:
+                continue
+            old = "".join(word.written for word in words[start:stop])
+            new = hot_word.written
+            before = "".join(word.written for word in words[:start])
+            if new.islower() and old[0].isupper() and (not before or before.endswith(SENTENCE_ENDS)):
+                new = new[0].upper() + new[1:]
+            if not new.endswith(SENTENCE_ENDS):
+                new += CLOSING_MARKS.findall(old)[0]
+            spelled[start:stop] = [replace(word, written="") for word in words[start:stop]]
+            spelled[start] = replace(words[start], written=new)
+        return tuple(spelled)

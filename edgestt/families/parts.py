@@ -1,0 +1,89 @@
+"""The large parts of a model folder, each in files of its own: the encoder and the decoder."""
+
+import itertools
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgestt.errors import ModelError
+from edgestt.families.model import Decoder
+from edgestt.network.description import describe, from_description
+from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Positions, Regroup
+from edgestt.network.network import Network
+from edgestt.system.archive import map_archive, write_archive
+from edgestt.system.files import write_whole
+from edgestt.text.tokens import Tokens
+
+
+def write_json(path: Path, fields: dict[str, Any]) -> None:
+    """One field to a line."""
+    lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in fields.items())
+    write_whole(path, f"{{\n{lines}\n}}\n".encode())
+
+
+def load_network(folder: Path, name: str) -> Network:
+    description = json.loads((folder / f"{name}.json").read_bytes())
+    weights = folder / f"{name}.npz"
+    return from_description(description, map_archive(weights), weights)
+
+
+def save_network(folder: Path, name: str, network: Network) -> None:
+    description, arrays = describe(network)
+    write_archive(folder / f"{name}.npz", arrays)
+    write_json(folder / f"{name}.json", description)
+
+
+def load_decoder(folder: Path) -> Decoder:
+    network = load_network(folder, "decoder")
+    arrays = map_archive(folder / "writing.npz")
+    text = arrays["pieces"].tobytes()
+    tokens = Tokens(
+        pieces=tuple(text[start:stop] for start, stop in itertools.pairwise(arrays["bounds"].tolist())),
+        start=tuple(arrays["start"].tolist()),
+        previous=arrays["previous"].item(),
+        end=arrays["end"].item(),
+    )
+    decoder = Decoder(
+        network=network,
+        context=load_network(folder, "context"),
+        tail=arrays["tail"],
+        tail_step=arrays["tail_step"].item(),
+        tokens=tokens,
+    )
+    if not _fits_together(decoder):
+        raise ModelError("the parts of its decoder do not fit together")
+    return decoder
+
+
+def _fits_together(decoder: Decoder) -> bool:
+    network, context, last = decoder.network, decoder.context, decoder.network.layers[-1]
+    return (
+        isinstance(last, Dense)
+        and last.matrix.weights.shape == (decoder.tokens.count, network.inputs)
+        and len(network.each(Positions)) == 1
+        and not any(isinstance(layer, Lstm | Regroup) for layer in network.layers)
+        and all(layer.causal for layer in network.each(Attention))
+        and all(isinstance(layer, Dense) for layer in context.layers)
+        and context.outputs == sum(2 * layer.query.width for layer in network.each(ContextAttention))
+        and decoder.tail.shape[1:] == (context.inputs,)
+        and bool(np.isfinite(decoder.tail).all())
+        and decoder.tail_step > 0
+    )
+
+
+def save_decoder(folder: Path, decoder: Decoder) -> None:
+    tokens = decoder.tokens
+    arrays = {
+        "tail": decoder.tail,
+        "tail_step": np.array([decoder.tail_step], np.int32),
+        "pieces": np.frombuffer(b"".join(tokens.pieces), np.uint8),
+        "bounds": np.cumsum([0, *map(len, tokens.pieces)], dtype=np.int32),
+        "start": np.array(tokens.start, np.int32),
+        "previous": np.array([tokens.previous], np.int32),
+        "end": np.array([tokens.end], np.int32),
+    }
+    write_archive(folder / "writing.npz", arrays)
+    save_network(folder, "context", decoder.context)
+    save_network(folder, "decoder", decoder.network)
