@@ -4,6 +4,7 @@ The interpreter trusts its input, so it first meets a file in a process of its o
 """
 
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,8 @@ def _ask_child(path: Path) -> str:
         child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired as error:
         raise ModelError("the TFLite interpreter hangs on it, so it is damaged; download it again") from error
+    if child.returncode == -signal.SIGKILL or b"MemoryError" in child.stderr or b"bad_alloc" in child.stderr:
+        raise ModelError("memory ran out while it was checked, which is done once; close other programs, and try again")
     if child.returncode:
         raise ModelError(f"the TFLite interpreter fails on it (status {child.returncode}); download it again")
     answer = json.loads(child.stdout)

@@ -14,8 +14,11 @@ import numpy as np
 from edgestt.errors import ModelError
 from edgestt.lm.ngrams import IMPOSSIBLE, START, NgramModel, vocabulary
 from edgestt.lm.trie import HIGHEST_ORDER
+from edgestt.system.memory import require_memory
 
 MOST_NGRAMS = 50_000_000
+_NGRAM_BYTES = 150  # Of memory, while it is compiled.
+_WORD_BYTES = 700
 _LONGEST_LINE = 4096
 _PREAMBLE_LINES = 1000
 
@@ -46,6 +49,8 @@ def read_arpa(path: Path) -> NgramModel:
         counts.append(int(count[1]))
     if not 0 < len(counts) <= HIGHEST_ORDER or sum(counts) > MOST_NGRAMS:
         raise ModelError(f"it has {counts} n-grams; up to {HIGHEST_ORDER} orders and {MOST_NGRAMS} are supported")
+    megabytes = (_NGRAM_BYTES * sum(counts) + _WORD_BYTES * counts[0]) / 1e6
+    require_memory(megabytes, f"compiling the {sum(counts)} n-grams of {path}", "prune it, or use a larger machine")
 
     numbers: dict[str, int] = {}
     tables = []

@@ -17,11 +17,17 @@ def vocabulary(words: Iterable[str]) -> dict[str, int]:
     return {word: index for index, word in enumerate([UNKNOWN, *ordered])}
 
 
+def tally(indices: np.ndarray, size: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """np.bincount, which on a 32-bit system refuses 64-bit indices."""
+    return np.bincount(indices.astype(np.intp, copy=False), weights, minlength=size)
+
+
 @dataclass
 class Level:
     """The n-grams of one order, with log10 weights.
 
     A key is the index of the n-gram without its first word, times the vocabulary's size, plus that first word.
+    It needs 64 bits, which NumPy's own indices lack on a 32-bit system.
     """
 
     keys: np.ndarray
@@ -47,7 +53,7 @@ class NgramModel:
         index = ngrams[:, -1].astype(np.int64)
         for level, words in zip(self.levels[1:], ngrams.T[-2::-1], strict=False):
             keys = index * len(self.words) + words
-            index = np.searchsorted(level.keys, keys)
+            index = np.searchsorted(level.keys, keys).astype(np.int64, copy=False)
             index[np.append(level.keys, -1 - len(self.words))[index] != keys] = -1
         return index
 
@@ -73,14 +79,14 @@ class NgramModel:
         model = cls(words, [])
         for order, (ngrams, probabilities, backoffs) in enumerate(tables, 1):
             if order == 1:
-                keys = np.arange(len(words))
+                keys = np.arange(len(words), dtype=np.int64)
             else:
                 keys = np.unique(model.find(needed[order - 1][:, 1:]) * len(words) + needed[order - 1][:, 0])
             level = Level(keys, np.full(len(keys), IMPOSSIBLE, np.float32), np.zeros(len(keys), np.float32))
             model.levels.append(level)
             given = model.find(ngrams)
             level.probabilities[given], level.backoffs[given] = probabilities, backoffs
-            added = np.bincount(given, minlength=len(keys)) == 0
+            added = tally(given, len(keys)) == 0
             if order > 1 and added.any():
                 level.probabilities[added] = model.backed_off(model.ngrams(order)[added])
         return model

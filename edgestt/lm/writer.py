@@ -47,7 +47,7 @@ def serialise(model: NgramModel, alphabet: Alphabet, weights: Weights, quantised
 def trie_parts(model: NgramModel, quantised: bool) -> Iterator[bytes]:
     size, levels = len(model.words), model.levels
     counts = [len(level.keys) for level in levels]
-    kind = trie.PLAIN_TRIE + trie.QUANTISED * quantised
+    kind = trie.PLAIN_TRIE + trie.QUANTISED if quantised else trie.PLAIN_TRIE
     header = trie.SANITY + trie.PARAMETERS.pack(len(levels), 1.5, kind, False, trie.TRIE_VERSION)
     header += struct.pack(f"<{len(counts)}Q", *counts)
     yield header + bytes(-len(header) % 8)
@@ -59,7 +59,7 @@ def trie_parts(model: NgramModel, quantised: bool) -> Iterator[bytes]:
         yield struct.pack("<3B5x", trie.QUANTISER_VERSION, _QUANTISED_BITS, _QUANTISED_BITS)
         yield from (tables for tables, _ in coded)
     children = [
-        np.searchsorted(upper.keys, np.arange(count + 1) * size)
+        np.searchsorted(upper.keys, np.arange(count + 1, dtype=np.int64) * size)
         for count, upper in zip(counts, levels[1:], strict=False)
     ]
     unigrams = np.zeros(size + 2, trie.UNIGRAM)
@@ -75,12 +75,13 @@ def trie_parts(model: NgramModel, quantised: bool) -> Iterator[bytes]:
 
 def _code_weights(level: Level, quantised: bool, last: bool) -> tuple[bytes, list[tuple[np.ndarray, int]]]:
     """A level's tables, and the fields of its records with their widths."""
+    kinds = 1 if last else 2  # The highest order has no backoffs.
     if not quantised:
         values = [np.minimum(level.probabilities, 0), level.backoffs]
         widths = [trie.PLAIN_PROBABILITY_BITS, trie.PLAIN_BACKOFF_BITS]
         fields = [(each.view(np.uint32).astype(np.int64), bits) for each, bits in zip(values, widths, strict=True)]
-        return b"", fields[: 2 - last]
-    coded = [_quantise(each) for each in (level.probabilities, level.backoffs)[: 2 - last]]
+        return b"", fields[:kinds]
+    coded = [_quantise(each) for each in (level.probabilities, level.backoffs)[:kinds]]
     return b"".join(table.tobytes() for table, _ in coded), [(codes, _QUANTISED_BITS) for _, codes in reversed(coded)]
 
 
@@ -94,7 +95,7 @@ def _quantise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _pack_records(fields: list[tuple[np.ndarray, int]]) -> bytes:
     rows, parts = len(fields[0][0]), []
     for start in range(0, rows, _ROWS_AT_ONCE):
-        bits = [values[start : start + _ROWS_AT_ONCE, None] >> np.arange(width) & 1 for values, width in fields]
+        bits = [(values[start : start + _ROWS_AT_ONCE, None] >> np.arange(width)) & 1 for values, width in fields]
         parts.append(np.packbits(np.concatenate(bits, axis=1).astype(np.uint8), bitorder="little").tobytes())
     return b"".join(parts).ljust(trie.records_bytes(rows - 1, sum(width for _, width in fields)), b"\0")
 

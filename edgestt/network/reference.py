@@ -13,6 +13,7 @@ from edgestt.network.layers import (
     Dense,
     Layer,
     Lstm,
+    Matrix,
     Norm,
     Positions,
     Regroup,
@@ -22,6 +23,7 @@ from edgestt.network.network import Network
 from edgestt.network.state import Output, State
 
 HIDDEN = -1e9  # Added to an attention score, it hides that row.
+_ROWS_AT_ONCE = 512
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -39,8 +41,14 @@ def _sigmoid(x: np.ndarray) -> np.ndarray:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * x))
 
 
+def _product(matrix: Matrix, x: np.ndarray) -> np.ndarray:
+    """Only a part of a large matrix is in floats at a time."""
+    parts = [x @ matrix.floats(slice(at, at + _ROWS_AT_ONCE)).T for at in range(0, matrix.outputs, _ROWS_AT_ONCE)]
+    return np.concatenate(parts, axis=-1)
+
+
 def _dense(layer: Dense, x: np.ndarray) -> np.ndarray:
-    y = x @ layer.matrix.floats().T + layer.bias
+    y = _product(layer.matrix, x) + layer.bias
     if layer.cap is not None:
         y = np.clip(y, 0, layer.cap)
     if layer.gelu:
@@ -56,10 +64,9 @@ def _norm(layer: Norm, x: np.ndarray) -> np.ndarray:
 def _lstm(layer: Lstm, x: np.ndarray, state: np.ndarray) -> np.ndarray:
     """`state` is updated in place."""
     cells, output = state
-    recurrent = layer.recurrent.floats()
     outputs = []
-    for sums in x @ layer.matrix.floats().T + layer.bias:
-        input_gate, candidate, forget_gate, output_gate = np.split(sums + recurrent @ output, GATES)
+    for sums in _product(layer.matrix, x) + layer.bias:
+        input_gate, candidate, forget_gate, output_gate = np.split(sums + _product(layer.recurrent, output), GATES)
         cells[:] = cells * _sigmoid(forget_gate) + _sigmoid(input_gate) * np.tanh(candidate)
         output[:] = _sigmoid(output_gate) * np.tanh(cells)
         outputs.append(output.copy())

@@ -1,30 +1,40 @@
 """Download a file, or a range of one, with progress, resumption and a checksum."""
 
+import email.utils
 import fcntl
 import http.client
+import logging
 import re
+import time
 import urllib.error
 import urllib.request
+from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from edgestt.errors import ModelError
 from edgestt.system.files import sha256
 from edgestt.system.progress import progress_bar
 
-_TIMEOUT_SECONDS = 60
-_ATTEMPTS = 3
+_STALL_SECONDS = 30
+_WAITS_SECONDS = (1, 2, 4, 8)  # Before each new attempt. The count starts again after one that brought bytes.
+_LONGEST_WAIT_SECONDS = 300
+_MOST_ATTEMPTS = 50
 _BLOCK = 1 << 16
 _MEGABYTE = 1e6
+_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)", re.IGNORECASE)
+
+_log = logging.getLogger(__name__)
 
 
 class _CutShortError(OSError):
-    """The connection ended early; the next attempt goes on from there."""
+    """The next attempt goes on from where this one ended."""
 
 
 def download(url: str, path: Path, checksum: str | None = None, span: range | None = None) -> None:
     """Fetch `url`, or its bytes in `span`, to `path`. An interrupted download is kept beside it, and resumed."""
-    part = path.with_name(path.name + ".part")
+    part, version = (path.with_name(path.name + ending) for ending in (".part", ".version"))
     try:
         if path.exists() and (not checksum or sha256(path) == checksum):
             return
@@ -33,49 +43,102 @@ def download(url: str, path: Path, checksum: str | None = None, span: range | No
             fcntl.flock(file, fcntl.LOCK_EX)
             if not part.exists() and path.exists():
                 return  # Another process finished it while we waited.
-            _fetch_with_retries(url, file, span, path.name)
+            _Transfer(url, file, span, version, is_checked=bool(checksum)).run()
             file.flush()
+            version.unlink(missing_ok=True)
             if checksum and (found := sha256(part)) != checksum:
                 part.unlink()
                 raise ModelError(f"{url}: its SHA-256 is {found}, not {checksum}; the download was discarded")
             part.replace(path)
     except (OSError, ValueError, http.client.HTTPException) as error:
-        reason = error.reason if type(error) is urllib.error.URLError else error
-        raise ModelError(f"cannot download {url}: {reason}") from error
+        raise ModelError(f"cannot download {url}: {_cause(error)}") from error
 
 
-def _fetch_with_retries(url: str, file: BinaryIO, span: range | None, title: str) -> None:
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        try:
-            _fetch(url, file, span, title)
+def _cause(error: BaseException) -> BaseException | str:
+    return error.reason if type(error) is urllib.error.URLError else error
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, urllib.error.HTTPError):
+        return error.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS) or error.code >= 500
+    return isinstance(_cause(error), _CutShortError | ConnectionResetError | TimeoutError | http.client.IncompleteRead)
+
+
+def _wait_asked_for(error: BaseException) -> float | None:
+    """Retry-After holds seconds or a date."""
+    asked = error.headers.get("Retry-After", "").strip() if isinstance(error, urllib.error.HTTPError) else ""
+    if asked.isdecimal():
+        return float(asked)
+    date = email.utils.parsedate_tz(asked)
+    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
+
+
+@dataclass
+class _Transfer:
+    """`version` keeps the server's mark of the file that `file` is a part of."""
+
+    url: str
+    file: BinaryIO
+    span: range | None
+    version: Path
+    is_checked: bool
+
+    def run(self) -> None:
+        waits = iter(_WAITS_SECONDS)
+        for attempts_left in reversed(range(_MOST_ATTEMPTS)):
+            had = self.file.seek(0, 2)
+            try:
+                self._attempt(had)
+                return
+            except (OSError, http.client.HTTPException) as error:
+                if self.file.seek(0, 2) > had:
+                    waits = iter(_WAITS_SECONDS)
+                usual_wait = next(waits, None)
+                if not _may_pass(error) or usual_wait is None or not attempts_left:
+                    raise
+                wait = _wait_asked_for(error) or usual_wait
+                if wait > _LONGEST_WAIT_SECONDS:
+                    raise OSError(f"{error}; the server asks us to come back in {wait / 60:.0f} minutes") from error
+                _log.warning("%s: %s; trying again in %.0f s", self.url, _cause(error), wait)
+                time.sleep(wait)
+
+    def _attempt(self, have: int) -> None:
+        span = self.span
+        if span and have >= len(span):
             return
-        except (_CutShortError, ConnectionResetError, http.client.IncompleteRead):
-            if not attempts_left:
+        first = have + (span.start if span else 0)
+        with self._request(first) as response, progress_bar(self.version.stem, "MB") as progress:
+            if _WEB_PAGE.match(response.peek(_BLOCK)):
+                raise OSError("the server sent a web page, not the file; is the link a direct one?")
+            self._check_version(response, have)
+            # A server may ignore the range, and send the file from its start.
+            sent_from = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
+            position = int(sent_from[1]) if sent_from else 0
+            length = response.headers.get("Content-Length")
+            end = span.stop if span else position + int(length) if length else None
+            while (end is None or position < end) and (block := response.read1(_BLOCK)):
+                self.file.write(block[max(0, first - position) : None if end is None else end - position])
+                position += len(block)
+                progress(self.file.tell() / _MEGABYTE, end and (end - first + have) / _MEGABYTE)
+            if end is not None and position < end:
+                raise _CutShortError("the connection ended early; run the command again to resume")
+
+    def _request(self, first: int) -> Any:
+        last = self.span.stop - 1 if self.span else ""
+        headers = {"Range": f"bytes={first}-{last}"} if first or self.span else {}
+        try:
+            return urllib.request.urlopen(urllib.request.Request(self.url, headers=headers), timeout=_STALL_SECONDS)
+        except urllib.error.HTTPError as error:
+            if error.code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE or not self.file.tell():
                 raise
+            self.file.truncate(0)
+            raise _CutShortError("the part on disk does not fit the server's file") from error
 
-
-def _fetch(url: str, file: BinaryIO, span: range | None, title: str) -> None:
-    have = file.seek(0, 2)
-    if span and have >= len(span):
-        return
-    first = have + (span.start if span else 0)
-    headers = {"Range": f"bytes={first}-{span.stop - 1 if span else ''}"} if first or span else {}
-    try:
-        response = urllib.request.urlopen(urllib.request.Request(url, headers=headers), timeout=_TIMEOUT_SECONDS)
-    except urllib.error.HTTPError as error:
-        if error.code != http.HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE or not have:
-            raise
-        file.truncate(0)
-        raise _CutShortError("the part on disk does not fit the server's file") from error
-    with response, progress_bar(title, "MB") as progress:
-        # A server may ignore the range, and send the file from its start.
-        sent_from = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
-        position = int(sent_from[1]) if sent_from else 0
-        length = response.headers.get("Content-Length")
-        end = span.stop if span else position + int(length) if length else None
-        while (end is None or position < end) and (block := response.read(_BLOCK)):
-            file.write(block[max(0, first - position) : None if end is None else end - position])
-            position += len(block)
-            progress(file.tell() / _MEGABYTE, end and (end - first + have) / _MEGABYTE)
-        if end is not None and position < end:
-            raise _CutShortError("the connection ended early; run the command again to resume")
+    def _check_version(self, response: Any, have: int) -> None:
+        """With neither a mark nor a checksum, nothing could tell that two versions had been joined."""
+        mark = response.headers.get("ETag") or response.headers.get("Last-Modified") or ""
+        known = self.version.read_text() if self.version.exists() else ""
+        if have and (mark != known or not (mark or self.is_checked)):
+            self.file.truncate(0)
+            raise _CutShortError("the file may have changed on the server, so it is fetched anew")
+        self.version.write_text(mark)

@@ -1,9 +1,42 @@
-"""Keeping the process small."""
+"""Keeping the process small, and refusing work that the machine has no room for."""
 
 import ctypes
 import mmap
 import os
+import re
+import resource
 from pathlib import Path
+
+from edgestt.errors import ConfigError
+from edgestt.system import host
+
+_SPARE_SHARE = 0.8
+
+
+def free_megabytes() -> float:
+    """The least of what the machine has free, and what a container's or the shell's limits leave us."""
+    available = re.search(r"MemAvailable:\s*(\d+)", host.read("proc/meminfo"))
+    free = [int(available[1]) * 1024 / 1e6] if available else []
+    for limit in [*host.control_groups("memory.max"), host.read("sys/fs/cgroup/memory/memory.limit_in_bytes")]:
+        if limit.isdecimal():
+            free.append(int(limit) / 1e6 - host.memory_megabytes("RssAnon"))
+    for kind, used in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
+        if (most := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            free.append(most / 1e6 - host.memory_megabytes(used))
+    return min(free, default=float("inf"))
+
+
+def require_memory(megabytes: float, work: str, way_out: str) -> None:
+    if megabytes > (spare := _SPARE_SHARE * free_megabytes()):
+        raise ConfigError(
+            f"{work} needs about {megabytes:.0f} MB of memory, and {spare:.0f} MB can be spared; {way_out}"
+        )
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what was freed in the middle of its heap, unless it is asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def release_pages(path: Path) -> None:

@@ -39,15 +39,25 @@ class Alphabet:
     def is_bytes(self) -> bool:
         return self.labels == tuple(bytes([value]) for value in range(1, 256))
 
+    @cached_property
+    def _letters(self) -> dict[str, int]:
+        """The labels that are one character each. Nearly all text has only these."""
+        texts = {label.decode(errors="ignore"): index for label, index in self._indices.items()}
+        return {text: index for text, index in texts.items() if len(text) == 1}
+
     def can_spell(self, text: str) -> bool:
-        return all(piece in self._indices for character in text for piece in self._pieces(character))
+        return self._is_plain(text) or all(
+            piece in self._indices for character in text for piece in self._pieces(character)
+        )
 
     def can_spell_somehow(self, text: str) -> bool:
         """Whether `spell` takes the text's words."""
-        return all(self._form_of(character) for character in text.replace(" ", ""))
+        return self._is_plain(text) or all(self._form_of(character) for character in text.replace(" ", ""))
 
     def spell(self, text: str) -> list[int]:
         """The labels for a text. A letter that the alphabet lacks may lose its accent or change its case."""
+        if self._is_plain(text):
+            return [self._letters[character] for character in text]
         labels = []
         for character in text:
             form = self._form_of(character)
@@ -56,8 +66,15 @@ class Alphabet:
             labels += [self._indices[piece] for each in form for piece in self._pieces(each)]
         return labels
 
+    def respelled(self, text: str) -> str:
+        """The text as the model would write it."""
+        return text if self._is_plain(text) else self.text(self.spell(text))
+
     def text(self, labels: list[int]) -> str:
         return b"".join(self.labels[label] for label in labels).decode(errors="ignore")
+
+    def _is_plain(self, text: str) -> bool:
+        return set(text) <= self._letters.keys()
 
     def _form_of(self, character: str) -> str | None:
         forms = (character, character.upper(), without_accents(character))

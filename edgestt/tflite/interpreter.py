@@ -36,10 +36,6 @@ class Runtime:
         """Whether XNNPACK takes int8 and int4 matrices with float inputs."""
         return self.package == "ai-edge-litert"
 
-    @property
-    def kernels(self) -> str:
-        return f"{self.package} {self.version}, {'XNNPACK' if self.has_xnnpack_products else 'built-in kernels'}"
-
 
 def is_installed() -> bool:
     """Answered without the import, which is slow on a board."""
@@ -80,11 +76,12 @@ def _without_banner() -> Iterator[None]:
 class Interpreter:
     """A loaded graph, callable from any thread. Its inputs may change shape between calls."""
 
-    def __init__(self, source: Path, threads: int) -> None:
+    def __init__(self, source: Path, threads: int, xnnpack: bool = True) -> None:
+        xnnpack = xnnpack and runtime().has_xnnpack_products
         module = runtime().module
         resolvers = module.OpResolverType
         # Where XNNPACK would leave the products alone, it only makes each change of shape dear.
-        resolver = resolvers.AUTO if runtime().has_xnnpack_products else resolvers.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        resolver = resolvers.AUTO if xnnpack else resolvers.BUILTIN_WITHOUT_DEFAULT_DELEGATES
         try:
             with _without_banner():
                 self._graph = module.Interpreter(
@@ -93,7 +90,7 @@ class Interpreter:
                 self._graph.allocate_tensors()
         except (ValueError, RuntimeError) as error:
             raise ModelError(f"{source}: the interpreter cannot load it: {_one_line(error)}") from error
-        if runtime().has_xnnpack_products:  # It has made its own copy of the weights.
+        if xnnpack:  # It has made its own copy of the weights.
             release_pages(source)
         inputs = self._graph.get_input_details()
         self.input_shapes: dict[str, tuple[int, ...]] = {each["name"]: tuple(each["shape"]) for each in inputs}

@@ -16,8 +16,10 @@ _WEIGHTS_WORTH_THREADS = 1 << 21
 _COMPILER = sorted([*Path(__file__).parent.glob("*.py"), *Path(edgestt.tflite.__file__).parent.glob("*.py")])
 
 
-def device() -> str:
-    return f"CPU ({host.processor()}, {runtime().kernels})"
+def device(xnnpack: bool = True) -> str:
+    found = runtime()
+    kernels = "XNNPACK" if xnnpack and found.has_xnnpack_products else "built-in kernels"
+    return f"CPU ({host.processor()}, {found.package} {found.version}, {kernels})"
 
 
 def load_graph(network: Network, part: str, build: Callable[[], Graph], weight_count: int, threads: int) -> Interpreter:

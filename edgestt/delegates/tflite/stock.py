@@ -15,8 +15,9 @@ class StockProgram:
     delegate = "tflite"
 
     def __init__(self, graph: StockGraph, threads: int) -> None:
-        self.device = device()
-        self.interpreter = Interpreter(graph.source, threads)
+        self.device = device(xnnpack=False)
+        # XNNPACK would copy the LSTM's weights for each of the graph's steps, which takes over 500 MB.
+        self.interpreter = Interpreter(graph.source, threads, xnnpack=False)
         self._graph = graph
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
