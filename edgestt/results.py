@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass")
+STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate")
 
 _PARAGRAPH_PAUSE_SECONDS = 1.5
 _SHORTEST_PARAGRAPH = 200  # Characters.
@@ -48,11 +48,14 @@ class Alternative:
 class Segment:
     """The speech between two endpoints. Its text and words are those of its best alternative, the first.
 
-    It has a `speaker` where channels were split.
+    It has a `speaker` where channels were split. With a phrase list, `matched` says whether it is a listed sentence,
+    and `slots` holds what was said for that sentence's ranges, lists and wildcards.
     """
 
     alternatives: tuple[Alternative, ...]
     speaker: str | None = None
+    matched: bool | None = None
+    slots: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def text(self) -> str:

@@ -10,7 +10,7 @@ ROWS = [
     ["errors", "results"],
     ["system"],
     ["text"],
-    ["audio", "features", "tflite", "core", "boards", "models"],
+    ["audio", "features", "tflite", "core"],
     ["network"],
     ["lm"],
     ["delegates"],
@@ -19,7 +19,7 @@ ROWS = [
     ["pipeline"],
     ["__init__"],
     ["output", "evaluate"],
-    ["live", "compat"],
+    ["live", "home", "compat"],
     ["cli"],
     ["__main__"],
 ]

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from edgestt import AudioError, ConfigError, DelegateError, EdgeSTTError
@@ -10,23 +11,23 @@ from edgestt.audio.samples import read_samples
 from edgestt.cli.options import add_model_options, ranged
 from edgestt.delegates import NAMES
 from edgestt.evaluate import EXAMPLE
-from edgestt.evaluate.count import count
-from edgestt.evaluate.estimate import Estimate, estimate
+from edgestt.evaluate.estimate import estimate
 from edgestt.evaluate.measure import Run, measure
 from edgestt.evaluate.report import Report
+from edgestt.evaluate.trace import Tracer
 from edgestt.families.load import load_model
 from edgestt.families.model import Model
 from edgestt.network.network import Network
-from edgestt.output.console import say, table
+from edgestt.output.console import paragraph, say, table
 from edgestt.pipeline.board import RULED_OUT, Board, load_board
-from edgestt.pipeline.placement import AUTO, Placement
+from edgestt.pipeline.placement import AUTO
 from edgestt.pipeline.tuning import Tuning, save_tuning, tuning_path
 from edgestt.results import STAGES
 from edgestt.system import host
 from edgestt.system.health import health_warnings
 from edgestt.system.progress import bar, progress_bar
 
-_BAR_WIDTH = 12
+_BAR_WIDTH = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,8 +52,10 @@ def _measure_all(args: argparse.Namespace, board: Board) -> tuple[list[Run], dic
             progress(number, len(trials))
             settings = {"model": args.model, "scorer": args.scorer, "board": args.board, "threads": thread_count}
             settings |= {"delegate": name, "opencl_device": args.opencl_device if name == "opencl" else None}
+            if name in skipped:
+                continue
             try:
-                runs += [] if name in skipped else [measure(settings, args.audio, args.repeats, args.live)]
+                runs.append(measure(settings | {"passes": args.passes}, args.audio, args.repeats, args.live))
             except EdgeSTTError as error:
                 skipped[name] = str(error)
     if not runs:
@@ -60,15 +63,24 @@ def _measure_all(args: argparse.Namespace, board: Board) -> tuple[list[Run], dic
     return runs, skipped
 
 
-def _estimate(args: argparse.Namespace, board: Board, model: Model, live: bool) -> Estimate | None:
-    if board.is_this_machine() or not board.hardware or not isinstance(model.acoustic, Network):
-        return None
-    return estimate(count(Placement(model, board, "native"), live), board.hardware, args.threads or board.threads)
+def _with_estimates(report: Report, model: Model, threads: int) -> Report:
+    hardware = report.board.hardware
+    if report.on_board or not hardware or not isinstance(model.acoustic, Network):
+        return report
+    tracer = Tracer(model, report.board, report.runs[0].passes)
+    live = estimate(tracer.second_of_speech(live=True), hardware, threads)
+    wait = estimate(tracer.wait_after_command(), hardware, threads)
+    return replace(
+        report,
+        estimate=live if report.live else estimate(tracer.second_of_speech(live=False), hardware, threads),
+        live_estimate=live,
+        command_wait_estimate=(wait.rtf_low, wait.rtf_high),
+    )
 
 
 def _rows(runs: list[Run]) -> Iterator[list[str]]:
     slowest = max(run.rtf for run in runs)
-    yield ["", *(f"{run.delegate}, {run.threads} thread{'s' * (run.threads > 1)}" for run in runs)]
+    yield ["", *(f"{run.delegate}, {run.threads} {'threads' if run.threads > 1 else 'thread'}" for run in runs)]
     yield ["RTF", *(f"{run.rtf:.4f} {bar(run.rtf / slowest, _BAR_WIDTH)}" for run in runs)]
     yield ["  spread", *(f"{run.rtf_min:.4f} to {run.rtf_max:.4f}" for run in runs)]
     for stage in STAGES:
@@ -78,25 +90,32 @@ def _rows(runs: list[Run]) -> Iterator[list[str]]:
     yield ["Live RTF", *(f"{run.live_rtf:.4f}" for run in runs)]
     yield ["Chunk, median", *(f"{run.chunk_ms_median:.0f} ms" for run in runs)]
     yield ["Chunk, 95%", *(f"{run.chunk_ms_p95:.0f} ms" for run in runs)]
+    yield ["Command, wait", *(f"{run.command_wait_ms:.0f} ms" for run in runs)]
     yield ["Load time", *(f"{run.load_seconds:.2f} s" for run in runs)]
     yield ["Peak memory", *(f"{run.peak_memory_mb:.0f} MB" for run in runs)]
 
 
 def _paragraphs(report: Report) -> Iterator[str]:
     board, first = report.board, report.runs[0]
-    heading = f"{report.model}, {board.name} profile, {first.audio_seconds:.1f} s of speech{', live' * report.live}"
-    elsewhere = f"\nThese times are this machine's, not those of the profile's board ({board.title})."
-    yield f"{heading}\nMeasured on: {report.measured_on}" + elsewhere * (not report.on_board)
+    heading = [report.model, "two passes" if first.passes == 2 else "one pass", f"{board.name} profile"]
+    heading.append(f"{first.audio_seconds:.1f} s of {'live speech' if report.live else 'speech'}")
+    lines = [", ".join(heading), f"Measured on: {report.measured_on}"]
+    if not report.on_board:
+        lines.append(f"These times are this machine's, not those of the profile's board ({board.title}).")
+    yield "\n".join(map(paragraph, lines))
     yield table(list(_rows(report.runs)))
     places = {"front end": first.frontend_device} | {run.delegate: run.device for run in report.runs}
     yield table([*places.items(), *((name, f"not run: {reason}") for name, reason in report.skipped.items())])
-    if report.estimate and report.live_estimate:
+    if report.estimate and report.live_estimate and report.command_wait_estimate:
         modes = {"live" if report.live else "files": report.estimate, "live": report.live_estimate}
         ranges = [[f"  {mode}", f"RTF {each.rtf_low:.2f} to {each.rtf_high:.2f}"] for mode, each in modes.items()]
+        soonest, latest = report.command_wait_estimate
+        ranges.append(["  command", f"a wait of {soonest:.1f} to {latest:.1f} s"])
         yield f"Estimate for a {board.title} on {report.estimate.threads} threads, from counted work:\n{table(ranges)}"
     elif not report.on_board:
-        yield "No estimate: that needs a profile with hardware figures, and a model whose layout we know."
-    yield "\n".join([*(f"Warning: {warning}." for warning in report.warnings), *report.verdict()])
+        yield "No estimate: that needs hardware figures, and a model whose layout we know."
+    findings = [*(f"Warning: {warning}." for warning in report.warnings), *report.verdict()]
+    yield "\n".join(map(paragraph, findings))
 
 
 def _save(report: Report, model: Model, opencl_device: str | None) -> None:
@@ -118,14 +137,22 @@ def run(args: argparse.Namespace) -> int:
     if not len(read_samples(args.audio, model.features.sample_rate, 1)):
         raise AudioError(f"{args.audio}: it has no samples to measure")
     runs, skipped = _measure_all(args, board)
-    warnings = health_warnings()
-    if (peak := max(each.peak_memory_mb for each in runs)) > board.memory_budget_mb:
-        warnings.append(f"memory reached {peak:.0f} MB, over the profile's budget of {board.memory_budget_mb:g} MB")
-    live_estimate = _estimate(args, board, model, live=True)
-    estimates = live_estimate if args.live else _estimate(args, board, model, live=False), live_estimate
     report = Report(
-        board, model.name, args.live, host.describe(), board.is_this_machine(), runs, skipped, *estimates, warnings
+        board=board,
+        model=model.name,
+        live=args.live,
+        measured_on=host.describe(),
+        on_board=board.is_this_machine(),
+        runs=runs,
+        skipped=skipped,
+        estimate=None,
+        live_estimate=None,
+        warnings=health_warnings(),
     )
+    if not report.fits_memory:
+        budget = f"the profile's budget of {board.memory_budget_mb:g} MB"
+        report.warnings.append(f"memory reached {report.peak_memory_mb:.0f} MB, over {budget}")
+    report = _with_estimates(report, model, args.threads or board.threads)
     print(json.dumps(report.fields()) if args.json else "\n\n".join(_paragraphs(report)))
     if args.save:
         _save(report, model, args.opencl_device)

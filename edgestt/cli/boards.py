@@ -2,7 +2,7 @@
 
 import argparse
 
-from edgestt.output.console import table
+from edgestt.output.console import paragraph, table
 from edgestt.pipeline.board import USES, Board, detect, load_board, shipped_boards
 
 
@@ -12,14 +12,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _row(board: Board) -> list[object]:
     uses = [", ".join(each.name for each in board.delegates if each.use == use) or "-" for use in USES]
-    return [board.name, board.title, board.threads, board.beam_width, *uses]
+    return [board.name, board.title, board.passes, *uses]
 
 
 def run(args: argparse.Namespace) -> int:
     boards = [load_board(args.board)] if args.board else shipped_boards()
-    print(table([["profile", "board", "threads", "beam", *USES], *map(_row, boards)]), end="\n\n")
+    print(table([["profile", "board", "passes", *USES], *map(_row, boards)]), end="\n\n")
     if args.board:
+        print(f"It uses {boards[0].threads} threads and a beam of {boards[0].beam_width}.", end="\n\n")
         print(table([[each.name, each.use, each.reason] for each in boards[0].delegates]))
     else:
-        print(f"This machine uses the {detect().name} profile. `edgestt boards NAME` gives a profile's reasons.")
+        print(paragraph(f"This machine uses the {detect().name} profile. `edgestt boards NAME` tells more."))
     return 0

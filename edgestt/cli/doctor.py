@@ -90,6 +90,8 @@ def _model(args: argparse.Namespace, board: Board) -> Iterator[Row]:
     if entry and not entry.is_installed:
         yield "Model", f"its other networks are fetched on first use, or by `edgestt models get {entry.name}`"
     elif placement.encoder:
+        passes = (args.passes or board.passes) if model.load_decoder else 1
+        yield "Passes", f"2; the decoder runs on {placement.decoder.program.delegate}" if passes == 2 else "1"
         encoder = placement.encoder.program
         yield "Encoder", f"{encoder.delegate} on {encoder.device}"
         if refused := refusal(program.delegate, placement.encoder.network):

@@ -17,7 +17,7 @@ from edgestt.live.listener import Listener, Status
 from edgestt.live.sources import microphones, reading, recording
 from edgestt.output.console import say, speed_line, table
 from edgestt.output.formats import places, segment_fields
-from edgestt.output.style import SPOKEN, WRITTEN, in_style
+from edgestt.output.style import SPOKEN, WRITTEN, segment_line
 from edgestt.system.progress import CLEAR_LINE, bar
 
 _METER_WIDTH = 10
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
     style = args.style or (WRITTEN if sys.stdout.isatty() else SPOKEN)
 
     def show_final(segment: Segment, so_far: Result) -> None:
-        line = _json_line(segment, so_far) if args.format == "json" else in_style(segment, style)
+        line = _json_line(segment, so_far) if args.format == "json" else segment_line(segment, style)
         print(CLEAR_LINE + line if on_screen else line, flush=True)
 
     def stop(number: int, frame: FrameType | None) -> None:

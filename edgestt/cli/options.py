@@ -2,10 +2,11 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from edgestt import Endpoints, Recognizer
-from edgestt.decoding.hotwords import DEFAULT_BOOST
+from edgestt.decoding.hotwords import DEFAULT_BOOST, parse_hot_words, read_hot_words
 from edgestt.decoding.search import WIDEST_BEAM
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
@@ -46,7 +47,10 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add("--beam-width", type=ranged(1, WIDEST_BEAM), metavar="N", help="default: the profile's")
     boost = f"favour a word or several; may be repeated (default boost: {DEFAULT_BOOST:g})"
     add("--hot-word", action="append", default=[], metavar="WORD[:BOOST]", help=boost)
+    add("--hot-words", metavar="FILE", help="the same, one to a line")
     add("--phrases", metavar="FILE", help="recognise only the sentences in this file")
+    add("--fall-back", action="store_true", help="give other speech as free text, marked as unmatched")
+    add("--no-gate", action="store_true", help="run the networks on silence too")
     for flag, least, seconds, meaning in (
         ("--endpoint-silence", 0.1, Endpoints.silence_seconds, "after this much silence"),
         ("--endpoint-longest", 1.0, Endpoints.longest_seconds, "at this length"),
@@ -60,6 +64,11 @@ def add_style_option(parser: argparse.ArgumentParser, usual: str) -> None:
     parser.add_argument("--style", choices=STYLES, help=meaning)
 
 
+def hot_words_from(args: argparse.Namespace) -> dict[str, float]:
+    listed = read_hot_words(Path(args.hot_words)) if args.hot_words else {}
+    return listed | parse_hot_words(args.hot_word)
+
+
 def recognizer_from(args: argparse.Namespace) -> Recognizer:
     return Recognizer(
         args.model,
@@ -69,9 +78,11 @@ def recognizer_from(args: argparse.Namespace) -> Recognizer:
         opencl_device=args.opencl_device,
         threads=args.threads,
         beam_width=args.beam_width,
-        hot_words=args.hot_word,
+        hot_words=hot_words_from(args),
+        fall_back=args.fall_back,
         phrases=args.phrases,
         endpoints=Endpoints(silence_seconds=args.endpoint_silence, longest_seconds=args.endpoint_longest),
         language=args.language,
         passes=args.passes,
+        gate=not args.no_gate,
     )

@@ -3,36 +3,129 @@
 import argparse
 import asyncio
 import importlib.util
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edgestt import ConfigError
-from edgestt.cli.options import add_recognizer_options, add_style_option, ranged, recognizer_from
+from edgestt.cli.options import add_recognizer_options, add_style_option, hot_words_from, ranged, recognizer_from
+from edgestt.decoding.phrases import phrase_lines
 from edgestt.families.load import load_model
-from edgestt.output.style import SPOKEN
+from edgestt.home.names import Home, read_home
+from edgestt.output.console import say
+from edgestt.output.style import SPOKEN, WRITTEN
+from edgestt.system.textfile import read_text
+
+if TYPE_CHECKING:
+    from edgestt.live.service import Service
+
+TOKEN_VARIABLE = "EDGESTT_HOME_TOKEN"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--uri", default="tcp://127.0.0.1:10300", help="tcp://HOST:PORT or unix://PATH (default: %(default)s)")
+    add("--home", metavar="URL|FILE", help="expect the commands of this Home Assistant, or of the home in this file")
+    add("--home-token-file", type=Path, metavar="FILE", help=f"holds its access token (default: ${TOKEN_VARIABLE})")
+    add("--zeroconf", action="store_true", help="let Home Assistant discover this server")
+    add("--log-utterances", action="store_true", help="log each utterance's text, match and delay")
     add("--max-clients", type=ranged(1, 512), default=32, metavar="N", help="default: 32")
     add("--idle-seconds", type=ranged(0.1, 86400), default=60.0, metavar="S", help="drop a silent client (default: 60)")
-    add_style_option(parser, usual=SPOKEN)
+    add_style_option(parser, usual="spoken, and with --home written")
     add_recognizer_options(parser)
 
 
+def _require(purpose: str, extra: str, *modules: str) -> None:
+    if missing := [name for name in modules if not importlib.util.find_spec(name)]:
+        raise ConfigError(f"{purpose} needs the {missing[0]} package, which comes with edgestt[{extra}]")
+
+
+def _token(path: Path | None) -> str:
+    token = (read_text(path) if path else os.environ.get(TOKEN_VARIABLE, "")).strip()
+    if not token:
+        raise ConfigError(f"--home needs an access token, in the variable {TOKEN_VARIABLE} or in a --home-token-file")
+    return token
+
+
+class _Sources:
+    """Makes the service's vocabulary from the user's files and the home."""
+
+    def __init__(self, args: argparse.Namespace, service: "Service") -> None:
+        self.is_home_remote = bool(args.home and "://" in args.home)
+        self._args = args
+        self._service = service
+        self._home: Home | None = None
+        self._phrases: tuple[str, tuple[str, ...]] | None = None
+        self._lock = threading.Lock()
+
+    def load(self) -> None:
+        """If a file is wrong, nothing changes."""
+        args, choose = self._args, self._service.recognizer._vocabularies.choose
+        hot_words = hot_words_from(args)
+        choose(hot_words, phrases=None, fall_back=None)
+        with self._lock:
+            if args.home:
+                phrases = phrase_lines(args.phrases) if args.phrases else None
+                self._build(self._home if self.is_home_remote else read_home(Path(args.home)), phrases)
+            else:
+                self._service.phrases = choose(hot_words=None, phrases=args.phrases, fall_back=None).phrases
+            self._service.hot_words = hot_words
+
+    def take_home(self, home: Home) -> None:
+        with self._lock:
+            self._build(home, self._phrases)
+
+    def _build(self, home: Home | None, phrases: tuple[str, tuple[str, ...]] | None) -> None:
+        from edgestt.home.sentences import home_grammar
+
+        if home:
+            vocabulary = self._service.recognizer._settings.vocabulary
+            self._service.phrases = home_grammar(home, vocabulary, self._service.language, phrases)
+            say(f"edgestt: the home has {home}")
+        self._home, self._phrases = home, phrases
+
+
+def _service(args: argparse.Namespace) -> "Service":
+    from edgestt.live.service import Service
+
+    own = argparse.Namespace(**vars(args))
+    if load_model(args.model).language:  # Then the flag only says what clients are told.
+        own.language = None
+    if args.home:  # Its phrases may use the home's names, so they are compiled with those.
+        own.phrases, own.fall_back = None, False
+    recognizer = recognizer_from(own)
+    return Service(
+        recognizer=recognizer,
+        language=args.language or recognizer.language or "en",
+        style=args.style or (WRITTEN if args.home else SPOKEN),
+        logs_utterances=args.log_utterances,
+        fall_back=args.fall_back or bool(args.home),
+    )
+
+
 def run(args: argparse.Namespace) -> int:
-    if not importlib.util.find_spec("wyoming"):
-        raise ConfigError("the server needs the wyoming package: pip install wyoming")
+    _require("the server", "serve", "wyoming")
+    if args.home:
+        _require("--home", "home", "hassil", "home_assistant_intents", "websockets")
+    if args.zeroconf:
+        _require("--zeroconf", "home", "zeroconf")
     from edgestt.live.server import Limits, Server, parse_uri
 
     try:
         address = parse_uri(args.uri)
     except ConfigError as error:
         args.usage_error(str(error))
-    announced = args.language
-    if load_model(args.model).language:  # Then the flag only says what clients are told.
-        args.language = None
-    recognizer = recognizer_from(args)
+    if args.zeroconf and isinstance(address, Path):
+        args.usage_error("--zeroconf announces a tcp:// address")
+
+    service = _service(args)
+    sources = _Sources(args, service)
+    sources.load()
+    if sources.is_home_remote:
+        from edgestt.home.follower import Follower
+
+        Follower(args.home, _token(args.home_token_file), sources.take_home).start()
     limits = Limits(clients=args.max_clients, idle_seconds=args.idle_seconds)
-    server = Server(recognizer, announced or recognizer.language or "en", limits, args.style or SPOKEN)
-    asyncio.run(server.run(address))
+    asyncio.run(Server(service, limits, reload=sources.load, announces=args.zeroconf).run(address))
     return 0

@@ -117,7 +117,7 @@ def run(args: argparse.Namespace) -> int:
     form = FORMATS[args.format] if args.format else destination.usual_format
     if len(inputs) > 1 and not (form.joins or destination.is_folder):
         args.usage_error("subtitles for several inputs need a folder: --output FOLDER/")
-    settings_files = [each for each in (args.phrases, args.scorer, args.model, args.board) if each]
+    settings_files = [each for each in (args.phrases, args.hot_words, args.scorer, args.model, args.board) if each]
     destination.plan(dict(inputs), form.suffix, settings_files)
 
     batch = _Batch(args, recognizer_from(args), destination)

@@ -23,7 +23,7 @@ class Model:
 
     def __init__(self, model_path: str | os.PathLike[str]) -> None:
         with failing_as("CreateModel"):
-            self._recognizer = Recognizer(model_path, passes=1, endpoints=Endpoints(math.inf, math.inf))
+            self._recognizer = Recognizer(model_path, passes=1, gate=False, endpoints=Endpoints(math.inf, math.inf))
         self._model = self._recognizer._placement.model
         self._scorer = self._recognizer._settings.vocabulary.scorer
         self._beam_width = self._recognizer.beam_width

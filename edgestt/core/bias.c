@@ -16,7 +16,7 @@ static void start_word(const Bias *bias, Context *context) {
 }
 
 void bias_start(const Bias *bias, Context *context) {
-    *context = (Context){.state = bias->phrases ? bias->phrases->start : NO_STATE};
+    *context = (Context){.state = bias->phrases ? WALKER_START : NO_STATE};
     for (int i = 0; i < HOT_MATCHES; i++) context->hot_states[i] = NO_STATE;
     start_word(bias, context);
     if (bias->model) {
@@ -95,9 +95,9 @@ float bias_extend(const Bias *bias, Context *context, uint32_t label) {
     if (!is_space) append_text(bias, context, label);
     bool ends_word = bias->byte_mode ? ends_character(context) : is_space;
 
-    float change = hot.boost, advance = hot.advance, unused;
+    float change = hot.boost, advance = hot.advance;
     if (bias->phrases) {
-        context->state = automaton_step(bias->phrases, context->state, label, &unused);
+        context->state = walker_step(bias->phrases, context->state, label);
         if (context->state == NO_STATE) return -INFINITY;
     } else if (bias->model) {
         step_vocabulary(bias, context, label);
@@ -118,7 +118,7 @@ float bias_finish(const Bias *bias, const Context *context, bool in_word) {
     float change = 0;
     if (bias->byte_mode) change = end.word_length ? -INFINITY : 0;
     else if (in_word && bias->space >= 0) change = bias_extend(bias, &end, bias->space);
-    if (bias->phrases && !isfinite(automaton_final(bias->phrases, end.state))) return -INFINITY;
+    if (bias->phrases && !walker_is_final(bias->phrases, end.state)) return -INFINITY;
     return change - end.advance;
 }
 

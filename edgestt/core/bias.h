@@ -1,7 +1,7 @@
 /* What the search knows beyond the sound: the scorer or the phrase list, and hot words. */
 #pragma once
 
-#include "automaton.h"
+#include "grammar.h"
 #include "ngram.h"
 
 enum { LABEL_BYTES = 17, LONGEST_WORD = 96, HOT_MATCHES = 4 };
@@ -9,7 +9,8 @@ enum { LABEL_BYTES = 17, LONGEST_WORD = 96, HOT_MATCHES = 4 };
 typedef struct {
     const uint8_t *labels;   /* For each label, LABEL_BYTES: its length, then its text. */
     const NgramModel *model; /* With `vocabulary`, or NULL. */
-    const Automaton *vocabulary, *phrases, *hot_words; /* Each may be NULL. */
+    const Automaton *vocabulary, *hot_words; /* Each may be NULL. */
+    Walker *phrases;                         /* Or NULL. It serves one thread. */
     uint32_t label_count;
     int32_t space; /* -1 if the alphabet has none. */
     uint32_t byte_mode;  /* The model's words are single UTF-8 characters. */

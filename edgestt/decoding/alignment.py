@@ -1,5 +1,6 @@
 """Lay known words on the letters that were heard. The work is in core/align.c."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from ctypes import c_float, c_uint32, c_void_p
@@ -43,28 +44,44 @@ class Letters:
 
     def fit(self, words: Sequence[str]) -> float:
         """The natural log of the probability of their likeliest path. It is minus infinity if there is no room."""
-        score, _ = self._align(self.alphabet.spell("".join(words)))
-        return score
+        placed = self.place(words)
+        return placed.fit if placed else -math.inf
 
-    def place(self, words: Sequence[str]) -> list[np.ndarray] | None:
-        """Each word's tokens, or None if there is no room."""
+    def place(self, words: Sequence[str]) -> "Placed | None":
+        """None if there is no room."""
         spelled = [self.alphabet.spell(word) for word in words]
-        score, tokens = self._align([label for labels in spelled for label in labels])
-        if not math.isfinite(score):
+        tokens = np.zeros(sum(map(len, spelled)), TOKEN)
+        frames, width = self.scores.shape
+        if len(tokens) > frames:
+            return None
+        tokens["label"] = [label for labels in spelled for label in labels]
+        on_path = np.empty(frames, np.float32)
+        best = np.empty(2 * len(tokens) + 1, np.float32)
+        steps = np.empty((frames, len(best)), np.uint8)
+        align = core.function(
+            "align", c_float, c_void_p, c_uint32, c_uint32, c_void_p, c_uint32, c_void_p, c_void_p, c_void_p
+        )
+        scores, room = self.scores.ctypes.data, (best.ctypes.data, steps.ctypes.data)
+        fit = align(scores, frames, width, tokens.ctypes.data, len(tokens), *room, on_path.ctypes.data)
+        if not math.isfinite(fit):
             return None
         tokens["frame"] += self.first_frame
-        return np.split(tokens, np.cumsum([len(labels) for labels in spelled], dtype=int))[:-1]
+        by_word = np.split(tokens, np.cumsum([len(labels) for labels in spelled], dtype=int))[:-1]
+        return Placed(self, fit, by_word, on_path)
 
-    def _align(self, labels: list[int]) -> tuple[float, np.ndarray]:
-        frames, width = self.scores.shape
-        tokens = np.zeros(len(labels), TOKEN)
-        if len(labels) > frames:
-            return -math.inf, tokens
-        tokens["label"] = labels
-        best = np.empty(2 * len(labels) + 1, np.float32)
-        steps = np.empty((frames, len(best)), np.uint8)
-        align = core.function("align", c_float, c_void_p, c_uint32, c_uint32, c_void_p, c_uint32, c_void_p, c_void_p)
-        score = align(
-            self.scores.ctypes.data, frames, width, tokens.ctypes.data, len(tokens), best.ctypes.data, steps.ctypes.data
-        )
-        return float(score), tokens
+
+@dataclass(frozen=True)
+class Placed:
+    """Words on their likeliest path: each word's tokens, and each frame's score."""
+
+    letters: Letters
+    fit: float
+    words: list[np.ndarray]
+    on_path: np.ndarray
+
+    def shortfalls(self) -> np.ndarray:
+        """How much worse than the likeliest labels each word fits, up to halfway to its neighbours."""
+        lost = self.letters.scores.max(axis=1) - self.on_path
+        pairs = itertools.pairwise(self.words)
+        halfway = [(int(one["frame"][-1]) + int(other["frame"][0]) + 1) // 2 for one, other in pairs]
+        return np.add.reduceat(lost, [0, *(frame - self.letters.first_frame for frame in halfway)])

@@ -40,7 +40,7 @@ def _units(text: str, speller: Speller, letters: Letters) -> list[_Unit]:
     alphabet, units = letters.alphabet, list[_Unit]()
     for written in written_words(text):
         readings = [each for each in speller.readings(written, loose=True) if each]
-        spelled = [alphabet.text(alphabet.spell(each)) for each in readings if alphabet.can_spell_somehow(each)]
+        spelled = [alphabet.respelled(each) for each in readings if alphabet.can_spell_somehow(each)]
         if spelled:
             units.append(_Unit(written, tuple(tuple(each.split()) for each in spelled)))
         elif units and not readings:
@@ -93,12 +93,12 @@ class Check:
     def words(self, text: str, heard: Sequence[Word], letters: Letters, audio_seconds: float) -> list[Word]:
         """The final words for a passage in which the decoder wrote `text` and the first pass had `heard`."""
         units = self._settled(_units(text, self._settings.vocabulary.speller, letters), heard, letters)
-        places = letters.place(_spoken(units))
-        if places is None:
+        placed = letters.place(_spoken(units))
+        if placed is None:
             return list(heard)
         # Where several words were said for one that is written, the first has its text.
         written = [unit.written if at == 0 else "" for unit in units for at in range(len(unit.spoken))]
-        timed = [self._settings.word(tokens.tolist(), audio_seconds) for tokens in places]
+        timed = [self._settings.word(tokens.tolist(), audio_seconds) for tokens in placed.words]
         return [replace(word, written=form) for word, form in zip(timed, written, strict=True)]
 
     def _settled(self, units: list[_Unit], heard: Sequence[Word], letters: Letters) -> list[_Unit]:

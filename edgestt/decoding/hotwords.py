@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 
 from edgestt.errors import ConfigError, check_types, naming
 from edgestt.lm.automaton import Automaton, State
+from edgestt.system.textfile import read_text, without_remarks
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import Speller
 
@@ -33,6 +35,9 @@ class HotWord:
 def parse_hot_words(hot_words: HotWords) -> dict[str, float]:
     """Take boosts by word, or texts of the form WORD[:BOOST]. In "7:30" the colon belongs to the time."""
     if isinstance(hot_words, Mapping):
+        for word, boost in hot_words.items():
+            check_types(str, hot_word=word)
+            check_types(Real, boost=boost)
         return dict(hot_words)
     boosts = {}
     for text in [hot_words] if isinstance(hot_words, str) else hot_words:
@@ -48,20 +53,28 @@ def parse_hot_words(hot_words: HotWords) -> dict[str, float]:
     return boosts
 
 
+def read_hot_words(path: Path) -> dict[str, float]:
+    """A file with one WORD[:BOOST] to a line."""
+    boosts: dict[str, float] = {}
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if text := without_remarks(line).strip():
+            with naming(f"{path}, line {number}", ConfigError):
+                boosts |= parse_hot_words([text])
+    return boosts
+
+
 def checked_hot_words(boosts: Mapping[str, float], speller: Speller, alphabet: Alphabet) -> tuple[HotWord, ...]:
     if len(boosts) > MOST_HOT_WORDS:
         raise ConfigError(f"there are {len(boosts)} hot words; at most {MOST_HOT_WORDS} are supported")
     hot_words = []
     for text, boost in boosts.items():
         with naming(f"hot word {text!r}", ConfigError):
-            check_types(str, hot_word=text)
-            check_types(Real, boost=boost)
             if boost is None or not abs(boost) <= LARGEST_BOOST:
                 raise ConfigError(f"its boost is {boost}; -{LARGEST_BOOST:g} to {LARGEST_BOOST:g} are supported")
             readings = speller.readings(text)
             if not readings[0]:
                 raise ConfigError("it has no letters")
-            spelled = tuple(alphabet.text(alphabet.spell(reading)) for reading in readings)
+            spelled = tuple(alphabet.respelled(reading) for reading in readings)
         hot_words.append(HotWord(written=" ".join(text.split()), readings=spelled, boost=boost))
     return tuple(hot_words)
 

@@ -9,7 +9,7 @@ from edgestt.decoding.hotwords import HotWord
 from edgestt.decoding.reading import Reading, log_probabilities
 from edgestt.text.tokens import Tokens
 
-_MOST_PROMPT_TOKENS = 48
+_LONGEST_PROMPT = 120  # Characters.
 _LARGEST_BONUS = 9.0  # As a natural log. With much more, a hot word would be written wherever a word like it is said.
 _MOST_TRIED = 3  # At one place in the text.
 _RIVAL_TOKENS = 3
@@ -47,13 +47,12 @@ class HotSpellings:
         def rank(hot_word: HotWord) -> tuple[bool, float]:
             return any(f" {reading} " in f" {heard} " for reading in hot_word.readings), hot_word.boost
 
-        prompt: list[int] = []
+        names: list[str] = []
         for hot_word in sorted((each for each in self._hot_words if each.boost > 0), key=rank, reverse=True):
-            spelled = self._tokens.encode(f" {hot_word.written[0].upper()}{hot_word.written[1:]},")
-            if len(prompt) + len(spelled) > _MOST_PROMPT_TOKENS:
+            if len(", ".join([*names, hot_word.written])) > _LONGEST_PROMPT:
                 break
-            prompt += spelled
-        return [self._tokens.previous, *prompt] if prompt else []
+            names.append(hot_word.written)
+        return self._tokens.naming(names)
 
     def lower(self, scores: np.ndarray, written: list[int]) -> None:
         """Lower each token that would complete a word with a negative boost."""

@@ -1,127 +1,135 @@
-"""A phrase list: sentences with (alternative|parts) and [optional] ones, compiled without listing them all."""
+"""The syntax of a phrase list. docs/decoding.md describes it."""
 
-import math
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from edgestt.errors import ConfigError, naming
-from edgestt.lm.automaton import Automaton, State
-from edgestt.system.textfile import read_text
+from edgestt.errors import ConfigError, check_types, naming
+from edgestt.lm.grammar import Choice, Expression, Grammar, GrammarBuilder, Series, Shared, Slot, Values, Wildcard
+from edgestt.system.textfile import read_text, without_remarks
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.normalise import normalise
 from edgestt.text.spoken import Speller
 
 Phrases = str | os.PathLike[str] | Iterable[str]
 
-MOST_STATES = 500_000
+MOST_NUMBERS = 10_001
+_DEEPEST = 100
 _CLOSERS = {"(": ")", "[": "]"}
-_MARKS = {*"()[]|"}
-_LIST_MARK = re.compile(r"\s*(?:[0-9]+[.)]|[-*\u2022])\s+")
-_FREE = -1  # The label of an edge that reads nothing.
+_DEFINITION = re.compile(r"\s*\{(\w+)\}\s*=(.*)")
+_RANGE = re.compile(r"(-?[0-9]{1,9})\s?\.\.\s?(-?[0-9]{1,9})(?:,([1-9][0-9]{0,8})(?=\s*[)|\]]|\s*$))?")
+_WILDCARD = r"(?<![^\s(|\[])\*(?![^\s)|\].,?!])"
+_SYNTAX = re.compile(rf"[()\[\]|]|\{{\w+\}}|{_RANGE.pattern}|{_WILDCARD}")
+_UNKNOWN = re.compile(r"[{<][^{}<>]*[}>]|[{}<>]|\$[^\W\d]\w*|[0-9]\.\.(?!\.)|(?<!\.)\.\.[0-9]")
 
 
-class _Grammar:
-    """A nondeterministic automaton. Node 0 begins every sentence, and node 1 ends it, after a closing space."""
-
-    def __init__(self, alphabet: Alphabet, speller: Speller) -> None:
-        self._alphabet = alphabet
-        self._speller = speller
-        self._edges: list[list[tuple[int, int]]] = [[], []]
-
-    def _follow(self, node: int, label: int) -> int:
-        if len(self._edges) >= 2 * MOST_STATES:
-            raise ConfigError(f"the list is too large: it passes {2 * MOST_STATES} letters")
-        self._edges[node].append((label, len(self._edges)))
-        self._edges.append([])
-        return len(self._edges) - 1
-
-    def _join(self, ends: list[int]) -> int:
-        joint = self._follow(ends[0], _FREE)
-        for end in ends[1:]:
-            self._edges[end].append((_FREE, joint))
-        return joint
-
-    def add(self, line: str) -> None:
-        if slot := re.search(r"[{<][^{}<>]*[}>]", line):
-            raise ConfigError(f"{slot[0]} is not understood; list the choices as (this|that)")
-        in_words = "".join(each[0] if len(each) == 1 else f" ({'|'.join(each)}) " for each in self._speller.parts(line))
-        pieces = re.split(r"([()\[\]|])", in_words)
-        node = 0
-        groups: list[tuple[str, int, list[int]]] = [("", node, [])]  # The opener, its node, its finished choices.
-        for position, piece in enumerate(pieces):
-            opener, start, ends = groups[-1]
-            if piece in _CLOSERS:
-                groups.append((piece, node, []))
-            elif piece == "|":
-                ends.append(node)
-                node = start
-            elif piece in _MARKS:
-                if piece != _CLOSERS.get(opener):
-                    raise ConfigError(f"this {piece} closes nothing")
-                if opener == "[":
-                    ends.append(start)
-                node = self._join([node, *ends])
-                groups.pop()
-            else:
-                for label in self._spell(piece, position > 0, position < len(pieces) - 1):
-                    node = self._follow(node, label)
-        if len(groups) > 1:
-            raise ConfigError(f"a {groups[-1][0]} is never closed")
-        self._edges[self._join([node, *groups[0][2]])].append((self._alphabet.space, 1))
-
-    def _spell(self, piece: str, joined_left: bool, joined_right: bool) -> list[int]:
-        """A stand-in letter on a side that touches a bracket keeps the space or apostrophe there."""
-        left = "0" if joined_left else ""
-        right = "0" if joined_right else ""
-        text = normalise(left + piece + right).removeprefix(left).removesuffix(right)
-        return self._alphabet.spell(text if self._alphabet.space >= 0 else text.replace(" ", ""))
-
-    def _reach(self, nodes: Iterable[int], between_words: bool) -> frozenset[int]:
-        """All that needs no further label. Between words, a space is no label either."""
-        free = {_FREE, self._alphabet.space} if between_words else {_FREE}
-        found, waiting = set(), list(nodes)
-        while waiting:
-            if (node := waiting.pop()) not in found:
-                found.add(node)
-                waiting += [target for label, target in self._edges[node] if label in free]
-        return frozenset(found)
-
-    def determinise(self) -> Automaton:
-        queue = [(self._reach([0], True), True)]
-        numbers = {queue[0]: 0}
-        states: list[State] = []
-        for nodes, between_words in queue:
-            targets: dict[int, list[int]] = {}
-            for label, target in (edge for node in nodes for edge in self._edges[node]):
-                if label != _FREE and not (between_words and label == self._alphabet.space):
-                    targets.setdefault(label, []).append(target)
-            state = State(0 if 1 in nodes and states else math.inf)
-            for label, following in targets.items():
-                key = (self._reach(following, label == self._alphabet.space), label == self._alphabet.space)
-                if key not in numbers:
-                    numbers[key] = len(queue)
-                    queue.append(key)
-                state.arcs[label] = (0, numbers[key])
-            states.append(state)
-            if len(queue) > MOST_STATES:
-                raise ConfigError(f"the list is too large: it passes {MOST_STATES} states")
-        if len(states) == 1:
-            raise ConfigError("it has no phrases; write one sentence on each line")
-        return Automaton.of(states)
-
-
-def phrase_automaton(phrases: Phrases, alphabet: Alphabet, speller: Speller) -> Automaton:
-    """`phrases` is a file, or its lines."""
+def phrase_lines(phrases: Phrases) -> tuple[str, tuple[str, ...]]:
+    """What to call a list in messages, and its lines. `phrases` is a file, or its lines."""
     if isinstance(phrases, str | os.PathLike):
-        name, lines = os.fspath(phrases), read_text(Path(phrases)).splitlines()
-    else:
-        name, lines = "the phrase list", list(phrases)
-    grammar = _Grammar(alphabet, speller)
-    for number, line in enumerate(lines, 1):
-        sentence = re.sub(r"(^|\s)#(?![0-9]).*", "", line)
-        with naming(f"{name}, line {number}", ConfigError):
-            grammar.add(sentence[mark.end() :] if (mark := _LIST_MARK.match(sentence)) else sentence)
+        return os.fspath(phrases), tuple(read_text(Path(phrases)).splitlines())
+    lines = tuple(phrases)
+    for line in lines:
+        check_types(str, phrase=line)
+    return "the phrase list", lines
+
+
+def phrase_grammar(name: str, lines: Iterable[str], alphabet: Alphabet, speller: Speller) -> Grammar:
+    builder = GrammarBuilder(alphabet, speller)
+    add_phrases(builder, name, lines, lists={})
     with naming(name, ConfigError):
-        return grammar.determinise()
+        return builder.grammar(repeats=alphabet.space >= 0)
+
+
+def add_phrases(builder: GrammarBuilder, name: str, lines: Iterable[str], lists: Mapping[str, Expression]) -> None:
+    """A named list may be defined after the sentences that use it, but before any list that does."""
+    known, sentences = dict(lists), []
+    for number, line in enumerate(lines, 1):
+        text = without_remarks(line)
+        if definition := _DEFINITION.match(text):
+            with naming(f"{name}, line {number}", ConfigError):
+                known[definition[1]] = _named_list(definition[1], definition[2], known)
+        elif text.strip():
+            sentences.append((number, text))
+    for number, text in sentences:
+        with naming(f"{name}, line {number}", ConfigError):
+            builder.add(_Line(f" {text} ", known, names_slots=True).expression())
+
+
+def _named_list(name: str, text: str, known: Mapping[str, Expression]) -> Expression:
+    if name in known:
+        raise ConfigError(f"{{{name}}} is defined twice")
+    if not text.strip():
+        raise ConfigError(f"{{{name}}} is empty; write its values as this | that")
+    if len(known) >= _DEEPEST and re.search(r"\{\w+\}", text):
+        raise ConfigError(f"only the first {_DEEPEST} lists may use others")
+    values = [value.strip() for value in text.split("|")]
+    if all(values) and not any(_SYNTAX.search(value) or _UNKNOWN.search(value) for value in values):
+        return Shared(Values(values))
+    return Shared(_Line(text, known, names_slots=False).expression())
+
+
+def numbers(first: int, last: int, step: int = 1) -> Values:
+    values = range(first, last + 1, step)
+    if not 0 < len(values) <= MOST_NUMBERS:
+        raise ConfigError(f"the range {first}..{last} has {len(values)} numbers; 1 to {MOST_NUMBERS} are supported")
+    return Values([str(value) for value in values])
+
+
+class _Line:
+    """Reads one line from left to right. If it `names_slots`, its ranges and wildcards are slots of their own."""
+
+    def __init__(self, text: str, lists: Mapping[str, Expression], names_slots: bool) -> None:
+        self._pieces = self._split(text)
+        self._lists = lists
+        self._names_slots = names_slots
+
+    @staticmethod
+    def _split(text: str) -> Iterator[tuple[str, bool]]:
+        """Each piece, and whether it is syntax."""
+        position = 0
+        for match in _SYNTAX.finditer(text):
+            yield text[position : match.start()], False
+            yield match[0], True
+            position = match.end()
+        yield text[position:], False
+
+    def expression(self, opener: str = "", depth: int = 0) -> Expression:
+        """All up to the bracket that closes `opener`."""
+        if depth > _DEEPEST:
+            raise ConfigError(f"its brackets are more than {_DEEPEST} deep")
+        options: list[list[Expression]] = [[]]
+        for piece, is_syntax in self._pieces:
+            if not is_syntax:
+                options[-1].append(self._text(piece, opener))
+            elif piece == "|":
+                options.append([])
+            elif piece in _CLOSERS:
+                options[-1].append(self.expression(piece, depth + 1))
+            elif piece == _CLOSERS.get(opener):
+                break
+            elif piece in _CLOSERS.values():
+                raise ConfigError(f"this {piece} closes nothing")
+            else:
+                options[-1].append(self._slot(piece))
+        else:
+            if opener:
+                raise ConfigError(f"a {opener} is never closed")
+        if opener == "[":
+            options.append([])
+        return Choice([Series(parts) for parts in options])
+
+    def _text(self, piece: str, opener: str) -> str:
+        if unknown := _UNKNOWN.search(piece):
+            raise ConfigError(f"{unknown[0]} is not understood; the choices are (this|that), 1..10, {{list}} and *")
+        if opener == "(" and ";" in piece:
+            raise ConfigError("(this;that) is not understood; write out both orders")
+        return piece
+
+    def _slot(self, piece: str) -> Expression:
+        if piece.startswith("{"):
+            if piece[1:-1] not in self._lists:
+                raise ConfigError(f"{piece} is not defined; give its choices in a line such as {piece} = this | that")
+            return Slot(piece[1:-1], self._lists[piece[1:-1]])
+        bounds = _RANGE.fullmatch(piece)
+        body = numbers(int(bounds[1]), int(bounds[2]), int(bounds[3] or 1)) if bounds else Wildcard()
+        return Slot("number" if bounds else "text", body) if self._names_slots else body

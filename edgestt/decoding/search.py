@@ -13,6 +13,7 @@ from edgestt import core
 from edgestt.errors import ConfigError
 from edgestt.lm.automaton import Automaton
 from edgestt.lm.scorer import Scorer
+from edgestt.lm.walker import Walker
 from edgestt.text.alphabet import LONGEST_LABEL, Alphabet
 
 WIDEST_BEAM = 4096
@@ -28,14 +29,14 @@ def check_beam_width(width: int) -> None:
 
 
 class Bias(ctypes.Structure):
-    """What a search knows beyond the sound. It is not changed once a search uses it, so many can share it."""
+    """What a search knows beyond the sound. Many searches can share it, unless it has phrases."""
 
     _fields_ = [
         ("labels", c_void_p),
         ("model", c_void_p),
         ("vocabulary", c_void_p),
-        ("phrases", c_void_p),
         ("hot_words", c_void_p),
+        ("phrases", c_void_p),
         ("label_count", c_uint32),
         ("space", c_int32),
         ("byte_mode", c_uint32),
@@ -48,7 +49,7 @@ class Bias(ctypes.Structure):
         self,
         alphabet: Alphabet,
         scorer: Scorer | None = None,
-        phrases: Automaton | None = None,
+        phrases: Walker | None = None,
         hot_words: Automaton | None = None,
     ) -> None:
         texts = b"".join(bytes([len(label)]) + label.ljust(LONGEST_LABEL) for label in alphabet.labels)
@@ -62,7 +63,7 @@ class Bias(ctypes.Structure):
             self.beta = scorer.beta
             self.unknown_letter = scorer.unknown_letter
         if phrases:
-            self.phrases = ctypes.addressof(phrases)
+            self.phrases = phrases.address
         if hot_words:
             self.hot_words = ctypes.addressof(hot_words)
         self._kept_alive = (labels, scorer, phrases, hot_words)
@@ -70,7 +71,7 @@ class Bias(ctypes.Structure):
     @property
     def is_closed(self) -> bool:
         """Whether some spellings are barred."""
-        return bool(self.phrases or math.isinf(self.unknown_letter))
+        return math.isinf(self.unknown_letter)
 
 
 class Options(ctypes.Structure):

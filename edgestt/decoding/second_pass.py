@@ -10,7 +10,7 @@ from edgestt.decoding.alignment import Letters
 from edgestt.decoding.check import Check
 from edgestt.decoding.hotwords import HotWord
 from edgestt.decoding.hotwriting import HotSpellings
-from edgestt.decoding.reading import DecoderPrograms
+from edgestt.decoding.reading import DecoderPrograms, Reading
 from edgestt.decoding.segments import SearchSettings
 from edgestt.decoding.writing import write
 from edgestt.results import Alternative, Segment, Word
@@ -47,15 +47,18 @@ class SecondPass:
         self._words: list[Word] = []
         self._word_after_cut: Word | None = None
 
-    def rewrite(self, passage: Passage, audio_seconds: float) -> None:
+    def rewrite(self, passage: Passage, audio_seconds: float) -> Reading:
+        """Return the decoder at the passage's start, where it can weigh other texts."""
+        reading = self._programs.begin(passage.frames)
         heard = " ".join(word.word for word in passage.heard)
         goes_on = passage.heard[-1].start >= passage.cut_seconds
-        text = write(self._programs.begin(passage.frames), heard, self._hot, goes_on)
+        text = write(reading, heard, self._hot, goes_on)
         self._programs.rest()
         words = self._check.words(text, passage.heard, passage.letters, audio_seconds)
         kept = [word for word in words if word.start < passage.cut_seconds]
         self._words += self._following_on(kept)
         self._word_after_cut = next(iter(words[len(kept) :]), None)
+        return reading
 
     def keep(self, heard: Sequence[Word]) -> None:
         """Let a passage's words stand as the first pass had them."""
@@ -69,7 +72,7 @@ class SecondPass:
             return []
         final = Alternative(self._settings.vocabulary.spellings.applied(words), score=segment.alternatives[0].score)
         others = [each for each in segment.alternatives if each.text != final.text]
-        return [replace(segment, alternatives=(final, *others)[: self._settings.alternatives])]
+        return [Segment((final, *others)[: self._settings.alternatives])]
 
     def _following_on(self, words: list[Word]) -> list[Word]:
         """Only the passage before can know whether this one's first word takes a capital."""

@@ -5,6 +5,7 @@ import itertools
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import Self
 
 import numpy as np
 
@@ -17,11 +18,7 @@ from edgestt.results import Alternative, Segment, Word
 # are barred, the right word may need letters that were hardly heard, so the search looks further.
 OPEN_PRUNING = (2e-4, 14.0)
 CLOSED_PRUNING = (1e-5, 30.0)
-PHRASE_PRUNING = (1e-7, 40.0)
 _OPEN_SECONDS = 15.0  # Older text is settled.
-
-# How much worse than the likeliest labels a listed phrase may fit, as a natural log: in all, and per letter.
-PHRASE_SHORTFALL = (8.0, 0.25)
 
 
 @dataclass(frozen=True)
@@ -49,13 +46,10 @@ class SearchSettings:
 
     def search(self) -> Search:
         bias = self.vocabulary.bias
-        if bias.phrases:
-            label_floor, score_range = PHRASE_PRUNING
-        else:
-            label_floor, score_range = CLOSED_PRUNING if bias.is_closed else OPEN_PRUNING
+        label_floor, score_range = CLOSED_PRUNING if bias.is_closed else OPEN_PRUNING
         options = Options(
             beam_width=self.beam_width,
-            greedy=self.beam_width == 1 and not (bias.model or bias.phrases or bias.hot_words),
+            greedy=self.beam_width == 1 and not (bias.model or bias.hot_words),
             label_floor=label_floor,
             score_range=score_range,
             open_frames=self._frames(_OPEN_SECONDS),
@@ -95,7 +89,7 @@ class Segmenter:
         self._settings = settings
         self.search = settings.search()
 
-    def fork(self) -> "Segmenter":
+    def fork(self) -> Self:
         twin = copy.copy(self)
         twin.search = self.search.fork()
         return twin
@@ -104,20 +98,28 @@ class Segmenter:
         segments = []
         while len(probabilities):
             used, at_endpoint = self.search.push(probabilities)
+            self._take(probabilities[:used])
             probabilities = probabilities[used:]
             if at_endpoint:
-                segments += self.current(audio_seconds, ending=True)
-                self.search.restart()
+                segments += self.end(audio_seconds)
         return segments
 
+    def end(self, audio_seconds: float) -> list[Segment]:
+        """End the segment in progress, and begin the next."""
+        segments = self.current(audio_seconds, ending=True)
+        self.search.restart()
+        return segments
+
+    def shown(self, audio_seconds: float) -> list[Segment]:
+        """What a partial result shows of the segment in progress."""
+        return self.current(audio_seconds, ending=False)
+
+    def _take(self, probabilities: np.ndarray) -> None:
+        """The search has read these frames."""
+
     def current(self, audio_seconds: float, ending: bool) -> list[Segment]:
-        """The segment in progress, if it has words. With a phrase list, only a whole match counts."""
+        """The segment in progress, if it has words."""
         settings = self._settings
-        if settings.vocabulary.phrases:
-            allowed, per_letter = PHRASE_SHORTFALL
-            found = self.search.best(settings.alternatives, ending=True)
-            found = [each for each in found if each.shortfall <= allowed + per_letter * len(each.tokens)]
-        else:
-            found = self.search.best(settings.alternatives, ending)
+        found = self.search.best(settings.alternatives, ending)
         alternatives = tuple(Alternative(settings.words(each, audio_seconds), each.score) for each in found)
         return [Segment(alternatives)] if alternatives and alternatives[0].words else []

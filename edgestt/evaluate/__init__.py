@@ -3,3 +3,4 @@
 from pathlib import Path
 
 EXAMPLE = Path(__file__).with_name("speech.flac")
+COMMAND_SECONDS = 3

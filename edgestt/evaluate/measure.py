@@ -13,6 +13,7 @@ import numpy as np
 
 from edgestt import EdgeSTTError, Recognizer
 from edgestt.audio.samples import read_samples
+from edgestt.evaluate import COMMAND_SECONDS
 from edgestt.system import host
 
 _WARM_UP_SECONDS = 3
@@ -22,7 +23,10 @@ _BLOCK_SECONDS = 0.08
 
 @dataclass(frozen=True)
 class Run:
-    """The median pass gives `rtf`, `stages` and `cpu_percent`; the latencies come from a live pass."""
+    """The median pass gives `rtf`, `stages` and `cpu_percent`; the latencies come from a live pass.
+
+    `command_wait_ms` runs from the end of three seconds of live speech to their final text.
+    """
 
     delegate: str
     device: str
@@ -39,6 +43,8 @@ class Run:
     chunk_ms_p95: float
     load_seconds: float
     peak_memory_mb: float
+    passes: int = 1
+    command_wait_ms: float = 0.0
 
     @property
     def on_gpu(self) -> bool:
@@ -57,6 +63,14 @@ def _live_pass(recognizer: Recognizer, samples: np.ndarray) -> tuple[float, list
             latencies.append(1000 * (time.perf_counter() - started))
         acoustic = result.stages["acoustic"]
     return result.rtf, latencies
+
+
+def _command_wait_ms(recognizer: Recognizer, samples: np.ndarray) -> float:
+    stream = recognizer.stream()
+    stream.feed(samples[: COMMAND_SECONDS * recognizer.sample_rate])
+    started = time.perf_counter()
+    stream.finish()
+    return 1000 * (time.perf_counter() - started)
 
 
 def _measure(recognizer: Recognizer, audio: Path, repeats: int, live: bool) -> Run:
@@ -88,6 +102,8 @@ def _measure(recognizer: Recognizer, audio: Path, repeats: int, live: bool) -> R
         chunk_ms_p95=float(np.percentile(latencies, 95)),
         load_seconds=recognizer.load_seconds,
         peak_memory_mb=host.memory_megabytes("VmHWM"),
+        passes=recognizer.passes,
+        command_wait_ms=statistics.median(_command_wait_ms(recognizer, samples) for _ in range(repeats)),
     )
 
 
@@ -109,6 +125,7 @@ def measure(settings: dict[str, Any], audio: Path, repeats: int, live: bool) -> 
 
 def _answer(settings: dict[str, Any], audio: str, repeats: int, live: bool) -> dict[str, Any]:
     recognizer = Recognizer(**settings)
+    recognizer.stream()
     return asdict(_measure(recognizer, Path(audio), repeats, live)) if repeats else {}
 
 

@@ -14,7 +14,10 @@ _NOISE = 0.05  # A smaller difference between two runs is not called a gain.
 
 @dataclass(frozen=True)
 class Report:
-    """`skipped` gives the reason for each delegate that did not run. `estimate` is for the same mode as the runs."""
+    """`skipped` gives the reason for each delegate that did not run. `estimate` is for the same mode as the runs.
+
+    `command_wait_estimate` is a range of seconds.
+    """
 
     board: Board
     model: str
@@ -26,13 +29,25 @@ class Report:
     estimate: Estimate | None
     live_estimate: Estimate | None
     warnings: list[str]
+    command_wait_estimate: tuple[float, float] | None = None
 
     @property
     def fastest(self) -> Run:
         return min(self.runs, key=lambda run: run.rtf)
 
+    @property
+    def peak_memory_mb(self) -> float:
+        """An OpenCL driver that runs on the CPU is large, and would never be chosen."""
+        usable = [run for run in self.runs if run.on_gpu or run.delegate != "opencl"]
+        return max(run.peak_memory_mb for run in usable or self.runs)
+
+    @property
+    def fits_memory(self) -> bool:
+        return self.peak_memory_mb <= self.board.memory_budget_mb
+
     def fields(self) -> dict[str, Any]:
-        return asdict(self) | {"board": self.board.name, "verdict": " ".join(self.verdict())}
+        found = {"fits_memory": self.fits_memory, "verdict": " ".join(self.verdict())}
+        return asdict(self) | {"board": self.board.name} | found
 
     def verdict(self) -> Iterator[str]:
         best = self.fastest
@@ -45,6 +60,9 @@ class Report:
         slowest = max(STAGES, key=best.stages.__getitem__)
         share = best.stages[slowest] / sum(best.stages.values())
         yield f"The slowest stage is {slowest}, with {share:.0%} of the time."
+        fits = "fits" if self.fits_memory else "does not fit"
+        budget = f"the profile's memory budget of {self.board.memory_budget_mb:g} MB"
+        yield f"At {self.peak_memory_mb:.0f} MB, it {fits} {budget}."
         yield self._gpu_verdict()
         if self.estimate:
             low, high = self.estimate.rtf_low, self.estimate.rtf_high

@@ -53,6 +53,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             offsets=tuple(description["offsets"]),
             mean=arrays["mean"],
             deviation=arrays["deviation"],
+            shortest_live_chunk=int(description.get("shortest_live_chunk") or 0) or None,
         )
         alphabet = Alphabet.of(description["alphabet"])
         acoustic = from_description(description["acoustic"], arrays, folder / WEIGHTS)
@@ -105,6 +106,7 @@ def save_folder(folder: Path, model: Model, has_decoder: bool) -> None:
         "language": model.language,
         "alphabet": [label.decode() for label in model.alphabet.labels],
         "windows": {"file": asdict(steps.file_windows), "live": asdict(steps.live_windows)},
+        "shortest_live_chunk": steps.shortest_live_chunk,
         "offsets": steps.offsets,
         "acoustic": acoustic,
         "decoder": has_decoder,

@@ -11,16 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import edgestt.models
 from edgestt.errors import ModelError
 from edgestt.families import folder, parts
 from edgestt.families.model import Model
 from edgestt.families.safetensors import Tensors
 from edgestt.system.archive import map_archive
-from edgestt.system.files import cache_folder, replacing, writable_cache_path
+from edgestt.system.files import cache_folder, data_folder, replacing, writable_cache_path
 from edgestt.text.tokens import Tokens, pieces_of
 
-MODELS = Path(edgestt.models.__file__).parent
+MODELS = data_folder("models")
 _CONVERSION = 1  # Raise it when a change to families/whisper.py gives other weights.
 _PARTS = ("encoder", "decoder")
 

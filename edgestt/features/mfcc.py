@@ -105,6 +105,9 @@ class MfccStream:
         self._frames = np.concatenate([self._frames, self._edge])
         yield self._take()
 
+    def ahead(self) -> np.ndarray:
+        return np.empty(0)
+
     def _analyse(self, count: int) -> None:
         frames = frames_of(self._samples[:count], self._spec.window, self._spec.step)
         self._frames = np.concatenate([self._frames, self._mfcc(frames)])

@@ -1,23 +1,27 @@
 """How an acoustic network reads an encoder: in which windows, and which frames make one of its steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgestt.errors import ModelError
 from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
-from edgestt.features.windows import FRAMES_PER_STEP, TAIL, WindowShape
+from edgestt.features.windows import FRAMES_PER_STEP, TAIL, WindowShape, whole_steps
 
 
 @dataclass(frozen=True, eq=False)
 class StepSpec:
-    """Steps made of encoder frames. A step reads the standardised frames at `offsets` from its own first frame."""
+    """Steps made of encoder frames. A step reads the standardised frames at `offsets` from its own first frame.
+
+    `shortest_live_chunk` is the shortest that the network was trained on, if that is not the live windows' own.
+    """
 
     file_windows: WindowShape
     live_windows: WindowShape
     offsets: tuple[int, ...]
     mean: np.ndarray
     deviation: np.ndarray
+    shortest_live_chunk: int | None = None
 
     sample_rate = SAMPLE_RATE
     frames_per_step = FRAMES_PER_STEP
@@ -43,6 +47,13 @@ class StepSpec:
     @property
     def longest_window(self) -> int:
         return max(self.file_windows.first_frames, self.live_windows.first_frames) + TAIL + self.look_ahead
+
+    def with_live_chunk(self, seconds: float) -> "StepSpec":
+        """The same, with the live chunk as near to that length as the network allows."""
+        longest = self.live_windows.chunk
+        wished = whole_steps(round(seconds * SAMPLE_RATE / FRAME_SAMPLES))
+        chunk = min(max(wished, self.shortest_live_chunk or longest), longest)
+        return replace(self, live_windows=replace(self.live_windows, chunk=chunk))
 
     def windows(self, live: bool) -> WindowShape:
         return self.live_windows if live else self.file_windows

@@ -1,22 +1,27 @@
-"""One Wyoming client: its messages, within limits, and its utterance in progress."""
+"""One Wyoming client: its messages, within limits, and its request in progress."""
 
 import asyncio
+import contextlib
+import json
+import operator
 import time
+from collections.abc import AsyncIterator
 from typing import cast
 
 from wyoming.asr import Transcribe, Transcript, TranscriptChunk, TranscriptStart, TranscriptStop
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
-from wyoming.info import Describe, Info
+from wyoming.info import Describe
 from wyoming.ping import Ping, Pong
 
-from edgestt import AudioError, Recognizer, Result
-from edgestt.audio.pcm import PcmDecoder, PcmFormat
+from edgestt import AudioError
+from edgestt.audio.pcm import PcmFormat
 from edgestt.errors import EdgeSTTError
-from edgestt.output.style import in_style, on_one_line
+from edgestt.live.service import Request, Service
 
 LONGEST_HEADER_BYTES = 1 << 18
-LARGEST_PART_BYTES = 1 << 23
+LARGEST_DATA_BYTES = 1 << 20
+LARGEST_PAYLOAD_BYTES = 1 << 23
 _PIECE_BYTES = 1 << 16  # A long message is decoded in pieces, so that other clients get their turns.
 _ENCODINGS = {1: "u8", 2: "s16le", 3: "s24le", 4: "s32le"}
 
@@ -26,11 +31,15 @@ class ProtocolError(EdgeSTTError):
 
 
 class _LimitedReader:
-    """The library reads whatever length a header claims, and takes rubbish for the end of the stream."""
+    """The library reads whatever length a header claims, and takes rubbish for the end of the stream.
+
+    So it is shown no payload. That is taken in pieces, which keeps a client's memory small.
+    """
 
     def __init__(self, reader: asyncio.StreamReader) -> None:
         self._reader = reader
         self.at_end = False
+        self.payload_left = 0
 
     async def readline(self) -> bytes:
         try:
@@ -38,12 +47,25 @@ class _LimitedReader:
         except ValueError as error:
             raise ProtocolError(f"a header passes the limit of {LONGEST_HEADER_BYTES} bytes") from error
         self.at_end = not line
-        return line
+        if self.at_end:
+            return line
+        header = json.loads(line)
+        self.payload_left = _checked_length(header.pop("payload_length", None) or 0, LARGEST_PAYLOAD_BYTES)
+        return json.dumps(header).encode()
 
     async def readexactly(self, count: int) -> bytes:
-        if count > LARGEST_PART_BYTES:
-            raise ProtocolError(f"a message of {count} bytes passes the limit of {LARGEST_PART_BYTES}")
-        return await self._reader.readexactly(count)
+        return await self._reader.readexactly(_checked_length(count, LARGEST_DATA_BYTES))
+
+    async def payload_piece(self) -> bytes:
+        piece = await self._reader.readexactly(min(self.payload_left, _PIECE_BYTES))
+        self.payload_left -= len(piece)
+        return piece
+
+
+def _checked_length(count: int, most: int) -> int:
+    if operator.index(count) > most:
+        raise ProtocolError(f"a message of {count} bytes passes the limit of {most}")
+    return max(count, 0)
 
 
 def _audio_format(event: Event) -> PcmFormat:
@@ -53,57 +75,55 @@ def _audio_format(event: Event) -> PcmFormat:
     return PcmFormat(rate, channels, _ENCODINGS[width])
 
 
-class _Utterance:
-    def __init__(self, recognizer: Recognizer, form: PcmFormat) -> None:
-        self.pcm = PcmDecoder(form)
-        self.stream = recognizer.stream()
-        self.text_sent = ""
-
-    def hear(self, data: bytes) -> Result:
-        self.stream.feed(self.pcm(data), self.pcm.form.sample_rate)
-        return self.stream.partial()
-
-
 class Connection:
     """`waiting_since` is when we began to wait for the client, or None while we work for it."""
 
     def __init__(
-        self, recognizer: Recognizer, info: Info, style: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, service: Service, idle_seconds: float, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         self.waiting_since: float | None = time.monotonic()
         self.writer = writer
-        self._recognizer = recognizer
-        self._info = info
-        self._style = style
-        self._language = info.asr[0].models[0].languages[0]
+        self._service = service
+        self._idle_seconds = idle_seconds
         self._reader = _LimitedReader(reader)
-        self._utterance: _Utterance | None = None
+        self._request: Request | None = None
+        self._requested_words: list[object] = []
 
-    async def serve(self, idle_seconds: float) -> None:
+    async def serve(self) -> None:
         while True:
-            self.waiting_since = time.monotonic()
-            try:
-                async with asyncio.timeout(idle_seconds):
-                    await self.writer.drain()
-                    event = await self._read()
-            except TimeoutError:
-                raise ProtocolError(f"it was idle for {idle_seconds:g} s") from None
+            async with self._waiting():
+                await self.writer.drain()
+                event = await self._read()
             if event is None:
                 return
-            self.waiting_since = None
             await self._handle(event)
+            async for _ in self._payload():  # One that was not wanted.
+                pass
+
+    @contextlib.asynccontextmanager
+    async def _waiting(self) -> AsyncIterator[None]:
+        self.waiting_since = time.monotonic()
+        try:
+            async with asyncio.timeout(self._idle_seconds):
+                yield
+        except TimeoutError:
+            raise ProtocolError(f"it was idle for {self._idle_seconds:g} s") from None
+        self.waiting_since = None
+
+    async def _payload(self) -> AsyncIterator[bytes]:
+        while self._reader.payload_left:
+            async with self._waiting():
+                piece = await self._reader.payload_piece()
+            yield piece
 
     async def send(self, message: Eventable) -> None:
         """This never waits for a client that does not read; `serve` does that, under its time limit."""
         await async_write_event(message.event(), cast(asyncio.StreamWriter, _Unwaiting(self.writer)))
 
-    def _text(self, result: Result) -> str:
-        return on_one_line(in_style(result, self._style))
-
     async def _read(self) -> Event | None:
         try:
             event = await async_read_event(cast(asyncio.StreamReader, self._reader))
-        except (AttributeError, KeyError, TypeError, RecursionError):
+        except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
             event = None
         if not self._reader.at_end and not (event and isinstance(event.data, dict)):
             raise ProtocolError("it sent something that is not a Wyoming event")
@@ -112,43 +132,45 @@ class Connection:
     async def _handle(self, event: Event) -> None:
         """As the protocol asks, unknown events are dropped."""
         if Describe.is_type(event.type):
-            await self.send(self._info)
+            await self.send(self._service.info())
         elif Ping.is_type(event.type):
             await self.send(Pong(Ping.from_event(event).text))
         elif Transcribe.is_type(event.type):
-            self._utterance = None
+            self._request = None
+            lists = [event.data.get("transcript_names"), event.data.get("transcript_terms")]
+            self._requested_words = [word for words in lists if isinstance(words, list) for word in words]
         elif AudioStart.is_type(event.type):
             await self._begin(_audio_format(event))
         elif AudioChunk.is_type(event.type):
-            await self._hear(_audio_format(event), event.payload or b"")
+            await self._hear(_audio_format(event))
         elif AudioStop.is_type(event.type):
             await self._finish()
 
-    async def _begin(self, form: PcmFormat) -> _Utterance:
-        self._utterance = _Utterance(self._recognizer, form)
-        await self.send(TranscriptStart(language=self._language))
-        return self._utterance
+    async def _begin(self, form: PcmFormat) -> Request:
+        self._request = await asyncio.to_thread(Request, self._service, form, self._requested_words)
+        await self.send(TranscriptStart(language=self._service.language))
+        return self._request
 
-    async def _hear(self, form: PcmFormat, data: bytes) -> None:
-        utterance = self._utterance or await self._begin(form)
-        if form != utterance.pcm.form:
-            raise AudioError(f"the audio changed from {utterance.pcm.form} to {form} within an utterance")
-        for start in range(0, len(data), _PIECE_BYTES):
+    async def _hear(self, form: PcmFormat) -> None:
+        request = self._request or await self._begin(form)
+        if form != request.pcm.form:
+            raise AudioError(f"the audio changed from {request.pcm.form} to {form} within an utterance")
+        async for piece in self._payload():
             if self.writer.is_closing():
                 raise ConnectionResetError
-            text = self._text(await asyncio.to_thread(utterance.hear, data[start : start + _PIECE_BYTES]))
+            text = await asyncio.to_thread(request.hear, piece)
             # Each chunk replaces the last, so a client that is not reading yet misses nothing.
-            if text != utterance.text_sent and not self.writer.transport.get_write_buffer_size():
-                utterance.text_sent = text
+            if text != request.text_sent and not self.writer.transport.get_write_buffer_size():
+                request.text_sent = text
                 await self.send(TranscriptChunk(text))
 
     async def _finish(self) -> None:
-        utterance = self._utterance or await self._begin(PcmFormat(self._recognizer.sample_rate, 1, "s16le"))
-        self._utterance = None
-        text = self._text(await asyncio.to_thread(utterance.stream.finish))
-        if text != utterance.text_sent:
-            await self.send(TranscriptChunk(text))
-        await self.send(Transcript(text, language=self._language))
+        request = self._request or await self._begin(PcmFormat(self._service.recognizer.sample_rate, 1, "s16le"))
+        self._request, self._requested_words = None, []
+        recent, whole = await asyncio.to_thread(request.finish)
+        if recent != request.text_sent:
+            await self.send(TranscriptChunk(recent))
+        await self.send(Transcript(whole, language=self._service.language))
         await self.send(TranscriptStop())
 
 

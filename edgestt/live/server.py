@@ -8,15 +8,17 @@ import signal
 import socket
 import time
 import urllib.parse
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from wyoming.error import Error
-from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 
-from edgestt import ConfigError, EdgeSTTError, Recognizer, __version__
+from edgestt import ConfigError, EdgeSTTError
 from edgestt.live.connection import LONGEST_HEADER_BYTES, Connection, ProtocolError
+from edgestt.live.discovery import announced
+from edgestt.live.service import Service
 
 _GIVES_WAY_SECONDS = 5.0  # When the server is full, a client silent for this long loses its place.
 _FAREWELL_SECONDS = 2.0
@@ -40,42 +42,44 @@ def parse_uri(uri: str) -> Path | tuple[str, int]:
     raise ConfigError(f"{uri!r} is neither tcp://HOST:PORT nor unix://PATH")
 
 
-def _info(recognizer: Recognizer, language: str) -> Info:
-    maker = Attribution("edgestt", "")
-    model = AsrModel(recognizer.model, maker, True, recognizer.model, __version__, [language])
-    program = AsrProgram("edgestt", maker, True, "Offline streaming speech-to-text", __version__, [model], True)
-    return Info(asr=[program])
-
-
 def _is_served(path: Path) -> bool:
     with socket.socket(socket.AF_UNIX) as probe:
         return probe.connect_ex(str(path)) == 0
 
 
 class Server:
-    def __init__(self, recognizer: Recognizer, language: str, limits: Limits, style: str) -> None:
-        recognizer.stream()  # The first live stream loads what they all share.
-        self._style = style
-        self._recognizer = recognizer
-        self._info = _info(recognizer, language)
+    def __init__(self, service: Service, limits: Limits, reload: Callable[[], None], announces: bool) -> None:
+        service.recognizer.stream()  # The first live stream loads what they all share.
+        self._service = service
         self._limits = limits
+        self._reload = reload
+        self._announces = announces
         self._connections: set[Connection] = set()
 
     async def run(self, address: Path | tuple[str, int]) -> None:
-        """Serve until SIGINT or SIGTERM."""
+        """Serve until SIGINT or SIGTERM. SIGHUP reads the vocabulary's files again."""
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
         # A worker for each client, so that none waits behind second passes.
         loop.set_default_executor(ThreadPoolExecutor(self._limits.clients))
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop.set)
+        loop.add_signal_handler(signal.SIGHUP, lambda: loop.run_in_executor(None, self._try_reload))
         server = await self._listen(address)
-        await stop.wait()
+        async with announced(server) if self._announces else contextlib.nullcontext():
+            await stop.wait()
         server.close()
         for connection in self._connections:
             connection.writer.transport.abort()
         if isinstance(address, Path):
             address.unlink(missing_ok=True)
         await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+
+    def _try_reload(self) -> None:
+        try:
+            self._reload()
+            _log.info("reloaded the vocabulary")
+        except EdgeSTTError as error:
+            _log.warning("%s; the vocabulary stays as it was", error)
 
     async def _listen(self, address: Path | tuple[str, int]) -> asyncio.Server:
         try:
@@ -92,7 +96,7 @@ class Server:
                     _log.warning("the protocol has no authentication: anyone who reaches %s can use it", uri)
         except OSError as error:
             raise ConfigError(f"cannot listen on {address}: {error.strerror or error}") from error
-        recognizer = self._recognizer
+        recognizer = self._service.recognizer
         _log.info("serving %s at %s; %s on %s", recognizer.model, uri, recognizer.delegate, recognizer.device)
         return server
 
@@ -108,10 +112,10 @@ class Server:
         self._connections.add(newcomer)
 
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        connection = Connection(self._recognizer, self._info, self._style, reader, writer)
+        connection = Connection(self._service, self._limits.idle_seconds, reader, writer)
         try:
             self._admit(connection)
-            await connection.serve(self._limits.idle_seconds)
+            await connection.serve()
         except EdgeSTTError as error:
             _log.warning("dropped a client: %s", error)
             await connection.send(Error(str(error), type(error).__name__))

@@ -32,9 +32,10 @@ def _text(transcript: Transcript) -> str:
 
 
 def segment_fields(segment: Segment) -> dict[str, object]:
-    return {name: getattr(segment, name) for name in ("text", "written", "start", "end", "confidence")} | _speaker(
-        segment
-    )
+    names = ["text", "written", "start", "end", "confidence"]
+    if segment.matched is not None:
+        names += ["matched", "slots"]
+    return {name: getattr(segment, name) for name in names} | _speaker(segment)
 
 
 def _speaker(segment: Segment) -> dict[str, object]:

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import edgestt.boards
 from edgestt.decoding.search import WIDEST_BEAM
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS, GpuLimits
 from edgestt.errors import ConfigError, naming
 from edgestt.system import host
+from edgestt.system.files import data_folder
 from edgestt.system.textfile import read_text
 
-VERSION = 2  # Version 1 lacks `passes`.
+VERSION = 2  # Version 1 lacks `passes` and `live_window_seconds`.
 _TWO_PASSES_MB = 320
 PREFERRED, CANDIDATE, RULED_OUT = USES = ("preferred", "candidate", "ruled-out")
-_FOLDER = Path(edgestt.boards.__file__).parent
+_FOLDER = data_folder("boards")
 _FALLBACK = "generic"
 _REQUIRED: Any = object()
 
@@ -57,6 +57,7 @@ class Board:
     passes: int
     chunk_seconds: float
     live_chunk_seconds: float
+    live_window_seconds: float
     memory_budget_mb: float
     delegates: list[Choice]
     gpu_limits: GpuLimits
@@ -147,7 +148,14 @@ def _board(name: str, values: dict[str, Any]) -> Board:
     top.number("version", 1, VERSION)
     match = top.table("match", "compatible", "dmi_boards")
     settings = top.table(
-        "settings", "threads", "beam_width", "passes", "chunk_seconds", "live_chunk_seconds", "memory_budget_mb"
+        "settings",
+        "threads",
+        "beam_width",
+        "passes",
+        "chunk_seconds",
+        "live_chunk_seconds",
+        "live_window_seconds",
+        "memory_budget_mb",
     )
     opencl = top.table("opencl", "largest_group", "largest_buffer_mb", "memory_mb", "setup")
     memory_budget_mb = settings.number("memory_budget_mb", 1.0, default=500)
@@ -162,6 +170,7 @@ def _board(name: str, values: dict[str, Any]) -> Board:
         passes=settings.number("passes", 1, 2, default=2 if memory_budget_mb >= _TWO_PASSES_MB else 1),
         chunk_seconds=settings.number("chunk_seconds", 0.02, 10, 1.28),
         live_chunk_seconds=settings.number("live_chunk_seconds", 0.02, 10, 0.32),
+        live_window_seconds=settings.number("live_window_seconds", 0.02, 10, 10),
         memory_budget_mb=memory_budget_mb,
         delegates=_choices(top),
         gpu_limits=GpuLimits(

@@ -11,6 +11,8 @@ from edgestt.features.steps import StepSpec
 from edgestt.features.windows import Window, Windower
 from edgestt.pipeline.encoder import Encoder, Memory
 
+_UNUSABLE_FRAMES = 2  # At a window's very end.
+
 
 class FeatureStream(Protocol):
     """Yields chunks [steps, width], whose sizes and values do not depend on how the samples were cut.
@@ -22,6 +24,9 @@ class FeatureStream(Protocol):
 
     def finish(self) -> Iterator[np.ndarray]: ...
 
+    def ahead(self) -> np.ndarray:
+        """Any steps past the last chunk that can be had for nothing. The next chunk gives them again, better."""
+
 
 @dataclass
 class EncodedStream:
@@ -31,6 +36,7 @@ class EncodedStream:
     encoder: Encoder
     windower: Windower
     memory: Memory = field(default_factory=Memory)
+    frames_ahead: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def __copy__(self) -> "EncodedStream":
         return replace(self, windower=copy.copy(self.windower))
@@ -41,6 +47,14 @@ class EncodedStream:
     def finish(self) -> Iterator[np.ndarray]:
         return map(self._steps, self.windower.finish())
 
+    def ahead(self) -> np.ndarray:
+        if len(self.frames_ahead) <= _UNUSABLE_FRAMES:
+            return np.empty(0)
+        filled = np.pad(self.frames_ahead, ((0, self.spec.look_ahead), (0, 0)), "edge")
+        return self.spec.steps(filled, 0, len(self.frames_ahead) - _UNUSABLE_FRAMES)
+
     def _steps(self, window: Window) -> np.ndarray:
         frames, self.memory = self.encoder.follow(window, self.windower.shape, self.memory)
+        if self.windower.shape.memory:  # Only live windows are worth it.
+            self.frames_ahead = frames[window.stop :]
         return self.spec.steps(frames, window.start, window.stop)

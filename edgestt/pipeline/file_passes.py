@@ -61,7 +61,7 @@ class FilePasses(TwoPasses):
         with self._clock.timing("frontend"):
             frames = encoder(self._held.cut(self._start, self._start + max(length + after, SHORTEST_WINDOW)))
             steps = self._spec.steps(frames, 0, length)
-        probabilities, _ = self.runner.run(steps, self._placement.model.acoustic.initial_state())
+        probabilities, _ = self._runner.run(steps, self._placement.model.acoustic.initial_state())
         return frames, probabilities
 
     def _rewrite(self, passage: Passage, seconds: float) -> None:

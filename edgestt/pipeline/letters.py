@@ -18,24 +18,24 @@ class AcousticRunner:
     """Runs the acoustic network for one stream, and notes how long it took and where."""
 
     def __init__(self, placement: Placement, clock: Clock) -> None:
-        self._placement = placement
-        self._clock = clock
+        self.placement = placement
+        self.clock = clock
         self._used: dict[str, Program] = {}
 
     @property
     def programs(self) -> list[Program]:
         """Each that has run, in order; before any has, the one that will."""
-        return list(self._used.values()) or [self._placement.acoustic]
+        return list(self._used.values()) or [self.placement.acoustic]
 
     def run(self, steps: np.ndarray, state: State) -> tuple[np.ndarray, State]:
         """Return probabilities [frames, labels + 1], and the new state."""
-        placement, parts = self._placement, []
+        placement, parts = self.placement, []
         for start in range(0, len(steps), placement.most_steps):
             started = time.perf_counter()
             output, program = placement.run_acoustic(steps[start : start + placement.most_steps], state)
             parts.append(softmax(output.values.reshape(-1, len(placement.model.alphabet.labels) + 1)))
-            self._clock.stages["acoustic"] += output.kernel_seconds or time.perf_counter() - started
-            self._clock.stages["transfer"] += output.transfer_seconds
+            self.clock.stages["acoustic"] += output.kernel_seconds or time.perf_counter() - started
+            self.clock.stages["transfer"] += output.transfer_seconds
             self._used[program.delegate] = program
             state = output.state
         return np.concatenate(parts), state
@@ -58,6 +58,11 @@ class LetterStream:
 
     def finish(self) -> Iterator[np.ndarray]:
         return self._run(self._features.finish())
+
+    def ahead(self) -> np.ndarray | None:
+        """Provisional probabilities for the audio that the last window held past its chunk."""
+        steps = self._features.ahead()
+        return self._runner.run(steps, self._state)[0] if len(steps) else None
 
     def _run(self, chunks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
         while True:

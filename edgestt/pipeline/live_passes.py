@@ -1,15 +1,16 @@
-"""Two passes over a live stream. The first runs in short windows, and a passage is encoded again when it has ended."""
+"""Two passes, live or with a phrase list: the first has its own windows, and each passage is encoded again."""
 
 import math
 
 import numpy as np
 
+from edgestt.decoding.reading import Reading
 from edgestt.decoding.second_pass import Passage
 from edgestt.decoding.segments import SearchSettings
+from edgestt.decoding.utterances import Utterance
 from edgestt.features.windows import SHORTEST_WINDOW, HeldAudio
-from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.letters import AcousticRunner
 from edgestt.pipeline.passages import BEFORE_SPEECH, EDGE, WINDOW, TwoPasses, with_limits
-from edgestt.pipeline.placement import Placement
 from edgestt.results import Segment, Word
 
 # In frames of 20 ms.
@@ -18,9 +19,9 @@ _CLOSING_SILENCE = 10
 
 
 class LivePasses(TwoPasses):
-    def __init__(self, placement: Placement, settings: SearchSettings, live: bool, clock: Clock) -> None:
-        super().__init__(placement, settings, live, clock)
-        self._encoder = placement.passage_encoder
+    def __init__(self, runner: AcousticRunner, settings: SearchSettings, live: bool) -> None:
+        super().__init__(runner, settings, live)
+        self._encoder = runner.placement.passage_encoder
         self._probabilities = np.empty((0, len(settings.vocabulary.alphabet.labels) + 1), np.float32)
 
     @property
@@ -40,10 +41,14 @@ class LivePasses(TwoPasses):
         current = self.segmenter.current(seconds, ending=False)
         segments = self._finish_each(ended, current, seconds)
         self._skip_silence(self._heard(current))
-        if len(self._probabilities) >= WINDOW:
+        while len(self._probabilities) >= WINDOW:
             cut = self._widest_pause(self._letters_of(self._probabilities))
             heard, stop = self._reaching_past(cut, self._heard(current))
-            self._rewrite(heard, stop, self._seconds(cut), seconds)
+            vocabulary = self._settings.vocabulary
+            if vocabulary.phrases and not vocabulary.fall_back:
+                self._second.keep([word for word in heard if word.start < self._seconds(cut)])
+            else:
+                self._rewrite(heard, stop, self._seconds(cut), seconds)
             self._move_to(cut)
         return segments
 
@@ -57,22 +62,39 @@ class LivePasses(TwoPasses):
             stop = max(self._start, min(stop, self._now))
             heard = self._heard([segment])
             self._skip_silence(heard, latest=stop)
-            self._rewrite(heard, stop, math.inf, seconds)
+            if isinstance(segment, Utterance):
+                segments += self._verdict(segment, heard, stop, seconds)
+            else:
+                self._rewrite(heard, stop, math.inf, seconds)
+                segments += self._second.finish(segment, before=math.inf)
             self._move_to(stop)
-            segments += self._second.finish(segment, before=math.inf)
         return segments
 
-    def _rewrite(self, heard: list[Word], stop: int, cut_seconds: float, seconds: float) -> None:
+    def _verdict(self, utterance: Utterance, heard: list[Word], stop: int, seconds: float) -> list[Segment]:
+        judge, is_whole = utterance.judge, len(heard) == len(utterance.words)
+        assert judge
+        with self._clock.timing("decode"):
+            clear = judge.clear_match() if is_whole and self._settings.alternatives == 1 else None
+        if clear:
+            return judge.segments([clear], [], seconds)
+        reading = self._rewrite(heard, stop, math.inf, seconds)
+        free = self._second.finish(utterance, before=math.inf)
+        words = free[0].words if free else ()
+        with self._clock.timing("second_pass"):
+            proposals = judge.by_decoder(words, reading) if reading and is_whole else judge.by_letters(words)
+        return judge.segments(proposals, free if reading or utterance.has_free_words else [], seconds)
+
+    def _rewrite(self, heard: list[Word], stop: int, cut_seconds: float, seconds: float) -> Reading | None:
         if self.is_hurried or not heard:
             self._second.keep([word for word in heard if word.start < cut_seconds])
-            return
+            return None
         stop = min(stop, self._now)
         with self._clock.timing("second_pass"):
             # The stream may hold more audio by now, but what the decoder reads must not depend on that.
             speech = HeldAudio(self._held.cut(self._start, stop))
             frames = self._encoder(speech.cut(0, max(stop - self._start + _CLOSING_SILENCE, SHORTEST_WINDOW)))
             letters = self._letters_of(self._probabilities[: stop - self._start])
-            self._second.rewrite(Passage(frames, letters, heard, cut_seconds), seconds)
+            return self._second.rewrite(Passage(frames, letters, heard, cut_seconds), seconds)
 
     def _skip_silence(self, heard: list[Word], latest: float = math.inf) -> None:
         speech = self._frame(heard[0].start) if heard else self._now - EDGE

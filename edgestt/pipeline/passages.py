@@ -10,9 +10,8 @@ from edgestt.decoding.alignment import Letters
 from edgestt.decoding.second_pass import SecondPass
 from edgestt.decoding.segments import SearchSettings
 from edgestt.features.windows import HeldAudio, whole_steps
-from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.letters import AcousticRunner
 from edgestt.pipeline.passes import FirstPass
-from edgestt.pipeline.placement import Placement
 from edgestt.results import Segment, Word
 
 # In frames of 20 ms.
@@ -34,13 +33,15 @@ def with_limits(ended: list[Segment], current: list[Segment]) -> list[tuple[Segm
 class TwoPasses(FirstPass):
     """What files and live streams share. `_start` is the frame at which the next passage may begin."""
 
-    def __init__(self, placement: Placement, settings: SearchSettings, live: bool, clock: Clock) -> None:
-        super().__init__(placement, settings, live, clock)
-        self._placement = placement
-        self._settings = settings
-        self._second = SecondPass(placement.decoder, settings)
+    def __init__(self, runner: AcousticRunner, settings: SearchSettings, live: bool) -> None:
+        super().__init__(runner, settings, live)
+        self._second = SecondPass(runner.placement.decoder, settings)
         self._held = HeldAudio()
         self._start = 0
+
+    def _judged(self, ended: list[Segment], seconds: float) -> list[Segment]:
+        """That is left to the second pass."""
+        return ended
 
     def _frame(self, seconds: float) -> int:
         return round(seconds / self._settings.frame_seconds)

@@ -3,6 +3,7 @@
 import functools
 import logging
 import threading
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from edgestt.delegates.base import MOST_THREADS, DelegateOptions, Program
 from edgestt.errors import ConfigError, DelegateError
 from edgestt.families.model import Model
 from edgestt.features.mfcc import MfccSpec, MfccStream
+from edgestt.features.steps import StepSpec
 from edgestt.features.windows import Windower
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
@@ -43,6 +45,8 @@ class Placement:
             raise ConfigError(f"the thread count is {threads}; 1 to {MOST_THREADS} are supported")
         if device is not None and delegate not in (AUTO, "opencl"):
             raise ConfigError(f"an OpenCL device is named, but the delegate is {delegate}")
+        if isinstance(model.features, StepSpec):
+            model = replace(model, features=model.features.with_live_chunk(board.live_window_seconds))
         self.model, self.board = model, board
         by_name = delegate != AUTO or device is not None
         tuning = None if by_name else saved_tuning(board.name, model)
@@ -68,9 +72,9 @@ class Placement:
         seconds = self.board.live_chunk_seconds if live else self.board.chunk_seconds
         return features.chunk_steps(live, wished=max(1, round(seconds / features.step_seconds)))
 
-    def start(self, network: Network) -> Program:
-        """A program for another of the model's networks."""
-        delegate = self.acoustic.delegate
+    def start(self, network: Network, beside: Program | None = None) -> Program:
+        """A program for another of the model's networks, if possible where the acoustic one or `beside` runs."""
+        delegate = (beside or self.acoustic).delegate
         return start_program(_RUNS_EVERYTHING if refusal(delegate, network) else delegate, network, self._options)
 
     @functools.cached_property
@@ -91,7 +95,7 @@ class Placement:
         assert self.model.load_decoder
         decoder = self.model.load_decoder()
         program = self.start(decoder.network)
-        return DecoderPrograms(decoder, program, start_program(program.delegate, decoder.context, self._options))
+        return DecoderPrograms(decoder, program, self.start(decoder.context, beside=program))
 
     def delegates(self, passes: int) -> dict[str, str]:
         """Each network's delegate, in the order of the path."""

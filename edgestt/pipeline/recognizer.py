@@ -3,17 +3,15 @@
 import os
 import re
 import time
-from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 
 import numpy as np
 
 from edgestt.audio.pcm import check_shape
 from edgestt.audio.reader import Recording
-from edgestt.decoding.hotwords import HotWords, checked_hot_words, parse_hot_words
-from edgestt.decoding.phrases import Phrases, phrase_automaton
+from edgestt.decoding.hotwords import HotWords
+from edgestt.decoding.phrases import Phrases
 from edgestt.decoding.search import check_beam_width
 from edgestt.decoding.segments import Endpoints, SearchSettings
 from edgestt.decoding.vocabulary import Vocabulary
@@ -21,15 +19,13 @@ from edgestt.errors import ConfigError, check_types
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.families.model import Model
-from edgestt.lm.load import open_scorer
+from edgestt.lm.grammar import Grammar
 from edgestt.pipeline.board import Board, load_board
 from edgestt.pipeline.placement import AUTO, Placement
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
+from edgestt.pipeline.vocabularies import NO_SCORER, Vocabularies
 from edgestt.results import Result
-from edgestt.text.spoken import Speller
-
-NO_SCORER = "none"
 
 
 class Recognizer:
@@ -51,13 +47,13 @@ class Recognizer:
         alternatives: int = 1,
         language: str | None = None,
         passes: int | None = None,
+        fall_back: bool = False,
+        gate: bool = True,
     ) -> None:
         started = time.perf_counter()
         check_types(str | os.PathLike, model=model, scorer=scorer, board=board)
         check_types(str, delegate=delegate, opencl_device=opencl_device, language=language)
         check_types(Integral, threads=threads, beam_width=beam_width, alternatives=alternatives, passes=passes)
-        check_types(Iterable, hot_words=hot_words)
-        check_types(Iterable | os.PathLike, phrases=phrases)
         check_types(Endpoints, endpoints=endpoints)
         profile = load_board(board)
         width = profile.beam_width if beam_width is None else beam_width
@@ -65,9 +61,14 @@ class Recognizer:
         if not 1 <= alternatives <= width:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
         loaded = _in_language(load_model(catalogue.DEFAULT if model is None else model), language)
-        self._passes = _passes(passes, loaded, profile, has_own_words=scorer is not None or phrases is not None)
+        self._passes = _passes(passes, loaded, profile, has_own_words=scorer is not None)
+        if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
+            raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
+        self._gate = gate
+        self._vocabularies = Vocabularies(loaded, scorer)
+        self._vocabularies.usual = self._vocabularies.choose(hot_words, phrases, fall_back)
         self._settings = SearchSettings(
-            vocabulary=_vocabulary(loaded, scorer, phrases, hot_words),
+            vocabulary=self._vocabularies.usual,
             frame_seconds=loaded.frame_seconds,
             beam_width=width,
             endpoints=endpoints or Endpoints(),
@@ -116,13 +117,27 @@ class Recognizer:
         """The model's own rate. Audio at any other is resampled."""
         return self._placement.model.features.sample_rate
 
-    def stream(self, *, live: bool = True) -> Stream:
-        """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate."""
-        return self._stream_with(live, self._settings.vocabulary, self.beam_width)
+    def stream(
+        self,
+        *,
+        live: bool = True,
+        hot_words: HotWords | None = None,
+        phrases: Phrases | Grammar | None = None,
+        fall_back: bool | None = None,
+    ) -> Stream:
+        """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate.
+
+        The other arguments take the place of the recognizer's own, for this stream.
+        """
+        return self._stream_with(live, self._vocabularies.choose(hot_words, phrases, fall_back), self.beam_width)
 
     def _stream_with(self, live: bool, vocabulary: Vocabulary, beam_width: int) -> Stream:
         return Stream(
-            self._placement, replace(self._settings, vocabulary=vocabulary, beam_width=beam_width), live, self._passes
+            self._placement,
+            replace(self._settings, vocabulary=vocabulary, beam_width=beam_width),
+            live,
+            self._passes,
+            self._gate,
         )
 
     def transcribe(
@@ -134,6 +149,9 @@ class Recognizer:
         progress: Progress | None = None,
         track: int | None = None,
         split_channels: bool = False,
+        hot_words: HotWords | None = None,
+        phrases: Phrases | None = None,
+        fall_back: bool | None = None,
     ) -> Result:
         """Transcribe a file, a pipe, "-" for standard input, a file's bytes, a file object, or an array at its rate.
 
@@ -142,7 +160,10 @@ class Recognizer:
         check_types(Integral, sample_rate=sample_rate, track=track)
         if track is not None and track < 1:
             raise ConfigError(f"track {track} was asked for; tracks count from 1")
-        transcription = Transcription(lambda: self.stream(live=live), split_channels, progress)
+        vocabulary = self._vocabularies.choose(hot_words, phrases, fall_back)
+        transcription = Transcription(
+            lambda: self._stream_with(live, vocabulary, self.beam_width), split_channels, progress
+        )
         if isinstance(audio, np.ndarray):
             if sample_rate is None:
                 raise ConfigError("an array needs its sample_rate")
@@ -173,20 +194,3 @@ def _passes(wanted: int | None, model: Model, board: Board, has_own_words: bool)
     if wanted == 2 and not model.load_decoder:
         raise ConfigError(f"{model.name} has no decoder, so it has only one pass; {catalogue.DEFAULT} has two")
     return wanted
-
-
-def _vocabulary(
-    model: Model, scorer: str | os.PathLike[str] | None, phrases: Phrases | None, hot_words: HotWords
-) -> Vocabulary:
-    alphabet, speller = model.alphabet, Speller(model.language, model.alphabet)
-    vocabulary = Vocabulary(
-        alphabet, speller, hot_words=checked_hot_words(parse_hot_words(hot_words or ()), speller, alphabet)
-    )
-    if phrases is not None:
-        if scorer not in (None, NO_SCORER):
-            raise ConfigError("a phrase list takes the place of a scorer; give one or the other")
-        return replace(vocabulary, phrases=phrase_automaton(phrases, alphabet, speller))
-    path = model.scorer if scorer is None else scorer
-    if path is None or path == NO_SCORER:
-        return vocabulary
-    return replace(vocabulary, scorer=open_scorer(Path(path), alphabet))

@@ -1,6 +1,7 @@
 """One run of audio, from samples to words."""
 
 import copy
+import functools
 import numbers
 from typing import Any
 
@@ -12,7 +13,10 @@ from edgestt.decoding.search import Hypothesis, check_beam_width
 from edgestt.decoding.segments import SearchSettings
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.detector import Detector
 from edgestt.pipeline.file_passes import FilePasses
+from edgestt.pipeline.gate import Gate
+from edgestt.pipeline.letters import AcousticRunner
 from edgestt.pipeline.live_passes import LivePasses
 from edgestt.pipeline.passes import FirstPass
 from edgestt.pipeline.placement import Placement
@@ -31,12 +35,21 @@ def as_array(samples: Any) -> np.ndarray:
 class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
-    def __init__(self, placement: Placement, settings: SearchSettings, live: bool, passes: int) -> None:
+    def __init__(self, placement: Placement, settings: SearchSettings, live: bool, passes: int, gate: bool) -> None:
         self._placement = placement
-        self._clock = Clock()
         self._pass_count = passes
-        two_passes = LivePasses if live else FilePasses
-        self._passes = (FirstPass if passes == 1 else two_passes)(placement, settings, live, self._clock)
+        self._clock = Clock()
+        self._runner = AcousticRunner(placement, self._clock)
+        two_passes = LivePasses if live or settings.vocabulary.phrases else FilePasses
+        sample_rate = placement.model.features.sample_rate
+        self._gate = Gate(
+            new_passes=functools.partial(FirstPass if passes == 1 else two_passes, self._runner, settings, live),
+            detector=Detector(sample_rate) if gate else None,
+            sample_rate=sample_rate,
+            silence_seconds=settings.endpoints.silence_seconds,
+            live=live,
+            clock=self._clock,
+        )
         self._intake: Intake | None = None
         self._pcm = PcmDecoder(PcmFormat(placement.model.features.sample_rate, 1, "s16le"))
         self._frames = 0
@@ -59,12 +72,12 @@ class Stream:
                     piece = block[start : start + _PIECE_FRAMES]
                     converted = intake.push(piece)
                 self._frames += len(piece)
-                self._segments += self._passes.push(converted, self._seconds())
+                self._segments += self._gate.push(converted, self._seconds())
 
     def partial(self) -> Result:
         """The text so far. Its last segment may still change."""
-        with self._clock.timing(), self._clock.timing("decode"):
-            current = [] if self._finished else self._passes.segmenter.current(self._seconds(), ending=False)
+        with self._clock.timing():
+            current = self._gate.shown(self._seconds())
         return self._result((*self._segments, *current))
 
     def take_segments(self) -> list[Segment]:
@@ -75,7 +88,7 @@ class Stream:
     def set_beam_width(self, width: int) -> None:
         """Narrow the search to save time, or widen it again up to the recognizer's width."""
         check_beam_width(width)
-        self._passes.segmenter.search.set_beam_width(width)
+        self._gate.set_effort(beam_width=width)
 
     def finish(self) -> Result:
         """End the audio, and return the final text."""
@@ -83,21 +96,22 @@ class Stream:
             with self._clock.timing():
                 with self._clock.timing("read"):
                     rest = self._intake.finish()
-                self._segments += self._passes.push(rest, self._seconds())
-                self._segments += self._passes.finish(self._seconds())
+                self._segments += self._gate.push(rest, self._seconds())
+                self._segments += self._gate.finish(self._seconds())
         self._finished = True
         return self._result(tuple(self._segments))
 
     def _hurry(self, is_hurried: bool) -> None:
-        self._passes.is_hurried = is_hurried
+        self._gate.set_effort(is_hurried=is_hurried)
 
     def _hypotheses(self, count: int, as_if_ended: bool) -> list[Hypothesis]:
         """The first pass's best texts for the current segment, letter by letter. The stream can go on."""
-        passes = self._passes
+        passes = self._gate.passes
+        assert passes, "it is for streams with no gate"
         if as_if_ended and self._intake:
-            passes = passes.fork()
-            passes.push(copy.deepcopy(self._intake).finish(), self._seconds())
-            passes.finish(self._seconds())
+            return passes.as_if_ended(copy.deepcopy(self._intake).finish(), self._seconds()).search.best(
+                count, ending=True
+            )
         return passes.segmenter.search.best(count, ending=as_if_ended)
 
     def _accept(self, samples: Any, sample_rate: int | None) -> tuple[np.ndarray, Intake]:
@@ -125,7 +139,7 @@ class Stream:
         return self._frames / self._intake.sample_rate if self._intake else 0.0
 
     def _result(self, segments: tuple[Segment, ...]) -> Result:
-        programs, encoder = self._passes.runner.programs, self._placement.encoder
+        programs, encoder = self._runner.programs, self._placement.encoder
         return Result(
             segments=segments,
             audio_seconds=self._seconds(),

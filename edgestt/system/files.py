@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import functools
 import hashlib
+import importlib
 import logging
 import mmap
 import os
@@ -21,6 +22,11 @@ _BLOCK = 1 << 20
 
 def _user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or os.path.expanduser(f"~/{default}")) / "edgestt"
+
+
+def data_folder(name: str) -> Path:
+    """`boards` or `models`, which ship inside the package, but lie beside it in a checkout."""
+    return Path(str(importlib.import_module(f"edgestt.{name}").__file__)).parent
 
 
 def config_folder() -> Path:

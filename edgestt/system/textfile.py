@@ -1,8 +1,17 @@
 """The text files that users write."""
 
+import re
 from pathlib import Path
 
 from edgestt.errors import ConfigError
+
+_COMMENT = re.compile(r"(^|\s)#(?![0-9]).*")
+_LIST_MARK = re.compile(r"^\s*(?:[0-9]+[.)]|[-*\u2022])\s+")
+
+
+def without_remarks(line: str) -> str:
+    """A list's line without its comment, and without the bullet or number before it."""
+    return _LIST_MARK.sub("", _COMMENT.sub("", line))
 
 
 def read_text(path: Path) -> str:

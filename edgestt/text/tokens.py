@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,6 +44,11 @@ class Tokens:
 
     def encode(self, text: str) -> list[int]:
         return [self.numbers[piece] for run in _RUNS.findall(text) for piece in self._merged(run.encode())]
+
+    def naming(self, names: Sequence[str]) -> list[int]:
+        """A prompt that makes these names familiar. It is a whole sentence, so the text begins a new one."""
+        text = ", ".join(names)
+        return [self.previous, *self.encode(f" {text[0].upper()}{text[1:]}.")] if names else []
 
     def _merged(self, run: bytes) -> list[bytes]:
         """Join the neighbours that make the earliest piece, for as long as any make one."""

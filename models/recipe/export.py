@@ -10,7 +10,7 @@ from edgestt.families.model import Model
 from edgestt.features.steps import StepSpec
 from edgestt.network.network import Network as ExportedNetwork
 from edgestt.text.alphabet import Alphabet
-from models.recipe.design import ALPHABET, FILE_WINDOWS, LIVE_WINDOWS, OFFSETS, SCORER
+from models.recipe.design import ALPHABET, FILE_WINDOWS, LIVE_WINDOWS, OFFSETS, SCORER, TRAINING_WINDOWS
 from models.recipe.network import Network
 
 
@@ -33,6 +33,7 @@ def main() -> None:
         offsets=OFFSETS,
         mean=network.mean.numpy(),
         deviation=network.deviation.numpy(),
+        shortest_live_chunk=min(shape.chunk for shape in TRAINING_WINDOWS),
     )
     model = Model(
         name=folder.name,

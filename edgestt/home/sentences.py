@@ -1,0 +1,137 @@
+"""Home Assistant's own sentence templates, filled with a home's names, as a grammar."""
+
+import itertools
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import hassil.expression as template
+from hassil import parse_sentence
+from hassil.errors import HassilError
+from hassil.parser import ParseError
+from home_assistant_intents import get_intents
+
+from edgestt.decoding.phrases import add_phrases, numbers
+from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.errors import ConfigError
+from edgestt.home.names import Home
+from edgestt.lm.grammar import Choice, Expression, Grammar, GrammarBuilder, Series, Shared, Slot, Values, Wildcard
+
+_MOST_PERMUTED = 5
+_FRACTIONS = {"halves": ["5"], "tenths": list("123456789")}
+
+_log = logging.getLogger(__name__)
+
+Domains = frozenset[str] | None
+
+
+def home_grammar(
+    home: Home, vocabulary: Vocabulary, language: str, phrases: tuple[str, Sequence[str]] | None
+) -> Grammar:
+    """`phrases` is the name and the lines of the user's own list, which may use {name}, {area} and {floor}."""
+    intents = get_intents(language) or get_intents(language.partition("-")[0].lower())
+    if intents is None:
+        raise ConfigError(f"Home Assistant has no sentences in the language {language!r}")
+    names = [*home.entities, *home.areas, *home.floors]
+    if unsaid := [name for name in names if not vocabulary.can_say(name)]:
+        _log.warning(
+            "the model cannot spell %d of the home's names, such as %r; give them aliases", len(unsaid), unsaid[0]
+        )
+
+    builder = GrammarBuilder(vocabulary.alphabet, vocabulary.speller)
+    converter = _Converter(intents, home, vocabulary)
+    if phrases:
+        add_phrases(
+            builder, *phrases, lists={name: converter.list_named(name, None) for name in ("name", "area", "floor")}
+        )
+    commands = [
+        converter.sentence(text, _domains(group), group.get("expansion_rules", {}))
+        for intent in intents["intents"].values()
+        for group in intent["data"]
+        for text in group["sentences"]
+    ]
+    for text in home.sentences:
+        try:
+            commands.append(converter.sentence(text, None, {}))
+        except (HassilError, ParseError, ConfigError) as error:
+            _log.warning("left out the automation's sentence %r: %s", text, error)
+    politeness = Shared(Choice(["", converter.values(intents.get("skip_words", []))]))
+    builder.add(Series([politeness, " ", Choice(commands), " ", politeness]))
+    return builder.grammar(repeats=False, names=names)
+
+
+def _domains(group: dict[str, Any]) -> Domains:
+    """The domains whose names a group of sentences takes, or None for all."""
+    domains = group.get("requires_context", {}).get("domain")
+    if not isinstance(domains, str | list):
+        return None
+    return frozenset([domains] if isinstance(domains, str) else domains)
+
+
+class _Converter:
+    def __init__(self, intents: dict[str, Any], home: Home, vocabulary: Vocabulary) -> None:
+        self._intents = intents
+        self._home = home
+        self._vocabulary = vocabulary
+        self._rules: dict[tuple[str, Domains], Expression] = {}
+        self._lists: dict[tuple[str, Domains], Expression] = {}
+        self._own_rules: dict[str, str] = {}
+
+    def sentence(self, text: str, domains: Domains, own_rules: dict[str, str]) -> Expression:
+        self._own_rules = own_rules
+        return self._convert(parse_sentence(text).expression, domains)
+
+    def values(self, texts: Iterable[str]) -> Values:
+        return Values([" ".join(text.split()) for text in texts if self._vocabulary.can_say(text)])
+
+    def list_named(self, name: str, domains: Domains) -> Expression:
+        key = (name, domains if name == "name" else None)
+        if key not in self._lists:
+            self._lists[key] = Shared(self._new_list(*key))
+        return self._lists[key]
+
+    def _convert(self, part: template.Expression, domains: Domains) -> Expression:
+        match part:
+            case template.TextChunk():
+                text = part.original_text
+                is_spelled = self._vocabulary.alphabet.can_spell_somehow(self._vocabulary.speller.usual_reading(text))
+                return text if is_spelled else Choice([])
+            case template.Sequence():
+                return Series([self._convert(item, domains) for item in part.items])
+            case template.Alternative():
+                return Choice([self._convert(item, domains) for item in part.items])
+            case template.Permutation() if len(part.items) <= _MOST_PERMUTED:
+                items = [Shared(Series([" ", self._convert(item, domains), " "])) for item in part.items]
+                return Choice([Series(order) for order in itertools.permutations(items)])
+            case template.RuleReference():
+                return self._rule(part.rule_name, domains)
+            case template.ListReference():
+                bounds = part.get_inline_range()
+                return Slot(part.slot_name, numbers(*bounds) if bounds else self.list_named(part.list_name, domains))
+        raise ConfigError(f"Home Assistant's sentences hold something that we do not know: {part!r:.60}")
+
+    def _rule(self, name: str, domains: Domains) -> Expression:
+        text = self._own_rules.get(name) or self._intents["expansion_rules"].get(name)
+        if text is None:
+            raise ConfigError(f"Home Assistant has no rule <{name}>")
+        key = (text, domains if "{" in text or "<" in text else None)
+        if key not in self._rules:
+            self._rules[key] = Shared(self._convert(parse_sentence(text).expression, domains))
+        return self._rules[key]
+
+    def _new_list(self, name: str, domains: Domains) -> Expression:
+        home = self._home
+        if name == "name":
+            return self.values(each for each, own in home.entities.items() if domains is None or domains & set(own))
+        if name in ("area", "floor"):
+            return self.values(home.areas if name == "area" else home.floors)
+        entry = self._intents["lists"].get(name, {})
+        if "range" in entry:
+            bounds = entry["range"]
+            whole = numbers(bounds["from"], bounds["to"], bounds.get("step", 1)).texts
+            digits = _FRACTIONS.get(bounds.get("fractions"), [])
+            return Values([*whole, *(f"{number}.{digit}" for number in whole for digit in digits)])
+        if "values" in entry:
+            texts = [value if isinstance(value, str) else value["in"] for value in entry["values"]]
+            return Choice([self._convert(parse_sentence(text).expression, None) for text in texts])
+        return Wildcard()

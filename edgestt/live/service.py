@@ -1,0 +1,118 @@
+"""What the server's clients share: the recognizer, the vocabulary of the moment, and the way to answer."""
+
+import logging
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from wyoming.info import AsrModel, AsrProgram, Attribution, Info
+
+from edgestt import Recognizer, Segment, __version__
+from edgestt.audio.pcm import PcmDecoder, PcmFormat
+from edgestt.decoding.hotwords import DEFAULT_BOOST
+from edgestt.lm.grammar import Grammar
+from edgestt.output.style import in_style
+
+MOST_REQUESTED_WORDS = 2000
+_LONGEST_REQUESTED_WORD = 100
+_LONGEST_CHUNK = 2000  # Characters.
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Service:
+    """`hot_words` and `phrases` may be replaced at any time, and then hold for new requests."""
+
+    recognizer: Recognizer
+    language: str
+    style: str
+    logs_utterances: bool = False
+    fall_back: bool = False
+    hot_words: dict[str, float] = field(default_factory=dict)
+    phrases: Grammar | None = None
+
+    def info(self) -> Info:
+        maker, name = Attribution("edgestt", ""), self.recognizer.model
+        model = AsrModel(
+            name=name,
+            attribution=maker,
+            installed=True,
+            description=name,
+            version=__version__,
+            languages=[self.language],
+        )
+        program = AsrProgram(
+            name="edgestt",
+            attribution=maker,
+            installed=True,
+            description="Offline streaming speech-to-text",
+            version=__version__,
+            models=[model],
+            supports_transcript_streaming=True,
+        )
+        return Info(asr=[program])
+
+    def with_requested(self, words: Iterable[object]) -> dict[str, float]:
+        """Our hot words, and a request's. One that the model cannot spell must not cost the client its answer."""
+        vocabulary = self.recognizer._settings.vocabulary
+        usable: dict[str, float] = {}
+        unusable = []
+        for word in words:
+            fits = isinstance(word, str) and len(word) <= _LONGEST_REQUESTED_WORD and len(usable) < MOST_REQUESTED_WORDS
+            if isinstance(word, str) and fits and vocabulary.can_say(word):
+                usable[word] = DEFAULT_BOOST
+            else:
+                unusable.append(word)
+        if unusable:
+            _log.warning("left out %d of a request's names and terms, such as %.40r", len(unusable), unusable[0])
+        return usable | self.hot_words
+
+
+class Request:
+    """One client's audio, from its start to its stop."""
+
+    def __init__(self, service: Service, form: PcmFormat, requested_words: list[object]) -> None:
+        self.pcm = PcmDecoder(form)
+        self.text_sent = ""
+        self._service = service
+        self._ended: list[str] = []
+        self._recent = ""
+        phrases = service.phrases
+        self._stream = service.recognizer.stream(
+            hot_words=service.with_requested(requested_words),
+            phrases=phrases,
+            fall_back=service.fall_back and phrases is not None,
+        )
+
+    def hear(self, data: bytes) -> str:
+        """The text so far, or of an endless stream only the last of it."""
+        arrived = time.perf_counter()
+        self._stream.feed(self.pcm(data), self.pcm.form.sample_rate)
+        self._keep(self._stream.take_segments(), arrived)
+        current = [in_style(segment, self._service.style) for segment in self._stream.partial().segments]
+        return _last_of(" ".join([self._recent, *current]))
+
+    def finish(self) -> tuple[str, str]:
+        """The last of the text, and all of it."""
+        arrived = time.perf_counter()
+        self._keep(self._stream.finish().segments, arrived)
+        if self._service.logs_utterances and not self._ended:
+            _log.info("heard nothing%s", " that is listed" if self._service.phrases else "")
+        return self._recent, " ".join(self._ended)
+
+    def _keep(self, segments: Iterable[Segment], arrived: float) -> None:
+        for segment in segments:
+            text = in_style(segment, self._service.style)
+            self._ended.append(text)
+            self._recent = _last_of(f"{self._recent} {text}")
+            if self._service.logs_utterances:
+                match = {None: "free text", False: "unmatched", True: f"matched {segment.slots}"}[segment.matched]
+                _log.info(
+                    "heard %r; %s; %.0f ms after its last audio", text, match, 1000 * (time.perf_counter() - arrived)
+                )
+
+
+def _last_of(text: str) -> str:
+    text = text.strip()
+    return text if len(text) <= _LONGEST_CHUNK else text[-_LONGEST_CHUNK:].partition(" ")[2]
