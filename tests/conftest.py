@@ -7,7 +7,9 @@ from hypothesis import settings
 
 import edgestt
 from edgestt.families import catalogue
+from edgestt.features import logmel
 from tests.support import data
+from tests.support.command import EMULATED
 from tests.support.networks import write_coqui_file
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -15,7 +17,13 @@ settings.load_profile("seeded")
 
 
 def missing(reason):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    (pytest.fail if os.environ.get("CI") == "true" and not EMULATED else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def only_the_quick_part_under_emulation(monkeypatch):
+    if EMULATED:
+        monkeypatch.setattr(logmel, "patches", lambda *args: pytest.skip("the encoder is too slow under emulation"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -39,7 +47,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def needs():
-    return lambda program: shutil.which(program) or missing(f"{program} is not installed")
+    return lambda program: (not EMULATED and shutil.which(program)) or missing(f"{program} is not installed")
 
 
 @pytest.fixture(scope="session")
@@ -74,10 +82,17 @@ def recognizer():
 
 
 @pytest.fixture(scope="session")
+def one_pass():
+    return edgestt.Recognizer(passes=1)
+
+
+@pytest.fixture(scope="session")
 def small_coqui(tmp_path_factory):
     return write_coqui_file(tmp_path_factory.mktemp("models") / "small.tflite")
 
 
 @pytest.fixture(scope="session")
 def trained_coqui():
+    if EMULATED:
+        pytest.skip("a full-size model is too slow under emulation")
     return data.trained_coqui_model()

@@ -1,5 +1,7 @@
 """What scripts/check-wheel runs under QEMU, against the installed wheel and with no network."""
 
+import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -10,20 +12,25 @@ import numpy as np
 
 import edgestt
 from edgestt.delegates.base import DelegateOptions
-from edgestt.delegates.native import best_kernel, start
+from edgestt.delegates.native import start
+from edgestt.delegates.native.processor import best_kernel
 from edgestt.families.load import load_model
 from edgestt.network.reference import run_reference
-from tests.support.command import json_lines
-from tests.support.data import CLIP, ROOT, WORDS
-from tests.support.kernels import check_kernel
+from tests.support.command import WITHOUT_INTERPRETER
+from tests.support.data import CLIP, ROOT, WORDS, WRITTEN
+from tests.support.kernels import check_integer_sums, check_kernel
 from tests.support.networks import FEATURES, write_coqui_file
 
 assert not Path(edgestt.__file__).is_relative_to(ROOT)
 assert best_kernel() == "neon"
 check_kernel("neon", trials=60)
+check_integer_sums("neon")
 
-(result,) = json_lines("transcribe", CLIP, "--format", "json", "--board", "rpi3")
-assert result["text"] == WORDS, result
+for program in (["-m", "edgestt"], ["-c", WITHOUT_INTERPRETER]):
+    command = [sys.executable, "-P", *program, "transcribe", CLIP, "--format", "json", "--board", "rpi3"]
+    result = json.loads(subprocess.check_output(command))
+    assert (result["text"], result["written"]) == (WORDS, WRITTEN), result
+    print(result["written"], result["placement"], result["frontend_device"])
 
 with tempfile.TemporaryDirectory() as folder:
     path = write_coqui_file(Path(folder, "small.tflite"))
@@ -33,4 +40,3 @@ with tempfile.TemporaryDirectory() as folder:
     expected = run_reference(network, features, network.initial_state()).values
     assert np.linalg.norm(found - expected) < 0.025 * np.linalg.norm(expected)
     assert edgestt.Recognizer(path, delegate="native").transcribe(ROOT / "edgestt/evaluate/speech.flac").words
-print(f"{result['text']!r}: {result['delegate']} on {result['device']}, front end on {result['frontend_device']}")

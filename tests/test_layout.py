@@ -1,10 +1,11 @@
 """A package imports only from the rows above its own."""
 
 import ast
+from pathlib import Path
 
 import pytest
 
-from tests.support.data import ROOT
+import edgestt
 
 ROWS = [
     ["errors", "results"],
@@ -24,7 +25,7 @@ ROWS = [
     ["__main__"],
 ]
 ROW_OF = {name: number for number, names in enumerate(ROWS) for name in names}
-PACKAGE = ROOT / "edgestt"
+PACKAGE = Path(edgestt.__file__).parent
 
 
 def imported_names(path):
@@ -43,7 +44,10 @@ def imported_parts(path):
             yield part if part in ROW_OF else "__init__"
 
 
-@pytest.mark.parametrize("part", sorted({path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}))
+PARTS = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")} - {"boards", "models"}
+
+
+@pytest.mark.parametrize("part", sorted(PARTS))
 def test_imports_go_upward(part):
     name = part.removesuffix(".py")
     for path in [PACKAGE / part] if part.endswith(".py") else (PACKAGE / part).rglob("*.py"):

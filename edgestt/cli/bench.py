@@ -91,6 +91,8 @@ def _rows(runs: list[Run]) -> Iterator[list[str]]:
     yield ["Chunk, median", *(f"{run.chunk_ms_median:.0f} ms" for run in runs)]
     yield ["Chunk, 95%", *(f"{run.chunk_ms_p95:.0f} ms" for run in runs)]
     yield ["Command, wait", *(f"{run.command_wait_ms:.0f} ms" for run in runs)]
+    yield ["Final line", *(f"{run.final_line_ms:.0f} ms" for run in runs)]
+    yield ["Idle RTF", *(f"{run.idle_rtf:.4f}" for run in runs)]
     yield ["Load time", *(f"{run.load_seconds:.2f} s" for run in runs)]
     yield ["Peak memory", *(f"{run.peak_memory_mb:.0f} MB" for run in runs)]
 
@@ -123,7 +125,8 @@ def _save(report: Report, model: Model, opencl_device: str | None) -> None:
     if not usable:
         raise DelegateError("nothing was saved: auto never takes an OpenCL device that is not a GPU")
     best = min(usable, key=lambda run: run.rtf)
-    save_tuning(report.board.name, model, Tuning(best.delegate, best.threads, opencl_device if best.on_gpu else None))
+    device = opencl_device if best.on_gpu else None
+    save_tuning(report.board.name, model, Tuning(best.delegate, best.threads, device, for_all_networks=True))
     say(f"auto now uses {best.delegate}, threads: {best.threads}; to undo that, delete {tuning_path()}")
 
 

@@ -7,15 +7,14 @@ from collections.abc import Iterator
 
 from edgestt import EdgeSTTError, __version__
 from edgestt.cli.options import add_model_options
-from edgestt.delegates import refusal
-from edgestt.delegates.native import vector_instructions
+from edgestt.delegates.native.processor import vector_instructions
 from edgestt.delegates.opencl.devices import Device, all_devices
 from edgestt.delegates.opencl.selftest import tested_session
 from edgestt.delegates.tflite.feedforward import FeedForwardProgram
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.output.console import FAILED, table
-from edgestt.pipeline.board import RULED_OUT, Board, load_board
+from edgestt.pipeline.board import PREFERRED, RULED_OUT, Board, load_board
 from edgestt.pipeline.placement import Placement
 from edgestt.system import host
 from edgestt.system.health import health_warnings
@@ -43,7 +42,7 @@ def _interpreter() -> Iterator[Row]:
         found = runtime()
     except EdgeSTTError as error:
         yield "Interpreter", str(error)
-        yield "XNNPACK", "none; DeepSpeech and Coqui models still run on native"
+        yield "XNNPACK", "none; all models whose layout we know still run on native"
         return
     yield "Interpreter", f"{found.package} {found.version}"
     if not found.has_xnnpack_products:
@@ -61,7 +60,7 @@ def _device(device: Device, board: Board) -> tuple[list[Row], bool]:
     try:
         tested_session(device, board.gpu_limits)
     except EdgeSTTError as error:
-        return [*rows, ("", f"self-test failed: {error}")], False
+        return [*rows, ("", str(error))], False
     verdict = "self-test passed" if device.is_gpu else "self-test passed; not a GPU, so auto never takes it"
     return [*rows, ("", verdict)], device.is_gpu
 
@@ -70,6 +69,8 @@ def _opencl(board: Board) -> Iterator[Row]:
     if (choice := board.choice("opencl")).use == RULED_OUT:
         yield "OpenCL", f"none, and no step mends that: {choice.reason}"
         return
+    worth = "yes, and auto takes it" if choice.use == PREFERRED else "seldom"
+    yield "GPU worth it?", f"{worth}: {choice.reason}"
     try:
         reports = [_device(device, board) for device in all_devices()]
     except EdgeSTTError as error:
@@ -85,7 +86,7 @@ def _model(args: argparse.Namespace, board: Board) -> Iterator[Row]:
     placement = Placement(model, board, args.delegate, args.threads, args.opencl_device)
     program = placement.acoustic
     yield "Will run", f"{model.name} with {program.delegate} on {program.device}, threads: {placement.threads}"
-    yield "Why", placement.reason
+    yield "Why", placement.acoustic_reserve.reason
     entry = catalogue.entries().get(args.model)
     if entry and not entry.is_installed:
         yield "Model", f"its other networks are fetched on first use, or by `edgestt models get {entry.name}`"
@@ -94,8 +95,7 @@ def _model(args: argparse.Namespace, board: Board) -> Iterator[Row]:
         yield "Passes", f"2; the decoder runs on {placement.decoder.program.delegate}" if passes == 2 else "1"
         encoder = placement.encoder.program
         yield "Encoder", f"{encoder.delegate} on {encoder.device}"
-        if refused := refusal(program.delegate, placement.encoder.network):
-            yield "", f"not {program.delegate}: {refused}"
+        yield "Why", placement.encoder.reserve.reason
         if isinstance(encoder, FeedForwardProgram) and runtime().has_xnnpack_products:
             left = sum(each.products_outside_xnnpack() for each in encoder.interpreters)
             yield "", f"XNNPACK leaves out {left} of its products" if left else "XNNPACK runs all its products"

@@ -33,7 +33,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "--model", default=catalogue.DEFAULT, metavar="NAME|PATH", help="a name, a model folder or a Coqui .tflite file"
     )
     add("--board", metavar="NAME|TOML", help="a board profile (default: detect it)")
-    add("--delegate", default=AUTO, choices=(AUTO, *NAMES), help="what runs the LSTM")
+    add("--delegate", default=AUTO, choices=(AUTO, *NAMES), help="what runs the networks")
     add("--opencl-device", metavar="N|NAME", help="one of the devices that `edgestt doctor` lists")
     add("--threads", type=ranged(1, MOST_THREADS), metavar="N", help="default: the profile's")
     add("--passes", type=int, choices=(1, 2), help="1 is the LSTM and its search alone (default: the profile's)")

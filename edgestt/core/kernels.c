@@ -16,7 +16,7 @@ void edgestt_kernel_plain(const uint8_t *panel, const uint16_t *columns, const i
     }
 }
 
-#if defined(__arm__)
+#if defined(__aarch64__) || defined(__arm__)
 #include <sys/auxv.h>
 #endif
 
@@ -30,4 +30,14 @@ EXPORT const char *edgestt_best_kernel(void) {
     if (getauxval(AT_HWCAP) & HWCAP_ARM_NEON) return "neon";
 #endif
     return "plain";
+}
+
+/* The same for steps.h, which has a worker for ARM's dot products too. */
+EXPORT const char *edgestt_best_worker(void) {
+#if defined(__x86_64__)
+    if (!__builtin_cpu_supports("fma")) return "plain";
+#elif defined(__aarch64__)
+    if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) return "sdot";
+#endif
+    return edgestt_best_kernel();
 }

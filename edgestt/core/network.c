@@ -1,17 +1,15 @@
-/* The native delegate: a list of packed layers, run on a few threads. delegates/packing.py makes the layout.
+/* The native delegate for networks with an LSTM: a list of packed layers. delegates/packing.py makes the layout.
  *
  * A matrix is cut into blocks of 64 outputs. A block is one panel of 4-bit weights, or two of int8 ones.
  * An LSTM's block holds all four gates of 16 cells, so that they are finished while their sums are at hand.
  */
 #include <math.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "kernels.h"
+#include "pool.h"
 
-enum { BLOCK = 64, CELLS = 16, MOST_THREADS = 64, SPINS_BEFORE_YIELDING = 2000 };
+enum { BLOCK = 64, CELLS = 16 };
 enum { LINEAR, CAPPED, LSTM, RESIDUAL_LSTM };
 
 /* What a weight has beyond the four bits in its panel. */
@@ -48,20 +46,21 @@ typedef struct {
 
 typedef struct {
     const Layer *layers;
-    uint32_t layer_count, threads;
+    uint32_t layer_count;
+    Pool *pool;
     Kernel *kernel;
     Row *rows; /* One for each step, one for the recurrence, and one for each step's remainder. */
     uint8_t *row_memory;
     float *gates, *activations[2];
 } Network;
 
-/* One call's work, as phases of numbered items that any thread may claim. */
+/* One call's work. */
 typedef struct {
     const Network *network;
     const float *features;
     float *state, *scores;
     uint32_t steps;
-    atomic_uint claimed, finished;
+    Progress progress;
 } Job;
 
 /* Where one thread stands in the job. */
@@ -70,7 +69,7 @@ typedef struct {
     const Layer *layer;
     const float *input;
     float *output, *state;
-    uint32_t step, items_before;
+    uint32_t step;
 } Cursor;
 
 static void quantise(const float *restrict input, uint32_t size, Row *row) {
@@ -136,7 +135,8 @@ static float fast_sigmoid(float x) { return 0.5f + 0.5f * fast_tanh(0.5f * x); }
 
 static uint32_t smaller(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
-static void quantise_input(const Cursor *at, uint32_t step) {
+static void quantise_input(const void *cursor, uint32_t step) {
+    const Cursor *at = cursor;
     uint32_t inputs = at->layer->matrix.inputs;
     const float *input = at->input + (size_t)step * inputs;
     Row *row = &at->job->network->rows[step];
@@ -148,7 +148,8 @@ static void quantise_input(const Cursor *at, uint32_t step) {
 }
 
 /* One block for all steps, so that its weights come from memory once. */
-static void multiply_input(const Cursor *at, uint32_t block) {
+static void multiply_input(const void *cursor, uint32_t block) {
+    const Cursor *at = cursor;
     const Network *network = at->job->network;
     const Layer *layer = at->layer;
     for (size_t step = 0; step < at->job->steps; step++) {
@@ -168,12 +169,14 @@ static void multiply_input(const Cursor *at, uint32_t block) {
     }
 }
 
-static void quantise_recurrence(const Cursor *at, uint32_t item) {
+static void quantise_recurrence(const void *cursor, uint32_t item) {
+    const Cursor *at = cursor;
     (void)item;
     quantise(at->state + at->layer->width, at->layer->width, &at->job->network->rows[at->job->steps]);
 }
 
-static void step_cells(const Cursor *at, uint32_t item) {
+static void step_cells(const void *cursor, uint32_t item) {
+    const Cursor *at = cursor;
     const Network *network = at->job->network;
     const Layer *layer = at->layer;
     /* Every other step runs backwards, and so begins with the weights that are still in the cache. */
@@ -195,50 +198,30 @@ static void step_cells(const Cursor *at, uint32_t item) {
         at->output[offset + j] = outputs[j] + (layer->kind == RESIDUAL_LSTM ? at->input[offset + j] : 0);
 }
 
-/* Takes items until none is left, and waits for the others'. A thread that was put aside by the system
- * holds nobody up unless it is in the middle of an item, and slow cores simply take fewer. */
-static void phase(Cursor *at, uint32_t items, void (*task)(const Cursor *, uint32_t)) {
-    Job *job = at->job;
-    uint32_t end = at->items_before + items;
-    for (unsigned next = atomic_load(&job->claimed); next < end;) {
-        if (!atomic_compare_exchange_weak(&job->claimed, &next, next + 1)) continue;
-        task(at, next++ - at->items_before);
-        atomic_fetch_add(&job->finished, 1);
-    }
-    for (uint32_t spins = 0; atomic_load(&job->finished) < end; spins++)
-        if (spins > SPINS_BEFORE_YIELDING) sched_yield();
-    at->items_before = end;
-}
-
-static void *work(void *shared) {
+static void work(void *shared) {
     Job *job = shared;
     const Network *network = job->network;
+    Turn turn = {.progress = &job->progress};
     Cursor at = {.job = job, .input = job->features, .state = job->state};
     for (uint32_t index = 0; index < network->layer_count; index++, at.input = at.output) {
         at.layer = &network->layers[index];
         at.output = index + 1 == network->layer_count ? job->scores : network->activations[index % 2];
-        phase(&at, job->steps, quantise_input);
-        phase(&at, at.layer->matrix.blocks, multiply_input);
+        phase(&turn, job->steps, quantise_input, &at);
+        phase(&turn, at.layer->matrix.blocks, multiply_input, &at);
         if (at.layer->kind < LSTM) continue;
         for (at.step = 0; at.step < job->steps; at.step++) {
-            phase(&at, 1, quantise_recurrence);
-            phase(&at, at.layer->recurrent.blocks, step_cells);
+            phase(&turn, 1, quantise_recurrence, &at);
+            phase(&turn, at.layer->recurrent.blocks, step_cells, &at);
         }
         at.state += 2 * at.layer->width;
     }
-    return NULL;
 }
 
 /* Runs up to `most_steps` steps and updates `state`. A network serves one call at a time. */
 EXPORT void edgestt_network_run(const Network *network, const float *features, uint32_t steps, float *state,
                                 float *scores) {
-    Job job = {network, features, state, scores, steps, 0, 0};
-    pthread_t helpers[MOST_THREADS];
-    uint32_t started = 0;
-    while (started + 1 < smaller(network->threads, MOST_THREADS) && !pthread_create(&helpers[started], NULL, work, &job))
-        started++;
-    work(&job);
-    while (started) pthread_join(helpers[--started], NULL);
+    Job job = {network, features, state, scores, steps, {0, 0}};
+    pool_run(network->pool, work, &job);
 }
 
 EXPORT void edgestt_network_free(Network *network) {
@@ -248,9 +231,9 @@ EXPORT void edgestt_network_free(Network *network) {
     free(network);
 }
 
-/* `layers` must outlive the network. Returns NULL if memory is short. */
+/* `layers` and `pool` must outlive the network. Returns NULL if memory is short. */
 EXPORT Network *edgestt_network_new(const Layer *layers, uint32_t layer_count, uint32_t most_steps,
-                                    uint32_t threads, Kernel *kernel) {
+                                    Pool *pool, Kernel *kernel) {
     size_t longest = 0, widest = 0, most_gates = 0;
     for (const Layer *layer = layers; layer < layers + layer_count; layer++) {
         if (layer->matrix.inputs > longest) longest = layer->matrix.inputs;
@@ -261,7 +244,7 @@ EXPORT Network *edgestt_network_new(const Layer *layers, uint32_t layer_count, u
     size_t rows = 2 * most_steps + 1;
     Network *network = malloc(sizeof(Network));
     if (!network) return NULL;
-    *network = (Network){layers, layer_count, threads, kernel, calloc(rows, sizeof(Row)),
+    *network = (Network){layers, layer_count, pool, kernel, calloc(rows, sizeof(Row)),
                          calloc(rows, 4 * room), calloc(most_steps, (most_gates + 2 * widest) * sizeof(float)),
                          {NULL, NULL}};
     if (!network->rows || !network->row_memory || !network->gates) {

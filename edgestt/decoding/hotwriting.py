@@ -67,23 +67,26 @@ class HotSpellings:
         if not hopeful:
             return None
         first = log_probabilities(scores)
-        trials = [(self._try(each.tokens, first, reading) + each.bonus, each.tokens) for each in hopeful]
-        score, tokens = max(trials)
-        return list(tokens) if score > self._own_way(len(tokens) + _RIVAL_TOKENS, first, reading) else None
+        score, tokens = max((self._try(each.tokens, first, reading) + each.bonus, each.tokens) for each in hopeful)
+        if tokens == (scores.argmax(),):
+            return None
+        own_score, own_tokens = self._own_way(len(tokens) + _RIVAL_TOKENS, first, reading)
+        comes_later = self._tokens.decode(tokens).lower() in self._tokens.decode(own_tokens[1:]).lower()
+        return list(tokens) if score > own_score and not comes_later else None
 
     def _try(self, tokens: tuple[int, ...], first: np.ndarray, reading: Reading) -> float:
         """How likely the tokens are, with the decoder's choices after them. Those show whether it can go on."""
         scores, further = reading.read(list(tokens))
         rows = [first, *log_probabilities(scores)]
         spelled = sum(float(row[token]) for row, token in zip(rows, tokens, strict=False))
-        return spelled + self._own_way(_RIVAL_TOKENS, rows[-1], further)
+        return spelled + self._own_way(_RIVAL_TOKENS, rows[-1], further)[0]
 
-    def _own_way(self, count: int, row: np.ndarray, reading: Reading) -> float:
-        total = float(row.max())
-        for _ in range(count - 1):
-            if (token := int(row.argmax())) == self._tokens.end:
-                break
-            scores, reading = reading.read([token])
+    def _own_way(self, count: int, row: np.ndarray, reading: Reading) -> tuple[float, list[int]]:
+        """The decoder's next choices, and how likely they are."""
+        total, tokens = float(row.max()), [int(row.argmax())]
+        while len(tokens) < count and tokens[-1] != self._tokens.end:
+            scores, reading = reading.read(tokens[-1:])
             row = log_probabilities(scores[0])
             total += float(row.max())
-        return total
+            tokens.append(int(row.argmax()))
+        return total, [token for token in tokens if token != self._tokens.end]

@@ -44,8 +44,9 @@ class DecoderPrograms:
         both, keys_values, start = (self._keys_values(frames), tail), [], 0
         for layer in self.decoder.network.each(ContextAttention):
             stop = start + 2 * layer.query.width
-            rows = np.concatenate([each[:, start:stop] for each in both])
-            keys, values = rows.reshape(len(rows), 2, layer.heads, -1).transpose(1, 2, 0, 3)
+            by_head = [each[:, start:stop].reshape(len(each), 2, layer.heads, -1) for each in both if len(each)]
+            room = np.empty((2, layer.heads, len(log_weights), layer.query.width // layer.heads), np.float32)
+            keys, values = np.concatenate([each.transpose(1, 2, 0, 3) for each in by_head], axis=2, out=room)
             keys_values.append((keys, values))
             start = stop
         state = self.decoder.network.initial_state(remember=True)
@@ -57,7 +58,8 @@ class DecoderPrograms:
 
     def rest(self) -> None:
         """Embeddings are looked up all over a large file, which would slowly come to count as our memory."""
-        release_pages(self.decoder.network.source)
+        if self.program.delegate != "native":  # That one reads all its weights from the file.
+            release_pages(self.decoder.network.source)
 
     def _keys_values(self, frames: np.ndarray) -> np.ndarray:
         return self._context_program.run(frames, self.decoder.context.initial_state()).values

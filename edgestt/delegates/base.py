@@ -1,13 +1,13 @@
 """The interface of a program: rows and state in, rows and state out."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from edgestt.errors import DelegateError
-from edgestt.network.checks import MOST_LSTM_LAYERS, WIDEST_LAYER
-from edgestt.network.layers import Dense, Lstm
+from edgestt.network.checks import WIDEST_LAYER
+from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Positions, Regroup, flattened
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
 
@@ -25,13 +25,19 @@ class GpuLimits:
 
 @dataclass(frozen=True)
 class DelegateOptions:
-    """`device` picks an OpenCL device by number or name. Unless `by_name`, only a real GPU will do."""
+    """`device` picks an OpenCL device by number or name. Unless `by_name`, only a real GPU will do.
+
+    `most_steps` bounds the rows of an LSTM's call, and `most_frames` an encoder's, with those that it remembers.
+    Programs that are started with the same options share a device's `sessions`, and so its memory limit.
+    """
 
     threads: int = 1
     most_steps: int = 64
+    most_frames: int = 64
     device: str | None = None
     by_name: bool = True
     limits: GpuLimits = field(default_factory=GpuLimits)
+    sessions: dict[int, Any] = field(default_factory=dict)
 
 
 class Program(Protocol):
@@ -44,17 +50,41 @@ class Program(Protocol):
         """Run one row or more; with an LSTM, at most `most_steps`. Neither argument is changed."""
 
 
-def refusal_of_own_kernels(network: Network | StockGraph) -> str | None:
-    """Our C and OpenCL kernels know dense layers and LSTMs."""
+def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) -> str | None:
+    """What neither our C kernels nor our OpenCL ones can run."""
     if isinstance(network, StockGraph):
         return "this model's layout is not one we know, so only tflite can run it"
-    for layer in network.layers:
-        is_small_dense = isinstance(layer, Dense) and not layer.gelu and layer.width <= WIDEST_LAYER
-        if not (is_small_dense or isinstance(layer, Lstm)):
-            return "it has no kernels for attention, layer norm or GELU"
-    if len(network.layers) > MOST_LSTM_LAYERS:
-        return f"it runs at most {MOST_LSTM_LAYERS} layers"
+    if network.each(Lstm):
+        for layer in network.layers:
+            is_small_dense = isinstance(layer, Dense) and not layer.gelu and layer.width <= WIDEST_LAYER
+            if not (is_small_dense or isinstance(layer, Lstm)):
+                return "beside an LSTM, it has no kernels for layer norm or GELU"
+        return None
+    width = rows_size = network.inputs
+    for layer in flattened(network.layers):
+        if isinstance(layer, Dense):
+            rows_size, width = rows_size // width * layer.width, layer.width
+        elif isinstance(layer, Regroup):
+            width = layer.width
+        if rows_size % width or (rows_size > width and isinstance(layer, Attention | ContextAttention | Positions)):
+            return "its layers change the number of rows"
+        if isinstance(layer, Attention | ContextAttention) and width // layer.heads % head_width_unit:
+            return f"its kernels need attention heads whose width is a multiple of {head_width_unit}"
     return None
+
+
+def check_rows(inputs: np.ndarray, network: Network) -> None:
+    if not (inputs.ndim == 2 and len(inputs) and inputs.shape[1] == network.inputs):
+        raise DelegateError(f"inputs {inputs.shape} do not fit the network")
+
+
+def position_rows(network: Network, state: State, rows: int) -> np.ndarray:
+    """The rows of the network's table of positions, if it has one, for a call."""
+    for layer in network.positions:
+        if state.position + rows > len(layer.table):
+            raise DelegateError(f"the network has only {len(layer.table)} positions")
+        return np.asarray(layer.table[state.position : state.position + rows])
+    return np.empty(0, np.float32)
 
 
 def check_chunk(inputs: np.ndarray, state: State, network: Network, most_steps: int) -> None:

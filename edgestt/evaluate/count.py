@@ -6,7 +6,8 @@ import numpy as np
 
 from edgestt.audio.samples import read_samples
 from edgestt.delegates.base import DelegateOptions
-from edgestt.delegates.native import NativeProgram, best_kernel
+from edgestt.delegates.native.processor import best_kernel
+from edgestt.delegates.native.recurrent import NativeProgram
 from edgestt.delegates.packing import PackedMatrix, cached_layers
 from edgestt.evaluate import EXAMPLE
 from edgestt.features import mfcc

@@ -19,13 +19,17 @@ from edgestt.system import host
 _WARM_UP_SECONDS = 3
 _LIVE_SECONDS = 30
 _BLOCK_SECONDS = 0.08
+_IDLE_SECONDS = 20
+_ROOM_LEVEL = 0.002
 
 
 @dataclass(frozen=True)
 class Run:
     """The median pass gives `rtf`, `stages` and `cpu_percent`; the latencies come from a live pass.
 
-    `command_wait_ms` runs from the end of three seconds of live speech to their final text.
+    `command_wait_ms` runs from the end of three seconds of live speech to their final text. Where the room
+    stays quiet after them instead, `final_line_ms` runs from their last word to its segment's end. `idle_rtf` is for
+    that room.
     """
 
     delegate: str
@@ -45,6 +49,8 @@ class Run:
     peak_memory_mb: float
     passes: int = 1
     command_wait_ms: float = 0.0
+    idle_rtf: float = 0.0
+    final_line_ms: float = 0.0
 
     @property
     def on_gpu(self) -> bool:
@@ -73,6 +79,23 @@ def _command_wait_ms(recognizer: Recognizer, samples: np.ndarray) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
+def _in_a_quiet_room(recognizer: Recognizer, samples: np.ndarray) -> tuple[float, float]:
+    """The milliseconds from a command's last word to its final line, and the real-time factor after that."""
+    rate = recognizer.sample_rate
+    stream, block, delay = recognizer.stream(), round(_BLOCK_SECONDS * rate), 0.0
+    room = np.random.default_rng(0).normal(0, _ROOM_LEVEL, _IDLE_SECONDS * rate).astype(np.float32)
+    audio = np.concatenate([samples[: COMMAND_SECONDS * rate], room[: COMMAND_SECONDS * rate]])
+    for start in range(0, len(audio), block):
+        started = time.perf_counter()
+        stream.feed(audio[start : start + block])
+        for segment in stream.take_segments():
+            delay = (start + block) / rate - segment.end + time.perf_counter() - started
+    started = time.perf_counter()
+    for start in range(0, len(room), block):
+        stream.feed(room[start : start + block])
+    return 1000 * delay, (time.perf_counter() - started) / _IDLE_SECONDS
+
+
 def _measure(recognizer: Recognizer, audio: Path, repeats: int, live: bool) -> Run:
     samples = read_samples(audio, recognizer.sample_rate, _LIVE_SECONDS)
     warm_up = recognizer.stream(live=live)
@@ -86,6 +109,7 @@ def _measure(recognizer: Recognizer, audio: Path, repeats: int, live: bool) -> R
     passes.sort(key=lambda each: each[0].rtf)
     median, cpu_percent = passes[len(passes) // 2]
     live_rtf, latencies = _live_pass(recognizer, samples)
+    final_line_ms, idle_rtf = _in_a_quiet_room(recognizer, samples)
     return Run(
         delegate=median.delegate,
         device=median.device,
@@ -103,6 +127,8 @@ def _measure(recognizer: Recognizer, audio: Path, repeats: int, live: bool) -> R
         load_seconds=recognizer.load_seconds,
         peak_memory_mb=host.memory_megabytes("VmHWM"),
         passes=recognizer.passes,
+        idle_rtf=idle_rtf,
+        final_line_ms=final_line_ms,
         command_wait_ms=statistics.median(_command_wait_ms(recognizer, samples) for _ in range(repeats)),
     )
 

@@ -12,10 +12,11 @@ from edgestt.evaluate import COMMAND_SECONDS, EXAMPLE
 from edgestt.evaluate.count import Cost, call_cost, count, count_acoustic
 from edgestt.families.model import Model
 from edgestt.lm.load import open_scorer
-from edgestt.network.network import Network
+from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
 from edgestt.pipeline.board import Board
 from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.reserve import Reserve
 from edgestt.pipeline.stream import Stream
 from edgestt.text.spoken import Speller
 
@@ -44,9 +45,12 @@ class Tracer(Placement):
         self._passes = passes
         self._costs: list[Cost] = []
 
-    def start(self, network: Network, beside: Program | None = None) -> Program:
-        program = super().start(network, beside)
-        return _CountedProgram(program, network, self._costs, program.delegate, program.device)
+    def _reserve(self, network: Network | StockGraph, choices: dict[str, str]) -> Reserve:
+        reserve = super()._reserve(network, choices)
+        if isinstance(network, Network) and network is not self.model.acoustic:
+            program = reserve.program
+            reserve.program = _CountedProgram(program, network, self._costs, program.delegate, program.device)
+        return reserve
 
     def second_of_speech(self, live: bool) -> Cost:
         if self._passes == 1:

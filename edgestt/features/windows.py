@@ -13,6 +13,7 @@ SHORTEST_WINDOW = 100  # Whisper's features decay in windows under two seconds.
 TAIL = 12  # Frames of silence after the audio, in which the LSTM finishes the last word.
 LEAD = 2  # A window that follows on from remembered frames brings this many more, so that its spectra have no edge.
 LONGEST_RUN = 700  # The encoder's positions are finite, so its memory starts afresh after so many frames.
+LONGEST_PASSAGE = 832  # The most that is encoded at once for a decoder.
 RESTART = 100  # A fresh start encodes this many of the remembered frames again.
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from edgestt.network.checks import check_layers
-from edgestt.network.layers import Attention, Dense, Layer, Lstm, flattened
+from edgestt.network.layers import Attention, Dense, Layer, Lstm, Positions, flattened
 from edgestt.network.state import State
 
 Kind = TypeVar("Kind")
@@ -28,6 +28,10 @@ class Network:
     @cached_property
     def outputs(self) -> int:
         return check_layers(self.layers, self.inputs)
+
+    @cached_property
+    def positions(self) -> list[Positions]:
+        return self.each(Positions)
 
     @property
     def widest(self) -> int:

@@ -18,7 +18,7 @@ class Context:
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """One stream's place in a network, in the same form for every delegate.
+    """One stream's place in a network, in a form that every delegate takes.
 
     `recurrent` holds, for each LSTM in turn, its cells and then its outputs. `remembered` holds, for each attention
     layer, the keys and values [2, head, row, head width] of earlier rows; if it is None, none are kept. `position`
@@ -46,6 +46,13 @@ class State:
         """A state that remembers only some of the rows."""
         remembered = tuple(each[:, :, start:stop] for each in self.remembered or ())
         return replace(self, remembered=remembered)
+
+    def suits(self, program: object) -> bool:
+        return True
+
+    def on_host(self) -> "State":
+        """A GPU's delegate gives states that leave their keys and values on the device, until this is called."""
+        return self
 
 
 @dataclass(frozen=True)

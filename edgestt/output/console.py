@@ -41,8 +41,11 @@ def complain(error: object) -> None:
 
 def speed_line(result: Result) -> str:
     where = f"{result.delegate} on {result.device}"
-    if others := [name for name in result.placement if name != "acoustic"]:
-        where += f"; {' and '.join(others)} with {result.placement[others[0]]} on {result.frontend_device}"
+    for delegate in dict.fromkeys(result.placement.values()):
+        if delegate != result.delegate:
+            names = [name for name, used in result.placement.items() if used == delegate]
+            device = result.frontend_device if "encoder" in names else "the CPU"
+            where += f"; {' and '.join(names)} with {delegate} on {device}"
     return f"RTF {result.rtf:.3f} ({result.audio_seconds:.1f} s of audio in {result.compute_seconds:.2f} s); {where}"
 
 

@@ -10,14 +10,21 @@ from edgestt.features import logmel
 from edgestt.features.windows import LEAD, Window, WindowShape
 from edgestt.network.network import Network
 from edgestt.network.state import State
+from edgestt.pipeline.reserve import HandedOverError, Reserve
 
 
 @dataclass(frozen=True)
 class Memory:
-    """What one window leaves to the next: keys and values, and recent peak levels."""
+    """What one window leaves to the next: keys and values, and recent peak levels.
+
+    A GPU that fails takes the keys and values with it. So the windows since the last fresh start are kept too, and
+    the peaks from before those.
+    """
 
     state: State | None = None
     peaks: tuple[float, ...] = ()
+    windows: tuple[Window, ...] = ()
+    first_peaks: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -25,24 +32,39 @@ class Encoder:
     """Samples to frames. It is shared by all streams, which each keep their own memory."""
 
     network: Network
-    program: Program
+    reserve: Reserve
+
+    @property
+    def program(self) -> Program:
+        return self.reserve.program
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         """Encode samples that stand alone, as [frames, width]."""
         patches, _ = logmel.patches(samples)
-        return self.program.run(patches, self.network.initial_state()).values
+        return self.reserve.run(patches, self.network.initial_state())[0].values
 
     def follow(self, window: Window, shape: WindowShape, memory: Memory) -> tuple[np.ndarray, Memory]:
         """Encode a stream's next window, and return its frames with the memory for the one after."""
         if not shape.memory:
             return self(window.samples), memory
+        try:
+            return self._follow(window, shape, memory)
+        except HandedOverError:
+            replayed = Memory(peaks=memory.first_peaks)
+            for earlier in memory.windows:
+                _, replayed = self._follow(earlier, shape, replayed)
+            return self._follow(window, shape, replayed)
+
+    def _follow(self, window: Window, shape: WindowShape, memory: Memory) -> tuple[np.ndarray, Memory]:
         patches, peak = logmel.patches(window.samples, memory.peaks)
         state = self.network.initial_state(remember=True)
         if window.position:
             patches = patches[LEAD:]
             state = replace(memory.state or state, position=window.position)
-        output = self.program.run(patches, state)
+        else:
+            memory = Memory(peaks=memory.peaks, first_peaks=memory.peaks)
+        output, _ = self.reserve.run(patches, state)
         stop = max(0, output.state.remembered_rows - shape.after - shape.before)
         kept = output.state.keeping(max(0, stop - shape.memory), stop)
         peaks = (peak, *memory.peaks)[: math.ceil(shape.memory / shape.chunk)]
-        return output.values, Memory(kept, peaks)
+        return output.values, replace(memory, state=kept, peaks=peaks, windows=(*memory.windows, window))

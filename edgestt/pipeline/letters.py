@@ -32,7 +32,7 @@ class AcousticRunner:
         placement, parts = self.placement, []
         for start in range(0, len(steps), placement.most_steps):
             started = time.perf_counter()
-            output, program = placement.run_acoustic(steps[start : start + placement.most_steps], state)
+            output, program = placement.acoustic_reserve.run(steps[start : start + placement.most_steps], state)
             parts.append(softmax(output.values.reshape(-1, len(placement.model.alphabet.labels) + 1)))
             self.clock.stages["acoustic"] += output.kernel_seconds or time.perf_counter() - started
             self.clock.stages["transfer"] += output.transfer_seconds

@@ -1,11 +1,7 @@
-"""A model put on a board: which delegate runs each of its networks, with the next one in reserve."""
+"""A model put on a board: which delegate runs each of its networks."""
 
 import functools
-import logging
-import threading
 from dataclasses import replace
-
-import numpy as np
 
 from edgestt.decoding.reading import DecoderPrograms
 from edgestt.delegates import NAMES, refusal, start_program
@@ -14,26 +10,27 @@ from edgestt.errors import ConfigError, DelegateError
 from edgestt.families.model import Model
 from edgestt.features.mfcc import MfccSpec, MfccStream
 from edgestt.features.steps import StepSpec
-from edgestt.features.windows import Windower
+from edgestt.features.windows import LONGEST_PASSAGE, Windower
 from edgestt.network.network import Network, StockGraph
-from edgestt.network.state import Output, State
 from edgestt.pipeline.board import PREFERRED, RULED_OUT, Board
 from edgestt.pipeline.encoder import Encoder
 from edgestt.pipeline.features import EncodedStream, FeatureStream
+from edgestt.pipeline.reserve import Reserve
 from edgestt.pipeline.tuning import Tuning, saved_tuning
 from edgestt.system import host
+from edgestt.tflite.interpreter import has_xnnpack
 
 AUTO = "auto"
-_RUNS_EVERYTHING = "tflite"
-
-_log = logging.getLogger(__name__)
+_MOST_ENCODED_STEPS = 64  # More at once would gain nothing, and take a small GPU's memory from the encoder.
+_BY_NAME = "it was asked for by name"
+_TUNED = "`edgestt bench --save` found it fastest"
 
 
 class Placement:
     """The programs of one model on one board.
 
-    The delegate is chosen for the acoustic network, and `reason` says why. The other networks follow it if it can
-    run them, and else go to tflite.
+    A delegate that is named runs every network that it can. Under `auto` the profile chooses for the acoustic network;
+    the large ones follow it to a GPU, and on the CPU go to XNNPACK if that is there.
     """
 
     def __init__(
@@ -45,57 +42,58 @@ class Placement:
             raise ConfigError(f"the thread count is {threads}; 1 to {MOST_THREADS} are supported")
         if device is not None and delegate not in (AUTO, "opencl"):
             raise ConfigError(f"an OpenCL device is named, but the delegate is {delegate}")
+        most_frames = LONGEST_PASSAGE
         if isinstance(model.features, StepSpec):
+            most_frames = max(most_frames, model.features.longest_window)
             model = replace(model, features=model.features.with_live_chunk(board.live_window_seconds))
         self.model, self.board = model, board
-        by_name = delegate != AUTO or device is not None
-        tuning = None if by_name else saved_tuning(board.name, model)
-        if by_name:
-            self._waiting = {"opencl" if device is not None else delegate: "it was asked for by name"}
-        else:
-            self._waiting = self._automatic_choices(tuning)
-
-        self.threads = threads or min(tuning.threads if tuning else board.threads, host.cores())
+        self._named = "opencl" if device is not None else None if delegate == AUTO else delegate
+        self._tuning = None if self._named else saved_tuning(board.name, model)
+        self.threads = threads or min(self._tuning.threads if self._tuning else board.threads, host.cores())
         self.most_steps = max(self.chunk_steps(live=False), self.chunk_steps(live=True))
+        if isinstance(model.features, StepSpec):
+            self.most_steps = min(self.most_steps, _MOST_ENCODED_STEPS)
         self._options = DelegateOptions(
             threads=self.threads,
             most_steps=self.most_steps,
-            device=tuning.device if tuning else device,
-            by_name=by_name,
+            most_frames=most_frames,
+            device=self._tuning.device if self._tuning else device,
+            by_name=bool(self._named),
             limits=board.gpu_limits,
         )
-        self._lock = threading.Lock()
-        self._start_next(failures=[])
+        self.acoustic_reserve = self._reserve(model.acoustic, self._acoustic_choices(self._tuning))
+
+    @property
+    def acoustic(self) -> Program:
+        return self.acoustic_reserve.program
 
     def chunk_steps(self, live: bool) -> int:
         features = self.model.features
         seconds = self.board.live_chunk_seconds if live else self.board.chunk_seconds
         return features.chunk_steps(live, wished=max(1, round(seconds / features.step_seconds)))
 
-    def start(self, network: Network, beside: Program | None = None) -> Program:
-        """A program for another of the model's networks, if possible where the acoustic one or `beside` runs."""
-        delegate = (beside or self.acoustic).delegate
-        return start_program(_RUNS_EVERYTHING if refusal(delegate, network) else delegate, network, self._options)
-
     @functools.cached_property
     def encoder(self) -> Encoder | None:
         if self.model.load_encoder is None:
             return None
         network = self.model.load_encoder()
-        return Encoder(network, self.start(network))
+        return Encoder(network, self._reserve(network, self._large_choices(network)))
 
     @functools.cached_property
     def passage_encoder(self) -> Encoder:
-        """The encoder once more, so that a long passage does not hold up other live streams' windows."""
+        """An interpreter serves one call at a time, so a long passage would hold up other live streams' windows."""
         assert self.encoder
-        return Encoder(self.encoder.network, self.start(self.encoder.network))
+        if self.encoder.program.delegate == "native":
+            return self.encoder
+        network = self.encoder.network  # A GPU keeps the live windows' keys and values, so this one is on the CPU.
+        return Encoder(network, self._reserve(network, self._large_choices(network, on_cpu=True)))
 
     @functools.cached_property
     def decoder(self) -> DecoderPrograms:
         assert self.model.load_decoder
         decoder = self.model.load_decoder()
-        program = self.start(decoder.network)
-        return DecoderPrograms(decoder, program, self.start(decoder.context, beside=program))
+        program = self._reserve(decoder.network, self._large_choices(decoder.network, on_cpu=True)).program
+        return DecoderPrograms(decoder, program, self._reserve(decoder.context, {program.delegate: ""}).program)
 
     def delegates(self, passes: int) -> dict[str, str]:
         """Each network's delegate, in the order of the path."""
@@ -110,38 +108,41 @@ class Placement:
         assert self.encoder
         return EncodedStream(spec, self.encoder, Windower(spec.windows(live), spec.look_ahead))
 
-    def run_acoustic(self, steps: np.ndarray, state: State) -> tuple[Output, Program]:
-        """Every delegate takes the same state, so the next one can run the chunk on which this one failed."""
-        while True:
-            program = self.acoustic
-            try:
-                return program.run(steps, state), program
-            except DelegateError as error:
-                with self._lock:
-                    if self.acoustic is program:
-                        self._start_next(failures=[f"{program.delegate} failed while running: {error}"])
+    def _reserve(self, network: Network | StockGraph, choices: dict[str, str]) -> Reserve:
+        return Reserve(choices, functools.partial(_start, self.board, self._options, network))
 
-    def _automatic_choices(self, tuning: Tuning | None) -> dict[str, str]:
-        """The delegates to try, in order, each with its reason."""
+    def _acoustic_choices(self, tuning: Tuning | None) -> dict[str, str]:
+        if self._named:
+            return {self._named: _BY_NAME}
         if isinstance(self.model.acoustic, StockGraph):
-            return {_RUNS_EVERYTHING: "no other can run this model's layout"}
-        choices = {tuning.delegate: "`edgestt bench --save` found it fastest"} if tuning else {}
+            return {"tflite": "no other can run this model's layout"}
+        choices = {tuning.delegate: _TUNED} if tuning else {}
         for choice in self.board.delegates:
             if choice.use == PREFERRED:
                 choices.setdefault(choice.name, choice.reason)
         return choices
 
-    def _start_next(self, failures: list[str]) -> None:
-        for name in list(self._waiting):
-            self.reason = self._waiting.pop(name)
-            try:
-                if (choice := self.board.choice(name)).use == RULED_OUT:
-                    raise DelegateError(f"the {self.board.name} profile rules it out: {choice.reason}")
-                self.acoustic = start_program(name, self.model.acoustic, self._options)
-            except DelegateError as error:
-                failures.append(f"{name}: {error}")
-                continue
-            if failures:
-                _log.warning("%s; using %s instead", "; ".join(failures), name)
-            return
-        raise DelegateError("; ".join(failures))
+    def _large_choices(self, network: Network, on_cpu: bool = False) -> dict[str, str]:
+        def can_run(delegate: str) -> bool:
+            return not (refusal(delegate, network) or (on_cpu and delegate == "opencl"))
+
+        if self._named and can_run(self._named):
+            return {self._named: _BY_NAME}
+        choices = {}
+        if self._tuning and self._tuning.for_all_networks and self._tuning.delegate == self.acoustic.delegate:
+            choices[self._tuning.delegate] = _TUNED
+        if self.acoustic.delegate == "opencl":
+            choices.setdefault("opencl", self.acoustic_reserve.reason)
+        if has_xnnpack():
+            choices.setdefault("tflite", "XNNPACK's kernels are proven on real boards")
+        choices.setdefault("native", "no interpreter here has XNNPACK")
+        choices.setdefault("tflite", "no other can run it")
+        return {
+            name: why for name, why in choices.items() if can_run(name) and self.board.choice(name).use != RULED_OUT
+        }
+
+
+def _start(board: Board, options: DelegateOptions, network: Network | StockGraph, delegate: str) -> Program:
+    if (choice := board.choice(delegate)).use == RULED_OUT:
+        raise DelegateError(f"the {board.name} profile rules it out: {choice.reason}")
+    return start_program(delegate, network, options)

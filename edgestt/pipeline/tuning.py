@@ -12,16 +12,19 @@ from edgestt.errors import ConfigError
 from edgestt.families.model import Model
 from edgestt.system.files import config_folder, write_whole
 
-VERSION = 1
+VERSION = 2
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Tuning:
+    """In version 1 a delegate ran only the acoustic network, so its entries are not `for_all_networks`."""
+
     delegate: str
     threads: int
     device: str | None = None
+    for_all_networks: bool = False
 
     def __post_init__(self) -> None:
         counted = type(self.threads) is int and 0 < self.threads <= MOST_THREADS
@@ -41,7 +44,7 @@ def _key(board: str, model: Model) -> str:
 def _read() -> dict[str, Tuning]:
     try:
         saved: Any = json.loads(tuning_path().read_bytes())
-        if saved["version"] != VERSION:
+        if saved["version"] not in (1, VERSION):
             raise ValueError(f"its version is {saved['version']}, not {VERSION}")
         return {key: Tuning(**fields) for key, fields in saved["entries"].items()}
     except (FileNotFoundError, NotADirectoryError):

@@ -42,6 +42,10 @@ def is_installed() -> bool:
     return any(importlib.util.find_spec(package.replace("-", "_")) for package in _PACKAGES)
 
 
+def has_xnnpack() -> bool:
+    return importlib.util.find_spec("ai_edge_litert") is not None
+
+
 @functools.cache
 def runtime() -> Runtime:
     failures = []
@@ -85,7 +89,7 @@ class Interpreter:
         try:
             with _without_banner():
                 self._graph = module.Interpreter(
-                    str(source), num_threads=threads, experimental_op_resolver_type=resolver
+                    os.fsencode(source), num_threads=threads, experimental_op_resolver_type=resolver
                 )
                 self._graph.allocate_tensors()
         except (ValueError, RuntimeError) as error:

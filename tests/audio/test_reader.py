@@ -6,14 +6,13 @@ import threading
 import numpy as np
 import pytest
 import soundfile
-import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
 from edgestt import AudioError
 from edgestt.audio.reader import open_audio
 from tests.support.command import json_lines
-from tests.support.data import CLIP, RATE, WORDS, cer, samples
+from tests.support.data import CLIP, WORDS, cer, resampled, samples
 
 CLEAN = samples() / 32768
 WAV = CLIP.read_bytes()
@@ -24,8 +23,7 @@ def read(path):
         return np.concatenate([*audio.blocks] or [np.empty((0, 1))])
 
 
-def test_the_shared_awkward_files(shared, needs, recognizer, caplog):
-    needs("ffmpeg")
+def test_the_shared_awkward_files(shared, recognizer, caplog):
     folder = shared / "awkward-audio"
     clean = recognizer.transcribe(folder / "clean.wav").text
     assert clean == "a voice from beyond the world was calling"
@@ -73,7 +71,7 @@ def test_sizes_left_by_pipes_and_killed_recorders(tmp_path, size):
     ],
 )
 def test_odd_recordings_give_the_same_words(tmp_path, recognizer, rate, change):
-    soundfile.write(tmp_path / "a.flac", change(soxr.resample(CLEAN, RATE, rate)), rate)
+    soundfile.write(tmp_path / "a.flac", change(resampled(CLEAN, rate)), rate)
     assert recognizer.transcribe(tmp_path / "a.flac").text == WORDS
 
 
@@ -85,10 +83,9 @@ def test_compressed_audio_is_known_by_content_even_in_a_named_pipe(tmp_path, nee
     assert recognizer.transcribe(pipe).text == WORDS
 
 
-def test_without_ffmpeg_it_says_to_install_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
+def test_what_only_looks_like_audio(tmp_path):
     (tmp_path / "a.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(100))
-    with pytest.raises(AudioError, match=r"a\.m4a: .*install ffmpeg"):
+    with pytest.raises(AudioError, match=r"a\.m4a: it (is not audio|has no audio)"):
         read(tmp_path / "a.m4a")
 
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import soxr
 
 from edgestt.audio.resample import Resampler
 
@@ -8,6 +7,9 @@ from edgestt.audio.resample import Resampler
 def resampled(audio, rate):
     resampler = Resampler(rate, 16_000)
     return np.concatenate([*map(resampler.push, np.array_split(audio.astype(np.float32), 13)), resampler.finish()])
+
+
+soxr = pytest.importorskip("soxr")
 
 
 @pytest.mark.parametrize("rate", [8000, 11_025, 22_050, 44_100, 44_101, 48_000, 192_000])

@@ -9,8 +9,8 @@ from tests.support.command import edgestt
     ("board", "step"), [("rpi3", "gpu_mem"), ("rpi4", "RUSTICL_ENABLE"), ("lepotato", "no step mends")]
 )
 def test_it_gives_the_boards_own_remedy(tmp_path, board, step):
-    report = edgestt("doctor", "--board", board, OCL_ICD_VENDORS=tmp_path).stdout
-    assert step in report and re.search(r"Will run +en-small with native.*\nWhy +\w", report)
+    report = " ".join(edgestt("doctor", "--board", board, OCL_ICD_VENDORS=tmp_path).stdout.split())
+    assert step in report and re.search(r"Will run en-small with native.* Why \w", report)
 
 
 def test_it_tests_each_device(opencl):
@@ -22,5 +22,5 @@ def test_it_downloads_nothing(tmp_path):
 
 
 def test_boards_lists_every_profile():
-    names = [line.split()[0] for line in edgestt("boards").stdout.splitlines()[1:9]]
+    names = re.findall(r"^\S+(?=  )", edgestt("boards").stdout, re.MULTILINE)[1:]
     assert names == ["generic", "lepotato", "rockpro64", "rpi-zero2", "rpi3", "rpi4", "rpi5", "up"]

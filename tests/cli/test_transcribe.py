@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.command import edgestt, json_lines
-from tests.support.data import CLIP, ROOT, SPEECH, WORDS
+from tests.support.data import CLIP, ROOT, SPEECH, WORDS, WRITTEN
 
 
 def test_words_go_to_standard_output_and_the_speed_to_standard_error():
@@ -27,8 +27,8 @@ def test_json_has_the_promised_fields():
     assert {"audio_seconds", "compute_seconds", "rtf", "device", "frontend_device", "load_seconds", "segments"} < {
         *result
     }
-    assert list(result["stages"]) == ["read", "frontend", "acoustic", "transfer", "decode"]
-    assert list(result["words"][0]) == ["word", "start", "end", "confidence"]
+    assert list(result["stages"]) == ["read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate"]
+    assert list(result["words"][0]) == ["word", "start", "end", "confidence", "written"]
 
 
 def test_a_bad_file_does_not_stop_a_batch(tmp_path):
@@ -53,7 +53,7 @@ def test_ffmpeg_reads_the_subtitles(tmp_path, needs, form):
     assert len(list(tmp_path.glob(f"all/*.{form}"))) == 6
     command = [needs("ffmpeg"), "-v", "error", "-i", tmp_path / f"a.{form}", "-f", "ass", "-"]
     (cue,) = [line for line in subprocess.check_output(command, text=True).splitlines() if line.startswith("Dialogue")]
-    assert cue.replace("\\N", " ").endswith(WORDS)
+    assert cue.replace("\\N", " ").endswith(WRITTEN)
 
 
 def test_output_never_costs_the_user_a_file(tmp_path):

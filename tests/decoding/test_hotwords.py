@@ -1,34 +1,63 @@
 import pytest
 
 from edgestt import ConfigError, Recognizer
+from edgestt.decoding.hotwords import parse_hot_words
+from tests.support.command import edgestt
 from tests.support.data import CLIP, SPEECH, WORDS
 
 DASHWOOD = SPEECH / "dashwood.wav"
 
 
+@pytest.fixture(scope="module")
+def without_the_name(shared):
+    return Recognizer(scorer=shared / "coqui/pruned_lm.scorer")
+
+
 @pytest.mark.parametrize("hot_word", ["Dashwood", "dashwood:90", "John Dashwood"])
-def test_it_mends_a_name_that_the_scorer_lacks_and_spares_its_neighbours(shared, hot_word):
-    scorer = shared / "coqui/pruned_lm.scorer"
-    before = Recognizer(scorer=scorer).transcribe(DASHWOOD).text
-    after = Recognizer(scorer=scorer, hot_words=[hot_word]).transcribe(DASHWOOD).text
-    assert "dashwood" not in before
-    name = "john dashwood" if " " in hot_word else f"{before.split()[2]} dashwood"
-    assert after.startswith(f"and mister {name} had then ") and after.endswith(before[before.index(" to consider") :])
+def test_it_mends_a_name_that_the_scorer_lacks_and_spares_its_neighbours(without_the_name, hot_word):
+    before = without_the_name.transcribe(DASHWOOD).text
+    after = without_the_name.transcribe(DASHWOOD, hot_words=[hot_word]).text
+    assert "dashwood" not in before and f" {hot_word.partition(':')[0].lower()} had then " in after
+    assert after.startswith("and mister ") and after.endswith(before[before.index(" to consider") :])
 
 
-def test_a_boost_chooses_between_words_that_sound_alike(recognizer):
-    assert "to do for them" in recognizer.transcribe(DASHWOOD).text
-    assert " jon " in Recognizer(hot_words={"jon": 25}).transcribe(DASHWOOD).text
+def test_a_negative_boost_never_promotes_a_word(without_the_name):
+    assert "dashwood" not in without_the_name.transcribe(DASHWOOD, hot_words={"dashwood": -1}).text
+
+
+@pytest.mark.parametrize("passes", ["one_pass", "recognizer"])
+def test_a_boost_chooses_between_words_that_sound_alike(request, passes):
+    recognizer = request.getfixturevalue(passes)
+    assert " JON " in recognizer.transcribe(DASHWOOD, hot_words={"JON": 25}).written
+    assert "john" not in recognizer.transcribe(DASHWOOD, hot_words={"john": -50}).text
 
 
 @pytest.mark.parametrize("hot_word", ["might:100", "kitchen", "made amiable:50", "himalaya:20"])
-def test_right_text_stays_right(hot_word):
-    assert Recognizer(hot_words=[hot_word]).transcribe(CLIP).text == WORDS
+def test_right_text_stays_right(recognizer, one_pass, hot_word):
+    assert [each.transcribe(CLIP, hot_words=[hot_word]).text for each in (recognizer, one_pass)] == [WORDS] * 2
 
 
 @pytest.mark.parametrize(
-    ("hot_word", "cause"), [("日本", "alphabet"), ("a:b", "number"), ("a:nan", "boost"), ("?", "no letters")]
+    ("clip", "hot_word", "text"),
+    [("geoff", "geoff:100", "send a message to geoff today"), ("kaias-lamp", "kaia's lamp:100", "turn on kaia's lamp")],
 )
-def test_a_wrong_hot_word_is_an_error(hot_word, cause):
+def test_a_large_boost_brings_in_any_spelling(shared, recognizer, clip, hot_word, text):
+    assert recognizer.transcribe(shared / f"home/faults/{clip}.flac", live=True, hot_words=[hot_word]).text == text
+
+
+def test_a_time_is_not_taken_for_a_boost():
+    assert parse_hot_words(["7:30", "at 7:30:12", "7:3", "b12:20"]) == {"7:30": 8, "at 7:30": 12, "7": 3, "b12": 20}
+
+
+def test_a_file_of_hot_words(tmp_path):
+    (tmp_path / "words").write_text("# Names\r\n- AMIABLE:3\r\n\r\nzigbee\r\n", "utf-16")
+    assert " AMIABLE " in edgestt("transcribe", CLIP, "--hot-words", tmp_path / "words", "--style", "written").stdout
+
+
+@pytest.mark.parametrize(
+    ("hot_word", "cause"),
+    [("日本", "alphabet"), ("a:b", "number"), ("a:nan", "boost"), ("?", "no letters"), (3, "int")],
+)
+def test_a_wrong_hot_word_is_an_error(recognizer, hot_word, cause):
     with pytest.raises(ConfigError, match=cause):
-        Recognizer(hot_words=[hot_word])
+        recognizer.stream(hot_words=[hot_word])

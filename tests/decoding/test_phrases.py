@@ -1,29 +1,34 @@
+import itertools
 import math
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt import ConfigError, Recognizer
-from edgestt.decoding.phrases import phrase_automaton
-from edgestt.text.alphabet import Alphabet
-from edgestt.text.spoken import Speller
+from edgestt import ConfigError
+from edgestt.decoding.phrases import phrase_grammar, phrase_lines
+from edgestt.decoding.proposals import PhraseSearch
+from edgestt.decoding.utterances import PhraseSegmenter
+from edgestt.lm.walker import parse
+from edgestt.system import host
 from tests.support.data import CLIP, SPEECH, WORDS
-from tests.support.networks import LETTERS
+from tests.support.letters import ENGLISH, SPELLER, search_settings, spoken
 
-ALPHABET = Alphabet.of(LETTERS)
+PARTS = ["on", "one", "off", "it's"]
 
 
-def sentences(phrases):
-    automaton = phrase_automaton(phrases, ALPHABET, Speller("en", ALPHABET))
+def grammar_of(phrases):
+    return phrase_grammar(*phrase_lines(phrases), ENGLISH, SPELLER)
 
-    def walk(state, text):
-        final, first, count, _ = automaton.states[state].item()
-        yield from [text.strip()] * math.isfinite(final)
-        for label, _, _, following in automaton.arcs[first : first + count].tolist():
-            yield from walk(following, text + LETTERS[label - 1])
 
-    return set(walk(automaton.start, ""))
+def parsed(grammar, text):
+    return parse(grammar, text.split(), text.split())
+
+
+def matches(phrases, said):
+    segmenter = PhraseSegmenter(search_settings(phrases=grammar_of(phrases)))
+    segmenter.push(spoken(said, doubt=1e-3), math.inf)
+    return [(each.written, each.slots) for one in segmenter.end(math.inf) for each in one.by_letters(math.inf)]
 
 
 def joined(pair):
@@ -32,7 +37,7 @@ def joined(pair):
 
 
 GRAMMARS = st.recursive(
-    st.sampled_from(["on", "one", "off", "it's"]).map(lambda word: (word, {word})),
+    st.sampled_from(PARTS).map(lambda word: (word, {word})),
     lambda inner: st.one_of(
         st.tuples(inner, inner).map(joined),
         st.tuples(inner, inner).map(lambda pair: (f"({pair[0][0]}|{pair[1][0]})", pair[0][1] | pair[1][1])),
@@ -43,33 +48,113 @@ GRAMMARS = st.recursive(
 
 
 @given(GRAMMARS)
-def test_a_line_allows_exactly_its_expansions(grammar):
-    assert sentences([grammar[0]]) == grammar[1] - {""}
+def test_a_line_allows_exactly_its_expansions(line):
+    grammar, expansions = grammar_of([line[0]]), line[1] - {""}
+    others = {" ".join(words) for count in (1, 2, 3) for words in itertools.product(PARTS, repeat=count)}
+    assert {text for text in expansions | others if len(parsed(grammar, text)) == 1} == expansions
+    for text in sorted(expansions)[:3]:
+        search = PhraseSearch(search_settings(phrases=grammar))
+        search.push(spoken(text))
+        found = [" ".join(words) for words in search.best(5)]
+        assert found[0] == text and all(parsed(grammar, each) for each in found)
+
+
+@given(st.text("ab (){}[]|*=.,019$<;", max_size=16))
+def test_any_line_is_compiled_or_refused_by_its_number(line):
+    try:
+        assert parsed(grammar_of(["fine", line]), "fine")
+    except ConfigError as error:
+        assert "line 2" in str(error)
 
 
 def test_a_file_as_people_type_it(tmp_path):
     typed = "\ufeffTurn ON the light[s]!\r\n\r\n# timers\r\n- Set it to 21%.\r\nWhat\u2019s  the caf\u00e9?\r\nAt 7:30"
     (tmp_path / "list").write_bytes(typed.encode())
-    lights = {"turn on the light", "turn on the lights"}
-    assert sentences(tmp_path / "list") == lights | {
-        "set it to twenty one percent",
-        "what's the cafe",
-        "at seven thirty",
-    }
+    said = ["turn on the lights", "set it to twenty one percent", "what's the cafe", "at seven thirty"]
+    written = ["Turn ON the lights!", "Set it to 21%.", "What\u2019s the caf\u00e9?", "At 7:30"]
+    assert [matches(tmp_path / "list", each) for each in said] == [[(each, {})] for each in written]
+
+
+@pytest.mark.parametrize(
+    ("said", "written", "slots"),
+    [
+        (
+            "dim the living room to forty five percent",
+            "Dim the Living Room to 45%",
+            {"room": "Living Room", "number": "45"},
+        ),
+        ("ad brown sugar to my list", "add brown sugar to my list", {"item": "brown sugar"}),
+        ("play some jazz", "play some jazz", {"text": "some jazz"}),
+        ("from minus two to three", "from -2 to 3", {"number": "-2", "number2": "3"}),
+    ],
+)
+def test_ranges_lists_and_wildcards_fill_slots(said, written, slots):
+    lines = ["Dim the {room} to (0..100,5)%", "add {item} to my list", "play *", "from -5..5 to 1..9"]
+    assert matches([*lines, "{room} = Kitchen | Living Room", "{item} = *"], said) == [(written, slots)]
+
+
+def test_one_wrong_word_in_a_long_sentence_is_no_match():
+    line = "please turn on all of the lights in the upstairs bedroom at fifteen"
+    for right, wrong in [(" on ", " off "), ("fifteen", "fifty"), ("bedroom", "bathroom")]:
+        assert matches([line], line.replace(right, wrong)) == []
 
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("(a|b", "line 2.*never closed"), ("a]", "closes nothing"), ("да", "alphabet"), ("{room}", "choices")],
+    [
+        ("(a|b", "line 2.*never closed"),
+        ("a]", "closes nothing"),
+        ("да", "alphabet"),
+        ("{room}", "not defined"),
+        ("<room>", "not understood"),
+        ("turn on $room", "not understood"),
+        ("(on;off)", "not understood"),
+        ("set (1..)", "not understood"),
+        ("(9..1)", "0 numbers"),
+        ("(" * 500, "deep"),
+    ],
 )
 def test_a_wrong_line_is_named(line, cause):
     with pytest.raises(ConfigError, match=cause):
-        sentences(["fine", line])
+        grammar_of(["fine", line])
 
 
-def test_only_listed_speech_matches():
-    recognizer = Recognizer(
-        phrases=["(He|She) might [even] have been made (amiable|angry) himself.", "he was a young man"]
-    )
-    assert recognizer.transcribe(CLIP).text == WORDS
-    assert [recognizer.transcribe(SPEECH / f"{name}.wav").text for name in ("young-man", "married")] == ["", ""]
+def test_long_lists_and_many_optional_words_take_little_memory():
+    before = host.memory_megabytes("VmRSS")
+    names = ["".join(letters) for letters in itertools.product("bdgkmn", "aeiou", "lrst", "aeiou", "bdgkmn", "aeiou")]
+    lines = [f"please call {name} at the office" for name in names]
+    lines.append(" ".join(["[a] [b]"] * 40 + ["a"] + ["(a|b)"] * 30))
+    assert sum(map(len, lines)) > 540_000 and matches(lines, lines[777]) == [(lines[777], {})]
+    assert host.memory_megabytes("VmRSS") - before < 60
+
+
+@pytest.mark.parametrize("passes", ["one_pass", "recognizer"])
+def test_only_listed_speech_matches_unless_it_may_fall_back(request, passes):
+    recognizer = request.getfixturevalue(passes)
+    phrases = ["(He|She) might [even] have been made (amiable|angry) himself.", "he was a young man"]
+    (segment,) = recognizer.transcribe(CLIP, phrases=phrases).segments
+    assert (segment.text, segment.matched) == (WORDS, True)
+    for name in ("young-man", "married"):
+        assert recognizer.transcribe(SPEECH / f"{name}.wav", phrases=phrases).segments == ()
+    (free,) = recognizer.transcribe(SPEECH / "young-man.wav", phrases=phrases, fall_back=True).segments
+    assert free.matched is False and free.text.endswith("young man")
+
+
+@pytest.mark.parametrize(
+    ("clip", "phrases", "results"),
+    [
+        ("off-for-on", ["turn on the light", "unlock the front door"], []),
+        ("off-for-on-porch", ["turn on the porch light"], []),
+        ("range", ["set the volume to (0..100)"], ["set the volume to 50"]),
+        ("quick-commands", ["(left|right|up|down|stop|next)"], ["left", "stop", "next"]),
+        ("3d-printer", ["turn (on|off) the 3D printer"], ["turn off the 3D printer"]),
+    ],
+)
+def test_commands_that_are_apt_to_go_wrong(shared, recognizer, one_pass, clip, phrases, results):
+    for each in (recognizer, one_pass):
+        result = each.transcribe(shared / f"home/faults/{clip}.flac", live=True, phrases=phrases)
+        assert [segment.written for segment in result.segments] == results
+
+
+def test_a_repeated_digit(shared, recognizer):
+    assert recognizer.transcribe(shared / "home/faults/two-two-two.flac", live=True).text == "two two two"

@@ -7,10 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt import Endpoints
 from edgestt.decoding.search import NEVER, Bias, Options, Search
-from edgestt.decoding.segments import SearchSettings, Segmenter
-from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.decoding.segments import Segmenter
 from edgestt.families.load import load_model
 from edgestt.lm.estimate import estimate
 from edgestt.lm.load import open_scorer
@@ -18,13 +16,11 @@ from edgestt.lm.ngrams import vocabulary
 from edgestt.lm.scorer import Scorer
 from edgestt.lm.writer import Weights, serialise
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.spoken import Speller
-from tests.support.networks import LETTERS
+from tests.support.letters import ENGLISH, search_settings, spoken
 
 TINY = Alphabet.of(" ab")
 TINY_MODEL = estimate(["a b ab", "ab a", "b b ba"], vocabulary(["a", "b", "ab", "ba"]), 3)
 TINY_SCORER = Scorer(np.frombuffer(serialise(TINY_MODEL, TINY, Weights(0.8, 0.5, math.inf)), np.uint8), TINY)
-ENGLISH = Alphabet.of(LETTERS)
 
 
 def every_text(frames):
@@ -35,18 +31,8 @@ def every_text(frames):
     return {text: math.log(total) for text, total in totals.items()}
 
 
-def spoken(text, alphabet=ENGLISH, doubt=1e-5):
-    """Frames in which each letter is heard, and then a blank."""
-    labels = alphabet.spell(text)
-    frames = np.full((2 * len(labels), len(alphabet.labels) + 1), doubt)
-    frames[::2][np.arange(len(labels)), labels] = frames[1::2, -1] = 1
-    return frames / frames.sum(axis=1, keepdims=True)
-
-
 def decode(frames, alphabet=ENGLISH, scorer=None, width=32):
-    segmenter = Segmenter(
-        SearchSettings(Vocabulary(alphabet, Speller(None), scorer), 0.02, width, Endpoints(math.inf, math.inf))
-    )
+    segmenter = Segmenter(search_settings(alphabet, width, scorer=scorer))
     segmenter.push(frames, math.inf)
     return [word for segment in segmenter.current(math.inf, ending=True) for word in segment.words]
 

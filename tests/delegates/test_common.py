@@ -43,9 +43,14 @@ NETWORKS = {
     "no lstm": network(9, dense(CHANCE, 70, 9, cap=0.5), dense(CHANCE, 4, 70, None)),
     "en-small": load_model("en-small").acoustic,
     "encoder": network(
+        48,
+        *(Regroup(16), dense(CHANCE, 32, 16, None), Regroup(96), positions(96)),
+        *(attention_block(CHANCE, 96, heads=3), feed_forward_block(96), norm(CHANCE, 96)),
+    ),
+    "odd encoder": network(
         30,
         *(Regroup(10), dense(CHANCE, 8, 10, None), Regroup(24), positions(24)),
-        *(attention_block(CHANCE, 24, heads=3), feed_forward_block(24), norm(CHANCE, 24)),
+        *(attention_block(CHANCE, 24, heads=3), dense(CHANCE, 71, 24), norm(CHANCE, 71)),
     ),
     "decoder": network(
         32,
@@ -64,7 +69,7 @@ def started(request, tmp_path_factory):
     (source := tmp_path_factory.mktemp("network") / "weights").touch()
     network = replace(NETWORKS[kind], source=source)
     rows = np.random.default_rng(1).normal(size=(ROWS, network.inputs)).astype(np.float32)
-    return start_program(name, network, DelegateOptions(threads=2, most_steps=ROWS)), network, rows
+    return start_program(name, network, DelegateOptions(threads=2, most_steps=ROWS, most_frames=ROWS)), network, rows
 
 
 def first_state(network, seed=2):
@@ -97,7 +102,7 @@ def test_it_agrees_with_the_reference(started, gain):
     expected, true_state = in_chunks(lambda *given: run_reference(network, *given), rows * gain, first_state(network))
     assert_close(found, expected)
     assert_close(state.recurrent, true_state.recurrent)
-    for pair in zip(state.remembered or (), true_state.remembered or (), strict=True):
+    for pair in zip(state.on_host().remembered or (), true_state.remembered or (), strict=True):
         assert_close(*pair)
 
 
@@ -120,6 +125,16 @@ def test_streams_on_threads_do_not_disturb_each_other(started):
         assert list(pool.map(stream, range(8))) == list(map(stream, range(8)))
 
 
+def test_part_of_a_state_can_be_kept_and_used_again_later(started):
+    program, network, rows = started
+    runs = (program.run, lambda *given: run_reference(network, *given))
+    states = [run(rows[:19], first_state(network)).state.keeping(2, 18) for run in runs]
+    for other_rows in (rows[:0], rows):
+        if len(other_rows):
+            program.run(other_rows, first_state(network))
+        assert_close(*(run(rows[19:], state).values for run, state in zip(runs, states, strict=True)))
+
+
 def test_a_delegate_says_why_it_cannot_run_a_network():
-    with pytest.raises(DelegateError, match="no kernels for attention"):
-        start_program("native", NETWORKS["encoder"], DelegateOptions())
+    with pytest.raises(DelegateError, match="multiple of 16"):
+        start_program("opencl", NETWORKS["decoder"], DelegateOptions())

@@ -9,16 +9,27 @@ from edgestt.delegates import native, packing, tflite
 from edgestt.delegates.base import DelegateOptions
 from edgestt.evaluate.count import count_acoustic
 from edgestt.families.load import load_model
+from edgestt.features import logmel
 from edgestt.pipeline.board import load_board
 from edgestt.pipeline.placement import Placement
 from edgestt.tflite.interpreter import runtime
-from tests.support.data import CLIP
-from tests.support.kernels import check_kernel
+from tests.support.data import CLIP, samples
+from tests.support.kernels import check_integer_sums, check_kernel
 from tests.support.networks import FEATURES, coqui_network, write_coqui_file
 
 
 def test_the_vector_kernel_is_exact():
     check_kernel(native.best_kernel(), trials=200)
+    check_integer_sums(native.best_worker())
+
+
+def test_threads_do_not_change_a_bit_of_the_encoder():
+    network = load_model("en-small").load_encoder()
+    patches, _ = logmel.patches((samples()[:16_000] / 32768).astype(np.float32))
+    programs = [native.start(network, DelegateOptions(threads)) for threads in (1, 5)]
+    assert len({each.run(patches, network.initial_state()).values.tobytes() for each in programs}) == 1
+    plain = native.FeedForwardProgram(network, 1, "plain").run(patches, network.initial_state()).values
+    assert np.median(np.abs(plain - programs[0].run(patches, network.initial_state()).values)) < 0.05
 
 
 def test_kernel_and_thread_count_do_not_change_a_bit():

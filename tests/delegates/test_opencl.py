@@ -1,5 +1,7 @@
 import gc
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,8 +75,10 @@ def test_oclgrind_finds_no_race_or_invalid_access(needs, tmp_path, limits):
 
 
 def test_the_kernels_use_nothing_that_vc4cl_lacks():
-    code = session.SOURCE.read_text().partition("*/")[2]
-    assert not {"half", "long", "ulong", "double", "local", "barrier", "printf"} & {*code.replace("(", " ").split()}
+    code = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in session.SOURCES), flags=re.DOTALL)
+    assert not re.findall(r"\b(?:__)?(?:half|u?long|double|local|barrier|printf|image\dd_t)\d*\b", code)
+    limits = re.findall(r"clamp\([^;]*?, ([^,;]*), ([^,;]*)\)[;)]", code)
+    assert len(limits) == code.count("clamp(") and all(each.startswith("(float16)") for pair in limits for each in pair)
 
 
 def test_memory_is_flat_over_10000_chunks_and_1000_streams(opencl, small_coqui, monkeypatch):
@@ -93,10 +97,18 @@ def test_memory_is_flat_over_10000_chunks_and_1000_streams(opencl, small_coqui, 
     assert run(1000) - before < 5
 
 
-def test_a_wrong_kernel_fails_the_self_test(opencl, tmp_path, monkeypatch):
-    (tmp_path / "kernels.cl").write_text(session.SOURCE.read_text().replace("8 * total", "7 * total"))
-    monkeypatch.setattr(session, "SOURCE", tmp_path / "kernels.cl")
-    with pytest.raises(DelegateError, match="fails the self-test"):
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ("8 * total", "7 * total", "fails the self-test"),
+        ("- mean) * scale", "+ mean) * scale", "fails the self-test"),
+        ("rsqrt", "unknown", "driver is there, but does not compile"),
+    ],
+)
+def test_a_wrong_kernel_is_found(opencl, tmp_path, monkeypatch, right, wrong, cause):
+    (tmp_path / "all.cl").write_text("".join(path.read_text() for path in session.SOURCES).replace(right, wrong))
+    monkeypatch.setattr(session, "SOURCES", [tmp_path / "all.cl"])
+    with pytest.raises(DelegateError, match=cause):
         selftest.tested_session(opencl, GpuLimits())
 
 
@@ -142,4 +154,32 @@ def test_a_fault_in_mid_stream_loses_no_words(gpu_board, monkeypatch, caplog, fa
     result = stream.finish()
     gate.set_status(library.command_execution_status.COMPLETE)
     assert (result.text, result.delegate) == (WORDS, "native") and "OpenCL" in result.device
-    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert "opencl" not in result.placement.values()
+    assert [record.levelname for record in caplog.records] == ["WARNING"] * 2  # The encoder's, and the LSTM's.
+
+
+def test_the_encoder_fits_a_pi_3_and_its_keys_and_values_stay_on_the_device(opencl, calls):
+    recognizer = Recognizer(board="rpi3", delegate="opencl", passes=1)
+    stream, sizes = recognizer.stream(), [named["hostbuf"].nbytes for _, named in calls["Buffer"]]
+    assert max(sizes) <= 32e6 and sum(sizes) <= 64e6
+    calls["enqueue_copy"].clear()
+    stream.feed(samples())
+    assert stream.finish().text == WORDS and set(stream.finish().placement.values()) == {"opencl"}
+    copied = [each.nbytes for args, _ in calls["enqueue_copy"] for each in args[1:] if isinstance(each, np.ndarray)]
+    assert max(copied) < 4e5 and max(np.prod(args[3]) for args, _ in calls["enqueue_nd_range_kernel"]) <= 12
+
+
+def test_a_device_with_no_clock(opencl, monkeypatch, small_coqui):
+    monkeypatch.setattr(devices.opencl().Device, "queue_properties", 0)
+    result = Recognizer(small_coqui, delegate="opencl").transcribe(CLIP)
+    assert "host's clock" in result.device and result.stages["acoustic"] > result.stages["transfer"] == 0
+
+
+@pytest.mark.slow
+def test_the_common_tests_pass_on_rusticl(needs):
+    driver = Path("/etc/OpenCL/vendors/rusticl.icd")
+    if not driver.exists():
+        needs("mesa-opencl-icd")
+    command = [sys.executable, "-m", "pytest", "-q", "tests/delegates/test_common.py", "-k", "opencl"]
+    done = edgestt(command=command, cwd=ROOT, OCL_ICD_VENDORS=driver, RUSTICL_ENABLE="llvmpipe", CI="true")
+    assert " passed" in done.stdout and "skipped" not in done.stdout

@@ -2,13 +2,13 @@ import dataclasses
 
 import pytest
 
-from edgestt.evaluate.count import Cost, count
+from edgestt.evaluate.count import Cost
 from edgestt.evaluate.estimate import estimate
 from edgestt.evaluate.measure import Run
 from edgestt.evaluate.report import Report
+from edgestt.evaluate.trace import Tracer
 from edgestt.families.load import load_model
 from edgestt.pipeline.board import load_board, shipped_boards
-from edgestt.pipeline.placement import Placement
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP
 
@@ -27,11 +27,11 @@ def test_the_method_contains_the_published_points():
 @pytest.mark.parametrize(("live", "budget"), [(False, 1.7e9), (True, 3e9)])
 def test_counted_work_fits_a_pi_3(trained_coqui, live, budget):
     board = load_board("rpi3")
-    small, coqui = (
-        estimate(count(Placement(load_model(each), board), live), board.hardware, 4)
-        for each in ("en-small", trained_coqui)
+    one, two, coqui = (
+        estimate(Tracer(load_model(model), board, passes).second_of_speech(live), board.hardware, 4)
+        for model, passes in (("en-small", 1), ("en-small", 2), (trained_coqui, 1))
     )
-    assert small.multiply_adds <= budget and small.rtf_high < 1 and coqui.rtf_high < 1
+    assert one.multiply_adds <= budget and one.rtf_high < two.rtf_high < 1 and coqui.rtf_high < 1
 
 
 @pytest.mark.parametrize("board", shipped_boards(), ids=lambda board: board.name)
@@ -47,6 +47,9 @@ def test_every_profile(small_coqui, board):
 
 def test_the_table_keeps_measurement_and_estimate_apart(opencl):
     text = edgestt("bench", *QUICK, "--board", "rpi3").stdout
+    assert max(map(len, text.splitlines())) <= 80
+    text = " ".join(text.split())
+    assert all(part in text for part in ("second_pass", "Command, wait", "Idle", "a wait of", "memory budget"))
     assert all(f"{name}, " in text for name in ("tflite", "native", "opencl"))
     assert "this machine's" in text and "not a measurement" in text and "slowest stage" in text
 
@@ -62,7 +65,7 @@ def test_saved_tuning_steers_auto_and_needs_the_board_itself(tmp_path):
     ("gpu_rtf", "words"), [(0.5, "Real time on this board.*GPU helps"), (3.0, "Not real time.*does not help")]
 )
 def test_the_verdict(gpu_rtf, words):
-    stages = {"read": 0, "frontend": 1, "acoustic": 3, "transfer": 0, "decode": 0}
+    stages = {"read": 0, "frontend": 1, "acoustic": 3, "transfer": 0, "decode": 0, "second_pass": 0, "gate": 0}
     cpu = Run("native", "CPU", "CPU", 4, 9, 1.5, 1.5, 1.5, stages, 400, 2, 1, 1, 1, 99)
     gpu = dataclasses.replace(cpu, delegate="opencl", device="GPU (OpenCL: Mali)", rtf=gpu_rtf)
     verdict = Report(load_board("rpi3"), "m", False, "here", True, [cpu, gpu], {}, None, None, []).fields()["verdict"]

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -10,15 +11,9 @@ from edgestt.network.layers import matrices
 from edgestt.tflite.graph import Graph
 from edgestt.tflite.schema import Op
 from edgestt.tflite.writer import serialise
-from tests.support.command import edgestt
-from tests.support.data import CLIP
+from tests.support.command import COMMAND, WITHOUT_INTERPRETER, edgestt
+from tests.support.data import CLIP, WRITTEN
 from tests.support.networks import coqui_layers, write_coqui_file
-
-WITHOUT_INTERPRETER = """
-import sys, edgestt.cli
-sys.modules.update(ai_edge_litert=None, tflite_runtime=None)
-sys.exit(edgestt.cli.main())
-"""
 
 
 def test_any_width_alphabet_and_rate(tmp_path):
@@ -40,11 +35,15 @@ def test_an_unknown_layout_runs_as_it_is_on_tflite_alone(tmp_path, caplog):
         Recognizer(path, delegate="native")
 
 
-def test_with_no_interpreter_a_known_layout_runs_on_native(small_coqui):
+def test_with_no_interpreter_known_layouts_and_both_passes_run_on_native(small_coqui):
     command = [sys.executable, "-P", "-c", WITHOUT_INTERPRETER]
     text = edgestt("transcribe", CLIP, "--model", small_coqui, command=command).stdout
     assert text.strip() == Recognizer(small_coqui).transcribe(CLIP).text
-    assert "no TFLite interpreter" in edgestt("transcribe", CLIP, command=command, status=1).stderr
+    assert (
+        "no TFLite interpreter" in edgestt("transcribe", CLIP, "--delegate", "tflite", command=command, status=1).stderr
+    )
+    done = edgestt("transcribe", CLIP, "--style", "written", command=command)
+    assert done.stdout.strip() == WRITTEN and "warning" not in done.stderr
 
 
 def other_kind_of_model():
@@ -82,3 +81,16 @@ def test_a_damaged_file_is_refused_or_read(tmp_path):
         except ModelError:
             outcomes.add(None)
     assert outcomes == {True, False, None}
+
+
+def test_a_check_that_is_killed_blames_the_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(subprocess, "run", lambda *args, **named: subprocess.CompletedProcess([], -9, b"", b""))
+    with pytest.raises(ModelError, match="memory ran out"):
+        load_model(write_coqui_file(tmp_path / "model.tflite"))
+
+
+def test_a_full_size_models_first_run_fits_a_small_board(trained_coqui, tmp_path):
+    measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:]); print(resource.getrusage(-1).ru_maxrss)"
+    command = [sys.executable, "-c", measure, *COMMAND]
+    done = edgestt("transcribe", CLIP, "--model", trained_coqui, command=command, EDGESTT_CACHE=tmp_path)
+    assert "RTF" in done.stderr and int(done.stdout.split()[-1]) * 1024 <= 350e6

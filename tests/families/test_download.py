@@ -2,11 +2,13 @@ import hashlib
 import http.server
 import shutil
 import threading
+import types
 
 import pytest
 
 from edgestt import ModelError, Recognizer
 from edgestt.families import catalogue
+from edgestt.system import download
 from tests.support.command import edgestt
 from tests.support.data import CLIP, WORDS
 
@@ -15,16 +17,22 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         server, asked = self.server, self.headers.get("Range")
         server.ranges.append(asked)
-        if "missing" in self.path:
-            self.send_error(404)
+        trouble = server.troubles.pop(0) if server.troubles else None
+        if "missing" in self.path or isinstance(trouble, int):
+            self.send_response(trouble or 404)
+            self.send_header("Retry-After", "7")
+            self.end_headers()
             return
         start = int(asked[6:].partition("-")[0]) if asked and server.resumes else 0
         self.send_response(206 if start else 200)
         if start:
             self.send_header("Content-Range", f"bytes {start}-{len(server.content) - 1}/{len(server.content)}")
         self.send_header("Content-Length", str(len(server.content) - start))
+        self.send_header("ETag", hashlib.sha256(server.content).hexdigest())
         self.end_headers()
-        self.wfile.write(server.content[start:][: server.most_bytes])
+        self.wfile.write(server.content[start:][: 1000 if trouble else None])
+        if trouble == "stall":
+            self.rfile.read()
 
     def log_message(self, *args):
         pass
@@ -35,7 +43,9 @@ def server(small_coqui, tmp_path, monkeypatch):
     monkeypatch.setenv("EDGESTT_CACHE", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.content, server.ranges, server.resumes, server.most_bytes = small_coqui.read_bytes(), [], True, None
+        server.content, server.ranges, server.resumes, server.troubles = small_coqui.read_bytes(), [], True, []
+        server.waits = []
+        monkeypatch.setattr(download, "time", types.SimpleNamespace(sleep=server.waits.append))
         server.url = f"http://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -50,12 +60,45 @@ def test_a_url_is_fetched_and_called_unverified(server):
 
 @pytest.mark.parametrize("resumes", [True, False])
 def test_a_broken_download_goes_on(server, resumes):
-    server.most_bytes, checksum = 1000, hashlib.sha256(server.content).hexdigest()
-    with pytest.raises(ModelError, match="resume"):
+    server.troubles, checksum = ["cut", "cut", "cut", 403], hashlib.sha256(server.content).hexdigest()
+    with pytest.raises(ModelError, match="403"):
         catalogue.get(server.url + "model.tflite", checksum)
-    server.most_bytes, server.resumes = None, resumes
+    server.resumes = resumes
     assert catalogue.get(server.url + "model.tflite", checksum).read_bytes() == server.content
     assert server.ranges[-1] == "bytes=3000-"
+
+
+def test_busy_and_stalled_servers_are_tried_again_when_they_ask(server, monkeypatch):
+    monkeypatch.setattr(download, "_STALL_SECONDS", 0.5)
+    server.troubles = [429, 503, "stall"]
+    assert catalogue.get(server.url + "model.tflite").read_bytes() == server.content and server.waits == [7, 7, 1]
+    server.troubles = [500] * 9
+    with pytest.raises(ModelError, match="500"):
+        catalogue.get(server.url + "other.tflite")
+
+
+def test_two_versions_are_never_joined(server):
+    server.troubles = ["cut", 403]
+    with pytest.raises(ModelError):
+        catalogue.get(server.url + "model.tflite")
+    server.content = server.content[::-1]
+    assert catalogue.get(server.url + "model.tflite").read_bytes() == server.content
+
+
+def test_a_web_page_is_not_kept_and_a_finished_file_is_not_fetched_again(server, tmp_path):
+    catalogue.get(server.url + "model.tflite")
+    server.content = b"\n<!DOCTYPE html><p>Please log in"
+    assert catalogue.get(server.url + "model.tflite").read_bytes()[4:8] == b"TFL3" and len(server.ranges) == 1
+    with pytest.raises(ModelError, match="web page"):
+        catalogue.get(server.url + "page.tflite")
+    assert not list(tmp_path.rglob("page.tflite"))
+
+
+def test_one_pass_never_wants_the_decoder(whole_folder, tmp_path):
+    shutil.copytree(whole_folder, tmp_path / "models" / whole_folder.name, ignore=shutil.ignore_patterns("decoder.*"))
+    offline = {"EDGESTT_CACHE": tmp_path, "HF_ENDPOINT": "file:///offline"}
+    assert edgestt("transcribe", CLIP, "--passes", 1, **offline).stdout.strip() == WORDS
+    assert "needs its decoder" in edgestt("transcribe", CLIP, status=1, **offline).stderr
 
 
 def test_a_wrong_checksum_or_address_leaves_no_model(server, tmp_path):
@@ -90,7 +133,10 @@ def test_the_folder_works_on_an_offline_board_with_a_read_only_home(whole_folder
     assert edgestt("transcribe", CLIP, "--model", folder, **offline).stdout.strip() == WORDS
 
 
-@pytest.mark.parametrize("name", ["model.json", "acoustic.npz", "encoder.json", "encoder.npz", "english.scorer"])
+@pytest.mark.parametrize(
+    "name",
+    ["model.json", "acoustic.npz", "encoder.json", "encoder.npz", "decoder.npz", "writing.npz", "english.scorer"],
+)
 def test_a_folder_with_a_file_cut_short_is_refused(whole_folder, tmp_path, name):
     folder = shutil.copytree(whole_folder, tmp_path / "copy")
     (folder / name).write_bytes((folder / name).read_bytes()[: (folder / name).stat().st_size // 2])

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
+from edgestt.decoding.reading import DecoderPrograms, log_probabilities
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import catalogue, whisper
 from edgestt.families.safetensors import Tensors
 from edgestt.features import logmel
-from tests.support.data import RATE, samples
+from tests.support.data import RATE, WRITTEN, samples
 
 SOURCE = catalogue.entries()["en-small"].whisper
 PADDED = np.pad(samples() / 32768, (0, 30 * RATE - len(samples()))).astype(np.float32)
@@ -60,3 +61,22 @@ def test_the_encoder(oracle, tensors, their_spectra):
     program = start_program("tflite", network, DelegateOptions())
     frames = program.run(logmel.patches(PADDED)[0], network.initial_state()).values
     assert relative_error(frames[:150], oracle.model.encoder(their_spectra).last_hidden_state[0, :150]) < 0.09
+
+
+def test_the_decoder_and_its_tokens(transformers, oracle, tensors, their_spectra, recognizer):
+    text = " He might've paid Mr. Zorblat $1.50 at the café."
+    tokens = recognizer._placement.decoder.tokens
+    assert tokens.encode(text) == transformers.AutoTokenizer.from_pretrained(SOURCE["repository"]).encode(
+        text, add_special_tokens=False
+    )
+    decoder = whisper.decoder_of(tensors, tokens, whisper.encoder_network(tensors))
+    programs = [start_program("tflite", each, DelegateOptions()) for each in (decoder.network, decoder.context)]
+    frames = oracle.model.encoder(their_spectra).last_hidden_state
+    given = [*tokens.start, *tokens.encode(f" {WRITTEN}")]
+    expected = (
+        oracle(encoder_outputs=(frames,), decoder_input_ids=frames.new_tensor([given]).long()).logits[0, 1:].numpy()
+    )
+    # Ours reads the speech's own frames, and the stored tail for the rest.
+    found = DecoderPrograms(decoder, *programs).begin(frames[0, :190].numpy()).read(given)[0][1:]
+    assert found.argmax(axis=1).tolist() == expected.argmax(axis=1).tolist()
+    assert np.abs(log_probabilities(found).max(axis=1) - log_probabilities(expected).max(axis=1)).max() < 0.3

@@ -7,14 +7,19 @@ import numpy as np
 import pytest
 
 from edgestt import Recognizer
+from edgestt.decoding.phrases import phrase_grammar, phrase_lines
 from edgestt.families.folder import load_folder
 from edgestt.families.folder_v1 import ENCODER_STAMP
+from edgestt.home.names import read_home
 from edgestt.lm.load import open_scorer
+from edgestt.lm.walker import parse
 from edgestt.network.reference import run_reference
 from edgestt.pipeline.board import load_board
 from edgestt.pipeline.placement import Placement
 from edgestt.system.sealed import is_intact
+from edgestt.tflite.interpreter import has_xnnpack
 from tests.support.data import CLIP, samples
+from tests.support.letters import ENGLISH, SPELLER
 
 V1 = Path(__file__).with_name("v1")
 V2 = Path(__file__).with_name("v2")
@@ -25,6 +30,21 @@ def test_a_profile():
     assert (board.threads, board.beam_width, board.chunk_seconds, board.live_chunk_seconds) == (4, 32, 1.28, 0.32)
     assert (board.hardware.read_gb_per_second, board.gpu_limits.largest_group, len(board.gpu_setup)) == (2.1, 12, 4)
     assert [each.use for each in board.delegates] == ["preferred", "preferred", "candidate"]
+
+
+def test_a_profile_of_version_2():
+    assert [load_board(each / "board.toml").passes for each in (V1, V2)] == [2, 1]
+    assert load_board(V2 / "board.toml").live_window_seconds == 1.12
+
+
+def test_a_phrase_list():
+    grammar = phrase_grammar(*phrase_lines(V1 / "phrases.txt"), ENGLISH, SPELLER)
+    said = ["turn off the lights", "set a timer for fifteen minutes please", "wake me at seven thirty", "stop"]
+    assert [len(parse(grammar, each.split(), each.split())) for each in said] == [1] * 4
+
+
+def test_a_home():
+    assert read_home(V1 / "home.json").entities == {"Desk Lamp": ["light"], "Garage": ["cover", "lock"]}
 
 
 def test_a_scorer():
@@ -49,9 +69,11 @@ def test_a_whole_model_folder_gives_the_scores_that_it_gave(folder):
     assert np.linalg.norm(scores[::4] - expected) < 0.005 * np.linalg.norm(expected)
 
 
-def test_saved_tuning(tmp_path, monkeypatch):
-    shutil.copytree(V1, tmp_path / "edgestt")
+@pytest.mark.parametrize(("folder", "delegate"), [(V1, "tflite"), (V2, "native")])
+def test_saved_tuning(tmp_path, monkeypatch, folder, delegate):
+    shutil.copytree(folder, tmp_path / "edgestt")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     recognizer = Recognizer(V1 / "whole-model", board=V1 / "board.toml")
     result = recognizer.transcribe(CLIP)
-    assert (result.model, result.delegate, recognizer.threads) == ("kept", "tflite", 1)
+    assert (result.model, result.delegate, recognizer.threads) == ("kept", delegate, 1)
+    assert result.placement["encoder"] == delegate or not has_xnnpack()

@@ -1,20 +1,20 @@
 import asyncio
 import contextlib
 import re
-import socket
-import subprocess
+import signal
+import unittest.mock
 from pathlib import Path
 
 import numpy as np
 import pytest
-import soxr
-from wyoming.asr import Transcribe
-from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
-from tests.support.command import COMMAND, edgestt
-from tests.support.data import RATE, SENTENCES, SPEECH, WORDS, samples
+from edgestt.audio.pcm import PcmFormat
+from edgestt.live import discovery, service
+from tests.support.command import edgestt
+from tests.support.data import RATE, SENTENCES, SPEECH, WORDS, resampled, samples
+from tests.support.server import connected, events_for, logged, serving, text_for
 
 RUBBISH = [
     b"GET / HTTP/1.1\r\n\r\n",
@@ -31,47 +31,10 @@ RUBBISH = [
 ]
 
 
-@contextlib.contextmanager
-def serving(folder, *flags, uri="tcp://:0"):
-    with (
-        (folder / "log").open("wb") as log,
-        subprocess.Popen([*COMMAND, "serve", "--uri", uri, *flags], stderr=log) as process,
-    ):
-        try:
-            while not (found := re.search(r" at (\S+);", (folder / "log").read_text())):
-                assert process.poll() is None, (folder / "log").read_text()
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(0.05)
-            yield found[1], process
-        finally:
-            process.terminate()
-    assert process.returncode == 0 and "Traceback" not in (folder / "log").read_text()
-
-
 @pytest.fixture(scope="module")
 def uri(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server")) as (uri, _):
         yield uri
-
-
-def connected(uri):
-    return socket.create_connection(("127.0.0.1", int(uri.rpartition(":")[2])), timeout=60)
-
-
-async def events_for(uri, audio, rate=RATE, stop=True):
-    shape = (rate, audio.itemsize, audio.size // len(audio))
-    async with AsyncClient.from_uri(uri) as client:
-        chunks = [AudioChunk(*shape, block.tobytes()) for block in np.split(audio, range(1024, len(audio), 1024))]
-        for message in [Transcribe(language="en"), AudioStart(*shape), *chunks, *[AudioStop()] * stop]:
-            await client.write_event(message.event())
-        events = [await client.read_event()]
-        while events[-1].type != ("transcript-stop" if stop else "transcript-chunk"):
-            events.append(await asyncio.wait_for(client.read_event(), 120))
-        return events
-
-
-def text_for(uri, audio, rate=RATE):
-    return asyncio.run(events_for(uri, audio, rate))[-2].data["text"]
 
 
 def test_it_describes_itself_on_loopback(uri):
@@ -98,7 +61,7 @@ def test_four_clients_at_once(uri, recognizer):
 
 def test_it_decodes_before_the_audio_ends_and_takes_any_format(uri):
     assert asyncio.run(events_for(uri, samples(), stop=False))[-1].data["text"].startswith("he might")
-    assert text_for(uri, np.outer(soxr.resample(samples(), RATE, 48_000), [1 << 16] * 2).astype("<i4"), 48_000) == WORDS
+    assert text_for(uri, np.outer(resampled(samples(), 48_000), [1 << 16] * 2).astype("<i4"), 48_000) == WORDS
 
 
 def test_bad_clients_get_an_error_and_harm_no_other(uri):
@@ -138,3 +101,54 @@ def test_1000_connections_leave_memory_flat(tmp_path, small_coqui):
     with serving(tmp_path, "--model", small_coqui) as (uri, process):
         before = asyncio.run(kilobytes_after(100))
         assert asyncio.run(kilobytes_after(1000)) - before < 4000
+
+
+def test_a_request_brings_its_own_names(uri):
+    assert " jon " not in text_for(uri, samples("dashwood"))
+    names = {"transcript_names": ["Jon Dashwood", "日本", 7], "transcript_terms": ["zigbee"]}
+    assert " jon dashwood " in text_for(uri, samples("dashwood"), **names)
+
+
+def test_sighup_reloads_and_a_wrong_file_changes_nothing(tmp_path):
+    (phrases := tmp_path / "phrases").write_text("something else")
+    with serving(tmp_path, "--phrases", phrases, "--log-utterances") as (uri, process):
+        assert text_for(uri, samples()) == ""
+        for text, answer in ((f"{WORDS[:-7]} *", "reloaded"), ("(oops", "stays as it was")):
+            phrases.write_text(text)
+            process.send_signal(signal.SIGHUP)
+            logged(tmp_path, answer)
+            assert text_for(uri, samples()) == WORDS
+        assert re.search(rf"heard '{WORDS}'; matched .'text': 'himself'.; \d+ ms", (tmp_path / "log").read_text())
+
+
+def test_an_endless_stream_does_not_resend_all_its_text(one_pass, monkeypatch):
+    monkeypatch.setattr(service, "_LONGEST_CHUNK", 100)
+    request = service.Request(service.Service(one_pass, "en", "spoken"), PcmFormat(RATE, 1, "s16le"), [])
+    chunks = [request.hear(samples().tobytes() + bytes(3 * RATE)) for _ in range(5)]
+    assert max(map(len, chunks)) <= 100 and request.finish()[1].count("amiable") == 5
+
+
+def test_the_largest_chunks_from_many_clients_take_little_memory(tmp_path, small_coqui):
+    header = (
+        b'{"type": "audio-chunk", "data": {"rate": 384000, "width": 4, "channels": 8}, "payload_length": 8388608}\n'
+    )
+    with serving(tmp_path, "--model", small_coqui) as (uri, process), contextlib.ExitStack() as stack:
+        for _ in range(32):
+            stack.enter_context(connected(uri)).sendall(header + bytes((1 << 23) - 1))
+        assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) < 200_000
+
+
+def test_it_is_announced_where_it_listens(monkeypatch):
+    import zeroconf.asyncio
+
+    responder = unittest.mock.MagicMock()
+    monkeypatch.setattr(zeroconf.asyncio, "AsyncZeroconf", responder)
+
+    async def announce():
+        async with await asyncio.start_server(print, "127.0.0.1", 0) as server, discovery.announced(server):
+            return server.sockets[0].getsockname()[1]
+
+    port = asyncio.run(announce())
+    (info,) = responder.return_value.__aenter__.return_value.async_register_service.call_args.args
+    assert (info.type, info.port, info.parsed_addresses()) == ("_wyoming._tcp.local.", port, ["127.0.0.1"])
+    assert responder.call_args.kwargs == {"interfaces": ["127.0.0.1"]}

@@ -1,16 +1,18 @@
 import gzip
+import itertools
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt import ModelError
+from edgestt import EdgeSTTError, ModelError
 from edgestt.lm.estimate import estimate
 from edgestt.lm.load import open_scorer
 from edgestt.lm.ngrams import vocabulary
 from edgestt.lm.scorer import Scorer
 from edgestt.lm.writer import Weights, serialise
+from edgestt.system import memory
 from tests.support.command import edgestt
 from tests.support.data import SENTENCES, SPEECH
 from tests.support.fuzz import ALPHABET
@@ -83,3 +85,17 @@ def test_a_scorer_from_the_users_sentences_makes_them_right(tmp_path, flags):
         "also an input"
         in edgestt("scorer", "build", tmp_path / "mine.txt", "-o", tmp_path / "mine.txt", status=1).stderr
     )
+
+
+def test_what_the_memory_cannot_hold_is_refused_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "free_megabytes", lambda: 600)
+    (tmp_path / "large.arpa").write_text("\\data\\\nngram 1=9\nngram 2=5000000\n\\1-grams:\n")
+    with pytest.raises(EdgeSTTError, match=r"about 750 MB .* 480 MB can be spared"):
+        open_scorer(tmp_path / "large.arpa", ALPHABET)
+
+
+def test_keys_past_32_bits():
+    words = ["".join(letters) for letters in itertools.product("abcdefghijklmnopq", repeat=4)][:70_000]
+    model = estimate([" ".join(words[at : at + 10]) for at in range(0, len(words), 10)], vocabulary(words), 3)
+    trie = Scorer(np.frombuffer(serialise(model, ALPHABET, Weights()), np.uint8), ALPHABET).trie
+    assert all(trie.scores(words[at : at + 3])[-1] > -0.5 for at in range(0, len(words), 700))

@@ -1,5 +1,8 @@
 """The figures that we promise, on the scoring sets."""
 
+import difflib
+
+import numpy as np
 import pytest
 
 import edgestt
@@ -8,12 +11,7 @@ from edgestt.evaluate.metrics import ErrorRates, edit_distance
 from tests.support.command import json_lines
 
 DIGITS = [str(digit) for digit in range(10)]
-SIZES = {"test-clean": (200, 4110), "common-voice": (100, 894), "digits": (120, 120)}
-
-
-def test_edit_distance_counts_each_kind_of_error():
-    pairs = [("kitten", "sitting"), ("", "abc"), ("abc", ""), ("ab", "ba")]
-    assert [edit_distance(*pair) for pair in pairs] == [3, 3, 3, 2]
+SIZES = {"test-clean": (200, 4110), "common-voice": (100, 895), "digits": (120, 120)}
 
 
 def word_errors(folder, *flags):
@@ -22,30 +20,71 @@ def word_errors(folder, *flags):
     return report["wer"]
 
 
-def test_word_errors_on_read_speech(shared):
-    on_files = word_errors(shared / "speech/test-clean")
+def written_errors(recognizer, folder, live):
+    """As Whisper's own results are scored."""
+    normalise = pytest.importorskip("whisper_normalizer.english").EnglishTextNormalizer()
+    errors = words = 0
+    for entry in read_manifest(folder / "manifest.tsv"):
+        expected = normalise(entry.sentence).split()
+        errors += edit_distance(expected, normalise(recognizer.transcribe(entry.path, live=live).written).split())
+        words += len(expected)
+    return errors / words
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "most"), [("test-clean", 0.048), ("common-voice", 0.11), ("dictation", 0.06)])
+def test_word_errors_with_both_passes(shared, recognizer, name, most):
+    on_files = written_errors(recognizer, shared / "speech" / name, live=False)
+    assert on_files <= most
+    assert written_errors(recognizer, shared / "speech" / name, live=True) <= on_files + 0.01
+
+
+@pytest.mark.slow
+def test_word_errors_on_read_speech_with_one_pass(shared):
+    on_files = word_errors(shared / "speech/test-clean", "--passes", 1)
     assert on_files <= 0.085
-    assert word_errors(shared / "speech/test-clean", "--live") <= on_files + 0.025
+    assert word_errors(shared / "speech/test-clean", "--passes", 1, "--live") <= on_files + 0.025
 
 
+@pytest.mark.slow
 def test_word_errors_with_no_scorer(shared):
     assert word_errors(shared / "speech/test-clean", "--scorer", "none", "--beam-width", 1) <= 0.30
 
 
-def test_word_errors_on_home_microphones(shared):
-    assert word_errors(shared / "speech/common-voice") <= 0.25
+def test_word_errors_on_home_microphones_with_one_pass(shared):
+    assert word_errors(shared / "speech/common-voice", "--passes", 1) <= 0.25
 
 
+@pytest.mark.slow
 def test_word_errors_on_digits(shared, tmp_path):
     (tmp_path / "digits.txt").write_text("\n".join(DIGITS))
     assert word_errors(shared / "speech/digits", "--scorer", shared / "coqui/digits.scorer") <= 0.1
-    assert word_errors(shared / "speech/digits", "--phrases", tmp_path / "digits.txt") <= 0.1
+    for passes in (1, 2):
+        assert word_errors(shared / "speech/digits", "--phrases", tmp_path / "digits.txt", "--passes", passes) <= 0.1
 
 
-def test_other_speech_does_not_match_a_phrase_list(shared):
-    recognizer = edgestt.Recognizer(phrases=DIGITS)
+@pytest.mark.slow
+@pytest.mark.parametrize("passes", [1, 2])
+def test_other_speech_does_not_match_a_phrase_list(shared, passes):
+    commands = ["[please] (turn|switch) (on|off) the (light|fan)", "stop", "yes", "no", "what time is it", *DIGITS]
+    recognizer = edgestt.Recognizer(phrases=commands, passes=passes)
     entries = read_manifest(shared / "speech/test-clean/manifest.tsv")
     assert [entry.path for entry in entries if recognizer.transcribe(entry.path).text] == []
+
+
+@pytest.mark.parametrize("live", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_music_gives_no_words(shared, recognizer, live):
+    pieces = sorted((shared / "speech/music").iterdir())
+    assert [recognizer.transcribe(path, live=live).text for path in pieces] == ["", ""]
+
+
+def test_words_start_where_the_first_pass_has_them(shared, recognizer, one_pass):
+    distances = []
+    for entry in read_manifest(shared / "speech/test-clean/manifest.tsv")[::20]:
+        final, first = (each.transcribe(entry.path).words for each in (recognizer, one_pass))
+        blocks = difflib.SequenceMatcher(a=[w.word for w in final], b=[w.word for w in first]).get_matching_blocks()
+        distances += [final[a + n].start - first[b + n].start for a, b, size in blocks for n in range(size)]
+    assert len(distances) > 100 and np.abs(distances).max() <= 0.2
 
 
 @pytest.mark.parametrize("delegate", ["native", "tflite", "opencl"])

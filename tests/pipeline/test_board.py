@@ -46,6 +46,24 @@ def test_detection_from_the_device_tree(machine, names, profile):
     assert [board.name for board in shipped_boards() if board.is_this_machine()] == [profile]
 
 
+@pytest.mark.parametrize(
+    ("model", "profile"),
+    [("3 Model B Plus Rev 1.3", "rpi3"), ("Zero 2 W Rev 1.0", "rpi-zero2"), ("400 Rev 1.0", "rpi4")],
+)
+def test_detection_in_a_container(machine, model, profile):
+    machine("proc/cpuinfo", f"Serial\t\t: 0\nModel\t\t: Raspberry Pi {model}\n")
+    assert detect().name == profile
+
+
+def test_a_quota_limits_the_cores(machine, monkeypatch):
+    monkeypatch.setattr(host.os, "sched_getaffinity", lambda _: range(4))
+    machine("proc/self/cgroup", "0::/system.slice/ours\n")
+    machine("sys/fs/cgroup/system.slice/ours/cpu.max", "max 100000\n")
+    assert host.cores() == 4
+    machine("sys/fs/cgroup/system.slice/cpu.max", "250000 100000\n")
+    assert host.cores() == 2
+
+
 def test_detection_from_dmi(machine):
     machine("sys/class/dmi/id/board_name", "UP-CHT01\n")
     assert detect().name == "up"
@@ -60,8 +78,9 @@ def test_detection_from_dmi(machine):
         ("gigahertz = 1.2", "gigahertz = nan", "hardware.gigahertz must be"),
         ("gigahertz = 1.2", "", "hardware.gigahertz is missing"),
         ('name = "opencl"', 'name = "cuda"', "delegates.name must be one of"),
-        ("version = 1", "version = 2", "upgrade edgestt"),
-        ("version = 1", "", "version is missing"),
+        ("version = 2", "version = 3", "upgrade edgestt"),
+        ("passes = 2", "passes = 3", "settings.passes must be"),
+        ("version = 2", "", "version is missing"),
         ("[match]", "[match", "not valid TOML"),
     ],
 )

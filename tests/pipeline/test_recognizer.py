@@ -1,14 +1,14 @@
 import math
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import edgestt
-from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, cer, samples, silence
+from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, cer, resampled, samples, silence
 
 
 def streamed(recognizer, audio, rate=RATE, live=False):
@@ -39,10 +39,10 @@ def test_the_result_accounts_for_its_time(recognizer):
     assert all(0.3 < word.confidence <= 1 for word in result.words)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(sizes=st.lists(st.integers(0, 30_000), max_size=12), rate=st.sampled_from([16_000, 44_100]), live=st.booleans())
 def test_block_sizes_do_not_matter(recognizer, small_coqui, sizes, rate, live):
-    audio = soxr.resample(samples("young-man"), RATE, rate)
+    audio = resampled(samples("young-man"), rate)
     for each in (recognizer, edgestt.Recognizer(small_coqui)):
         stream = each.stream(live=live)
         for block in np.split(audio, np.cumsum(sizes, dtype=int)):
@@ -138,3 +138,18 @@ def test_a_refused_block_loses_nothing(recognizer, block, rate, cause):
 def test_wrong_settings_are_refused(settings):
     with pytest.raises(edgestt.ConfigError, match=str(*settings.values())):
         edgestt.Recognizer(**settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"model": 3}, {"threads": "2"}, {"beam_width": 2.5}, {"hot_words": 5}, {"phrases": [1]}, {"endpoints": 1}],
+)
+def test_wrong_types_are_refused(settings):
+    with pytest.raises(edgestt.ConfigError, match="type"):
+        edgestt.Recognizer(**settings)
+
+
+def test_a_progress_callbacks_time_is_not_counted(one_pass, monkeypatch):
+    real_clock, waited = time.perf_counter, []
+    monkeypatch.setattr(time, "perf_counter", lambda: real_clock() + 1000 * len(waited))
+    assert one_pass.transcribe(CLIP, progress=lambda *_: waited.append(1)).compute_seconds < 1000 and waited

@@ -10,6 +10,7 @@ import wave
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
@@ -21,6 +22,7 @@ SPEECH = ROOT / "examples" / "speech"
 CLIP = SPEECH / "amiable.wav"
 SENTENCES = {entry.path.stem: entry.sentence for entry in read_manifest(SPEECH / "manifest.tsv")}
 WORDS = SENTENCES["amiable"]
+WRITTEN = "He might even have been made amiable himself."
 RATE = 16_000
 
 _COQUI_SHA256 = "3b834da11f2d0a1a5079b44dd5d5da2b1955dec56474ba11b4c3793e934787bc"
@@ -33,6 +35,10 @@ def samples(name: str = "amiable") -> np.ndarray:
 
 def silence(seconds: float) -> np.ndarray:
     return np.zeros(round(seconds * RATE), np.int16)
+
+
+def resampled(audio: np.ndarray, rate: int) -> np.ndarray:
+    return pytest.importorskip("soxr").resample(audio, RATE, rate)
 
 
 def cer(expected: str, found: str) -> float:

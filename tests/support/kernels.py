@@ -23,3 +23,18 @@ def check_kernel(name, trials):
             kernel = core.function(f"kernel_{each}", None, c_void_p, c_void_p, c_void_p, c_uint32, c_void_p)
             kernel(panel.ctypes.data, columns.ctypes.data, values.ctypes.data, count, sums.ctypes.data)
             assert sums.tolist() == expected.tolist(), (each, trial)
+
+
+def check_integer_sums(name):
+    chance = np.random.default_rng(0)
+    for trial in range(24):
+        rows, depth = 4 * int(chance.integers(1, 9)), 32 * int(chance.integers(1, 40))
+        inputs = chance.integers(-127, 128, (rows, depth), np.int8)
+        weights = chance.integers(-128, 128, (64, depth), np.int8)
+        if trial < 4:
+            weights[:], inputs[:] = (-128, 127)[trial % 2], (-127, 127)[trial // 2]
+        for each in ("plain", name):
+            sums = np.empty((rows, 64), np.int32)
+            kernel = core.function(f"sums_{each}", None, c_void_p, c_uint32, c_void_p, c_uint32, c_uint32, c_void_p)
+            kernel(inputs.ctypes.data, rows, weights.ctypes.data, 64, depth, sums.ctypes.data)
+            assert np.array_equal(sums, inputs.astype(np.int32) @ weights.T), (each, trial)

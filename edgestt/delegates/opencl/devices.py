@@ -51,7 +51,10 @@ class Device:
 
     @property
     def title(self) -> str:
-        return f"{self.kind} (OpenCL: {self.handle.name.strip()}, {self.handle.platform.name.strip()})"
+        details = [self.handle.name.strip(), self.handle.platform.name.strip()]
+        if not self.handle.queue_properties & opencl().command_queue_properties.PROFILING_ENABLE:
+            details.append("timed by the host's clock")
+        return f"{self.kind} (OpenCL: {', '.join(details)})"
 
 
 def all_devices() -> list[Device]:

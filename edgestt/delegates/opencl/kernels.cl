@@ -1,6 +1,7 @@
 /* OpenCL 1.2 embedded profile, small enough for VC4CL: no local memory, no half, long or double, and only
  * 24-bit multiplication. That GPU has no MMU, so the host pads every row to whole vectors, and each kernel
- * checks its own position. delegates/packing.py describes the weights' layout.
+ * checks its own position. Its library has no function that mixes a vector with scalars, so those are cast.
+ * delegates/packing.py describes the weights' layout.
  *
  * A block's 64 sums are four vectors. Sums lie as [row][slice][block][4], where a slice is a share of the
  * inputs. A list is a count, then that many input columns.
@@ -80,10 +81,10 @@ kernel void finish_dense(uint rows, uint output_start, global float16 *output, g
                          float high) {
     uint vector = get_global_id(0), row = get_global_id(2), at = mad24(row, vectors, vector);
     if (vector >= vectors || row >= rows) return;
-    output[output_start + at] = clamp(sums[at] * scales[vector] + bias[vector], low, high);
+    output[output_start + at] = clamp(sums[at] * scales[vector] + bias[vector], (float16)low, (float16)high);
 }
 
-float16 sigmoid(float16 x) { return 1 / (1 + exp(-clamp(x, -30.0f, 30.0f))); }
+float16 sigmoid(float16 x) { return 1 / (1 + exp(-clamp(x, (float16)-30.0f, (float16)30.0f))); }
 
 /* One step of 16 cells. The state is all cells, then all outputs. `x_stride` is 0 unless the layer is residual. */
 kernel void finish_cells(global const float16 *from_input, global const float16 *sums, uint slices,

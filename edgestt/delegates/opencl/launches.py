@@ -1,6 +1,7 @@
-"""Kernel launches with their arguments bound. Each dataclass lists a kernel's arguments in kernels.cl's order."""
+"""Kernel launches with their arguments bound. Each dataclass lists a kernel's arguments in their order."""
 
 import dataclasses
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from edgestt.delegates.opencl.devices import opencl
 from edgestt.delegates.opencl.session import Session
 
 Buffer = Any
+VECTOR = 16
+NO_LIMIT = 1e30
 
 
 @dataclass(kw_only=True)
@@ -72,7 +75,94 @@ class FinishCells:
     output: Buffer
 
 
+@dataclass(kw_only=True)
+class Product:
+    rows: int = 1
+    weights: Buffer
+    vectors: int
+    inputs: int
+    x: Buffer
+    x_floats: int
+    output: Buffer
+
+
+@dataclass(kw_only=True)
+class Activate:
+    rows: int = 1
+    x: Buffer
+    vectors: int
+    scales: Buffer
+    bias: Buffer
+    low: float
+    high: float
+    has_gelu: int
+
+
+@dataclass(kw_only=True)
+class AddRows:
+    rows: int = 1
+    x: Buffer
+    other: Buffer
+    other_start: int = 0
+    vectors: int
+    output: Buffer
+
+
+@dataclass(kw_only=True)
+class NormRows:
+    rows: int = 1
+    x: Buffer
+    vectors: int
+    per_input: float
+    gain: Buffer
+    shift: Buffer
+    output: Buffer
+
+
+@dataclass(kw_only=True)
+class Remember:
+    rows: int = 1
+    x: Buffer
+    width: int
+    memory: Buffer
+    first: int = 0
+    row_floats: int
+    column_floats: int
+
+
+@dataclass(kw_only=True)
+class FloatProduct:
+    rows: int = 1
+    vectors: int = 0
+    inputs: int = 0
+    x: Buffer
+    x_start_floats: int = 0
+    x_floats: int = 0
+    y: Buffer
+    y_start: int = 0
+    y_stride: int
+    output: Buffer
+    output_start: int = 0
+    output_stride: int = 0
+
+
+@dataclass(kw_only=True)
+class Softmax:
+    rows: int = 1
+    scores: Buffer
+    vectors: int = 0
+    begin: int = 0
+    end: int = 0
+
+
 _KERNELS = {
+    Product: "product",
+    Activate: "activate",
+    AddRows: "add_rows",
+    NormRows: "norm",
+    Remember: "remember",
+    FloatProduct: "float_product",
+    Softmax: "softmax",
     ListInputs: "list_inputs",
     Multiply8: "multiply8",
     Multiply4: "multiply4",
@@ -111,9 +201,12 @@ class Launch:
             value = np.float32(value)
         self._kernel.set_arg(self._indices[name], value)
 
-    def for_rows(self, rows: int) -> Any:
-        self.set("rows", rows)
-        items = (*self._items, rounded_up(rows, self._group[2]))
+    def for_rows(self, rows: int, rows_to_an_item: int = 1, columns: int | None = None, **arguments: int) -> Any:
+        """The other `arguments` and the `columns` are for a launch whose shape changes from call to call."""
+        for name, value in (arguments | {"rows": rows}).items():
+            self.set(name, value)
+        first = self._items[0] if columns is None else rounded_up(columns, self._group[0])
+        items = (first, self._items[1], rounded_up(math.ceil(rows / rows_to_an_item), self._group[2]))
         return self._enqueue(self._queue, self._kernel, items, self._group)
 
     def for_step(self, step: int = 0) -> Any:

@@ -1,6 +1,7 @@
 """Run a chunk on the device: one upload, the launches, one read-back."""
 
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,12 +16,6 @@ from edgestt.errors import DelegateError
 from edgestt.network.layers import Lstm
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
-
-_NANOSECOND = 1e-9
-
-
-def _seconds(first: Any, last: Any) -> float:
-    return float(last.profile.end - first.profile.start) * _NANOSECOND
 
 
 class OpenclProgram:
@@ -52,6 +47,7 @@ class OpenclProgram:
         plan, steps = self._plan, len(inputs)
         answer = self._mirror[plan.state_start - steps * plan.score_stride : plan.feature_start]
         with self._lock, driver_errors():
+            started = time.perf_counter()
             upload = self._upload(inputs, state.recurrent)
             first, last = self._launch(steps)
             offset = self._mirror.itemsize * (plan.feature_start - len(answer))
@@ -63,10 +59,7 @@ class OpenclProgram:
                 raise DelegateError("the device returned values that are not numbers")
             scores = answer[: steps * plan.score_stride].reshape(steps, -1)[:, : self._network.outputs].copy()
             self._resident = self._mirror[self._state_places]
-            transfer = _seconds(upload, upload) + _seconds(read, read)
-            return Output(
-                scores, State(self._resident), kernel_seconds=_seconds(first, last), transfer_seconds=transfer
-            )
+            return Output(scores, State(self._resident), *self.session.times(started, [first, last], [upload, read]))
 
     def _upload(self, inputs: np.ndarray, state: np.ndarray) -> Any:
         plan = self._plan

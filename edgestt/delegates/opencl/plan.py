@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edgestt.delegates.opencl.launches import (
+    NO_LIMIT,
+    VECTOR,
     Buffer,
     FinishCells,
     FinishDense,
@@ -19,9 +21,6 @@ from edgestt.delegates.opencl.session import Session
 from edgestt.delegates.packing import BLOCK, PackedLayer, PackedMatrix
 from edgestt.errors import DelegateError
 from edgestt.network.layers import Dense, Lstm
-
-VECTOR = 16
-_NO_LIMIT = 1e30
 
 
 @dataclass(frozen=True)
@@ -112,8 +111,8 @@ class Plan:
             vectors=matrix.blocks * BLOCK // VECTOR,
             scales=session.buffer(matrix.scales),
             bias=session.buffer(packed.bias),
-            low=-_NO_LIMIT if cap is None else 0.0,
-            high=_NO_LIMIT if cap is None else float(cap),
+            low=-NO_LIMIT if cap is None else 0.0,
+            high=NO_LIMIT if cap is None else float(cap),
         )
         return [*launches, Launch(session, finish, columns=finish.vectors)]
 

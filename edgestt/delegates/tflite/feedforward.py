@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from edgestt.delegates.base import position_rows
 from edgestt.delegates.tflite.compiler import layers_graph, pair_names
 from edgestt.delegates.tflite.loading import device, load_graph
-from edgestt.errors import DelegateError
-from edgestt.network.layers import Attention, Positions, matrices
+from edgestt.network.layers import Attention, matrices
 from edgestt.network.network import Network
 from edgestt.network.reference import HIDDEN, causal_mask
 from edgestt.network.state import Context, Output, State
@@ -21,7 +21,7 @@ class FeedForwardProgram:
     def __init__(self, network: Network, threads: int) -> None:
         self.device = device()
         self._attentions = network.each(Attention)
-        self._positions = network.each(Positions)
+        self._network = network
         self._nothing_remembered = network.initial_state(remember=True).remembered or ()
         weight_count = sum(matrix.weights.size for layer in network.layers for matrix in matrices(layer))
         self._graph = load_graph(
@@ -31,10 +31,8 @@ class FeedForwardProgram:
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
         given = {"x": inputs, **self._memory_inputs(len(inputs), state)}
-        for layer in self._positions:
-            given["positions"] = layer.table[state.position :][: len(inputs)]
-            if len(given["positions"]) < len(inputs):
-                raise DelegateError(f"the network has only {len(layer.table)} positions")
+        if self._network.positions:
+            given["positions"] = position_rows(self._network, state, len(inputs))
         wanted = [name for number in range(len(state.remembered or ())) for name in pair_names("new", number)]
         values, *new = self._graph(given, ["y", *wanted], lasting=_context_inputs(state.context))
         keys_values = [np.stack(pair) for pair in zip(new[::2], new[1::2], strict=True)]

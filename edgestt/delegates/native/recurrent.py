@@ -1,24 +1,23 @@
-"""The `native` delegate: our own C kernels, on packed weights. The work is in core/network.c."""
+"""Dense layers and LSTMs, on packed weights, skipping the inputs that are zero. The work is in core/network.c."""
 
 import ctypes
 import threading
 import weakref
 from collections.abc import Sequence
-from ctypes import c_char_p, c_float, c_uint32, c_void_p
+from ctypes import c_float, c_uint32, c_void_p
 
 import numpy as np
 
 from edgestt import core
-from edgestt.delegates.base import DelegateOptions, check_chunk, refusal_of_own_kernels
-from edgestt.delegates.packing import PackedLayer, PackedMatrix, cached_layers
+from edgestt.delegates.base import DelegateOptions, check_chunk
+from edgestt.delegates.native.processor import Pool, device
+from edgestt.delegates.packing import PackedLayer, PackedMatrix
 from edgestt.errors import DelegateError
 from edgestt.network.layers import Lstm
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
-from edgestt.system import host
 
 _LINEAR, _CAPPED, _LSTM, _RESIDUAL_LSTM = range(4)
-_KERNEL_NAMES = {"avx2": "AVX2", "neon": "NEON", "plain": "plain C"}
 
 
 class _Matrix(ctypes.Structure):
@@ -54,27 +53,20 @@ def _layer(packed: PackedLayer) -> _Layer:
     return _Layer(matrices, packed.bias.ctypes.data, kind, layer.width, cap, packed.two_passes)
 
 
-def best_kernel() -> str:
-    return str(core.function("best_kernel", c_char_p)().decode())
-
-
-def vector_instructions() -> str:
-    return _KERNEL_NAMES[best_kernel()]
-
-
 class NativeProgram:
     delegate = "native"
 
     def __init__(self, network: Network, packed: Sequence[PackedLayer], options: DelegateOptions, kernel: str) -> None:
-        self.device = f"CPU ({host.processor()}, {_KERNEL_NAMES[kernel]})"
+        self.device = device(kernel)
+        self._pool = Pool(options.threads)
         self._network = network
         self._packed = packed  # C holds pointers into these arrays.
         self._layers = (_Layer * len(packed))(*map(_layer, packed))
         self._most_steps = options.most_steps
         self._lock = threading.Lock()
-        new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, c_uint32, c_void_p)
+        new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p)
         inner_loop = core.function(f"kernel_{kernel}", None)
-        self._handle = new(self._layers, len(packed), options.most_steps, options.threads, inner_loop)
+        self._handle = new(self._layers, len(packed), options.most_steps, self._pool.address, inner_loop)
         if not self._handle:
             raise DelegateError("there is not enough memory for the native delegate")
         weakref.finalize(self, core.function("network_free", None, c_void_p), self._handle).atexit = False
@@ -88,10 +80,3 @@ class NativeProgram:
         with self._lock:
             run(self._handle, inputs.ctypes.data, len(inputs), recurrent.ctypes.data, values.ctypes.data)
         return Output(values, State(recurrent))
-
-
-refusal = refusal_of_own_kernels
-
-
-def start(network: Network, options: DelegateOptions) -> NativeProgram:
-    return NativeProgram(network, cached_layers(network), options, best_kernel())

@@ -1,0 +1,97 @@
+/* Attention for one head and a few queries. The queries lie across the lanes of `vectors` vectors, so a softmax needs
+ * no sums across lanes, and keys and values are read where they are, one float at a time. */
+#pragma once
+
+#include "steps.h"
+#include "vectors.h"
+
+enum { SUMS_AT_ONCE = 8, KEYS_AT_ONCE = 64 };
+
+/* out[n] += the sum over i of scalars[n * across + i * along] * rows[i], for `count` values of n. Each of `out` and
+ * `rows` has `vectors` vectors to an entry. */
+INLINE void accumulate(Floats *out, int count, const float *scalars, size_t across, size_t along, const Floats *rows,
+                       uint32_t length, int vectors) {
+    Floats sums[SUMS_AT_ONCE];
+    for (int n = 0; n < count * vectors; n++) sums[n] = out[n];
+    for (uint32_t i = 0; i < length; i++, scalars += along, rows += vectors)
+        for (int n = 0; n < count; n++)
+            for (int v = 0; v < vectors; v++) sums[n * vectors + v] += scalars[n * across] * rows[v];
+    for (int n = 0; n < count * vectors; n++) out[n] = sums[n];
+}
+
+INLINE void score_keys(Floats *scores, const Memory *memory, uint32_t head, const Floats *queries, uint32_t head_width,
+                       int vectors) {
+    const float *keys = memory->keys + (size_t)head * memory->head_stride;
+    const int at_once = SUMS_AT_ONCE / vectors;
+    for (uint32_t row = 0; row < memory->rows; row++)
+        for (int v = 0; v < vectors; v++)
+            scores[row * vectors + v] = all(memory->log_weights ? memory->log_weights[row] * LOG2_E : 0);
+    uint32_t row = 0;
+    for (; row + at_once <= memory->rows; row += at_once)
+        accumulate(scores + row * vectors, at_once, keys + row * head_width, head_width, 1, queries, head_width, vectors);
+    for (; row < memory->rows; row++)
+        accumulate(scores + row * vectors, 1, keys + row * head_width, head_width, 1, queries, head_width, vectors);
+}
+
+/* A few values at a time, so that they stay in the first cache. */
+INLINE void mix_values(Floats *mixed, const Memory *memory, uint32_t head, const Floats *shares, uint32_t head_width,
+                       int vectors) {
+    const float *values = memory->values + (size_t)head * memory->head_stride;
+    const int at_once = SUMS_AT_ONCE / vectors;
+    for (uint32_t row = 0; row < memory->rows; row += KEYS_AT_ONCE) {
+        uint32_t length = memory->rows - row < KEYS_AT_ONCE ? memory->rows - row : KEYS_AT_ONCE;
+        for (uint32_t column = 0; column < head_width; column += at_once)
+            accumulate(mixed + column * vectors, at_once, values + row * head_width + column, 1, head_width,
+                       shares + row * vectors, length, vectors);
+    }
+}
+
+/* The scores are base-2 logs. They become shares that are still to be divided by the total that is returned. */
+INLINE Floats soften(Floats *scores, uint32_t keys, int vectors) {
+    Floats highest = scores[0], total = {0};
+    for (uint32_t key = 1; key < keys; key++) highest = larger(highest, scores[key * vectors]);
+    for (uint32_t key = 0; key < keys; key++) total += scores[key * vectors] = power_of_two(scores[key * vectors] - highest);
+    return total;
+}
+
+INLINE void attend_to(const Task *task, uint32_t head, uint32_t first, uint32_t count, int vectors, uint32_t head_width) {
+    const Step *step = task->step;
+    const Memory *earlier = &task->memories[0], *own = &task->memories[1];
+    const uint32_t keys = earlier->rows + own->rows, lanes = vectors * LANES;
+    const size_t corner = (size_t)first * step->width + head * head_width;
+    Floats queries[head_width * vectors], mixed[head_width * vectors], scores[keys * vectors], totals[2];
+    memset(queries, 0, sizeof queries);
+    memset(mixed, 0, sizeof mixed);
+    for (uint32_t query = 0; query < count; query++)
+        for (uint32_t column = 0; column < head_width; column++)
+            ((float *)queries)[column * lanes + query] = task->input[corner + query * step->width + column] * LOG2_E;
+
+    Floats *own_scores = scores + earlier->rows * vectors;
+    score_keys(scores, earlier, head, queries, head_width, vectors);
+    score_keys(own_scores, own, head, queries, head_width, vectors);
+    for (uint32_t query = 0; query < count && step->is_causal; query++)
+        for (uint32_t later = first + query + 1; later < own->rows; later++)
+            ((float *)own_scores)[later * lanes + query] = -1e30f;
+    for (int v = 0; v < vectors; v++) totals[v] = soften(scores + v, keys, vectors);
+    mix_values(mixed, earlier, head, scores, head_width, vectors);
+    mix_values(mixed, own, head, own_scores, head_width, vectors);
+
+    for (uint32_t query = 0; query < count; query++) {
+        float gain = 1 / ((float *)totals)[query];
+        for (uint32_t column = 0; column < head_width; column++)
+            task->output[corner + query * step->width + column] = ((float *)mixed)[column * lanes + query] * gain;
+    }
+}
+
+/* Whisper's head width is spelled out, so that the compiler can fold it into the addresses. */
+static void attend(const Task *task, uint32_t item) {
+    const uint32_t groups = (task->rows + QUERIES - 1) / QUERIES, head = item / groups;
+    const uint32_t head_width = task->step->width / task->step->heads;
+    uint32_t first = item % groups * QUERIES, stop = first + QUERIES < task->rows ? first + QUERIES : task->rows;
+    for (; first < stop; first += 2 * LANES) {
+        uint32_t count = stop - first < 2 * LANES ? stop - first : 2 * LANES;
+        if (head_width != 64) attend_to(task, head, first, count, 2, head_width);
+        else if (count > LANES) attend_to(task, head, first, count, 2, 64);
+        else attend_to(task, head, first, count, 1, 64);
+    }
+}

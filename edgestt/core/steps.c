@@ -1,0 +1,55 @@
+#include "steps.h"
+
+#include "pool.h"
+
+typedef struct {
+    const Step *steps;
+    uint32_t step_count, rows;
+    float *const *registers;
+    const Memory *memories;
+    int8_t *quantised;
+    Range *ranges;
+    Worker *worker;
+    Progress progress;
+} Job;
+
+static uint32_t groups(uint32_t count, uint32_t size) { return (count + size - 1) / size; }
+
+static uint32_t items_of(const Step *step, uint32_t rows) {
+    if (step->kind == STEP_ATTEND) return step->heads * groups(rows, QUERIES);
+    if (step->kind == STEP_PRODUCT) return groups(rows, BLOCK_ROWS) * groups(step->outputs, BLOCK_OUTPUTS);
+    return groups(rows, BLOCK_ROWS);
+}
+
+static void work(void *shared) {
+    Job *job = shared;
+    Turn turn = {.progress = &job->progress};
+    for (const Step *step = job->steps; step < job->steps + job->step_count; step++) {
+        Task task = {
+            .step = step,
+            .input = job->registers[step->input],
+            .other = job->registers[step->other],
+            .output = job->registers[step->output],
+            .memories = job->memories + step->memory,
+            .quantised = job->quantised,
+            .ranges = job->ranges,
+            .rows = (uint64_t)job->rows * step->size / step->width,
+        };
+        phase(&turn, items_of(step, task.rows), job->worker, &task);
+    }
+}
+
+/* All that it writes is the caller's, so any number of calls may run at once. */
+EXPORT void edgestt_steps_run(const Step *steps, uint32_t step_count, uint32_t rows, float *const *registers,
+                              const Memory *memories, int8_t *quantised, Range *ranges, Worker *worker, Pool *pool) {
+    Job job = {steps, step_count, rows, registers, memories, quantised, ranges, worker, {0, 0}};
+    pool_run(pool, work, &job);
+}
+
+EXPORT void edgestt_sum_rows(const int8_t *weights, uint32_t outputs, uint32_t depth, float *totals) {
+    for (size_t output = 0; output < outputs; output++) {
+        int32_t total = 0;
+        for (size_t i = 0; i < depth; i++) total += weights[output * depth + i];
+        totals[output] = total;
+    }
+}

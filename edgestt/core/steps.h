@@ -1,0 +1,60 @@
+/* The native delegate for networks without an LSTM: steps that read and write rows of floats.
+ * delegates/native/steps.py makes them. */
+#pragma once
+
+#include "common.h"
+
+enum { STEP_ADD, STEP_NORM, STEP_QUANTISE, STEP_PRODUCT, STEP_SPLIT_HEADS, STEP_ATTEND };
+
+enum {
+    TILE = 4,          /* Rows and outputs come to an integer kernel in multiples of this, */
+    DEPTH_UNIT = 32,   /* and a row's inputs in multiples of this. */
+    BLOCK_ROWS = 32,   /* A product is worked out in blocks of so many rows */
+    BLOCK_OUTPUTS = 64 /* by so many outputs. */
+};
+
+typedef struct {
+    const int8_t *weights; /* [outputs][depth], just as the model's file has them */
+    const float *scales, *bias;
+    const float *totals; /* Each output's weights, summed. */
+    uint32_t kind;
+    uint32_t input, other, output; /* Numbers of registers, each of which holds rows. */
+    uint32_t size;                 /* The input's floats for each row that the network is given. */
+    uint32_t width, depth, outputs;
+    uint32_t heads, is_causal, memory; /* Attention reads the memory of that number, and the one after it. */
+    uint32_t has_gelu;
+    float cap; /* 0 if there is none. */
+} Step;
+
+/* Keys and values, each [head][row][head width], with `head_stride` floats from one head to the next. */
+typedef struct {
+    const float *keys, *values;
+    const float *log_weights; /* For each row, or NULL. */
+    uint32_t rows, head_stride;
+} Memory;
+
+/* A row in eight bits: each input is middle + scale * value, with values from -127 to 127. */
+typedef struct {
+    float middle, scale;
+} Range;
+
+/* One step of one call. */
+typedef struct {
+    const Step *step;
+    const float *input, *other;
+    float *output;
+    const Memory *memories;
+    int8_t *quantised; /* [rows, filled up to a TILE][depth] */
+    Range *ranges;
+    uint32_t rows;
+} Task;
+
+/* sums[row][output] = rows[row] . weights[output], exactly. */
+typedef void IntegerKernel(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
+                           uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]);
+
+/* Each instruction set has one such function. It does one numbered item of a task. */
+typedef void Worker(const void *task, uint32_t item);
+
+/* Attention takes its queries in groups of this many. */
+enum { QUERIES = 16 };

@@ -1,0 +1,107 @@
+/* The work of each kind of step. A file for each instruction set defines LANES and includes this one. */
+#pragma once
+
+#include <math.h>
+
+#include "attention.h"
+
+#define NORM_EPSILON 1e-5f
+
+static void add_row(const float *input, const float *other, float *output, uint32_t width) {
+    uint32_t i = 0;
+    for (; i + LANES <= width; i += LANES) store(output + i, load(input + i) + load(other + i));
+    for (; i < width; i++) output[i] = input[i] + other[i];
+}
+
+static void norm_row(const Step *step, const float *input, float *output) {
+    const uint32_t width = step->width, whole = width - width % LANES;
+    Floats sums = {0}, squares = {0};
+    for (uint32_t i = 0; i < whole; i += LANES) sums += load(input + i);
+    for (uint32_t i = whole; i < width; i++) sums[0] += input[i];
+    const float mean = sum_of(sums) / width;
+    for (uint32_t i = 0; i < whole; i += LANES) squares += (load(input + i) - mean) * (load(input + i) - mean);
+    for (uint32_t i = whole; i < width; i++) squares[0] += (input[i] - mean) * (input[i] - mean);
+    const float gain = 1 / sqrtf(sum_of(squares) / width + NORM_EPSILON);
+    for (uint32_t i = 0; i < whole; i += LANES)
+        store(output + i, (load(input + i) - mean) * gain * load(step->scales + i) + load(step->bias + i));
+    for (uint32_t i = whole; i < width; i++) output[i] = (input[i] - mean) * gain * step->scales[i] + step->bias[i];
+}
+
+static Range quantise_row(const float *restrict input, uint32_t width, int8_t *restrict output, uint32_t depth) {
+    const uint32_t whole = width - width % LANES;
+    Floats lows = all(input[0]), highs = lows;
+    for (uint32_t i = 0; i < width; i += i < whole ? LANES : 1) {
+        Floats values = i < whole ? load(input + i) : all(input[i]);
+        lows = smaller(lows, values);
+        highs = larger(highs, values);
+    }
+    float low = lows[0], high = highs[0];
+    for (int lane = 1; lane < LANES; lane++) {
+        low = lows[lane] < low ? lows[lane] : low;
+        high = highs[lane] > high ? highs[lane] : high;
+    }
+    /* Zero lies in the range, and on a step of it: after a GELU most inputs are nearly zero, and would all err alike.
+     * Half a step is spare at each end for that. */
+    low = low < 0 ? low : 0;
+    high = high > 0 ? high : 0;
+    const float scale = (high - low) / 252.9f + 1e-30f, gain = 1 / scale;
+    const float middle = nearbyintf((low + high) / 2 * gain) * scale;
+    for (uint32_t i = 0; i < width; i++) {
+        float rounded = (input[i] - middle) * gain + ROUNDER;
+        output[i] = (int8_t)load_u32((const uint8_t *)&rounded);
+    }
+    memset(output + width, 0, depth - width);
+    return (Range){middle, scale};
+}
+
+/* Blocks that read the same weights follow each other, so those come from memory once. */
+INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel) {
+    const Step *step = task->step;
+    const uint32_t row_blocks = (task->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    const size_t first_row = item % row_blocks * BLOCK_ROWS;
+    const uint32_t rows = task->rows - first_row < BLOCK_ROWS ? task->rows - first_row : BLOCK_ROWS;
+    /* The last block is moved back until it is whole, and writes only what is new. Small matrices are filled up. */
+    const size_t first_new = item / row_blocks * BLOCK_OUTPUTS;
+    const size_t last_whole = step->outputs > BLOCK_OUTPUTS ? step->outputs - BLOCK_OUTPUTS : 0;
+    const size_t first = first_new < last_whole ? first_new : last_whole;
+    const size_t count = step->outputs - first_new < BLOCK_OUTPUTS ? step->outputs - first_new : BLOCK_OUTPUTS;
+
+    int32_t sums[BLOCK_ROWS][BLOCK_OUTPUTS] __attribute__((aligned(32)));
+    kernel(task->quantised + first_row * step->depth, (rows + TILE - 1) / TILE * TILE, step->weights + first * step->depth,
+           BLOCK_OUTPUTS, step->depth, sums);
+    for (uint32_t row = 0; row < rows; row++) {
+        const Range range = task->ranges[first_row + row];
+        float part[BLOCK_OUTPUTS], *output = task->output + (first_row + row) * step->outputs + first_new;
+        float *results = count == BLOCK_OUTPUTS ? output : part;
+        for (size_t i = 0; i < BLOCK_OUTPUTS; i += LANES) {
+            Floats y = __builtin_convertvector(*(Ints *)&sums[row][i], Floats) * range.scale;
+            y = (y + load(step->totals + first + i) * range.middle) * load(step->scales + first + i);
+            y += load(step->bias + first + i);
+            if (step->has_gelu) y = gelu(y);
+            else if (step->cap) y = smaller(larger(y, all(0)), all(step->cap));
+            store(results + i, y);
+        }
+        if (results == part) memcpy(output, part + (first_new - first), count * sizeof(float));
+    }
+}
+
+/* From [row][head][head width] to [head][row][head width]. */
+static void split_row(const Task *task, size_t row) {
+    const size_t head_width = task->step->width / task->step->heads;
+    for (size_t head = 0; head < task->step->heads; head++)
+        memcpy(task->output + (head * task->rows + row) * head_width,
+               task->input + row * task->step->width + head * head_width, head_width * sizeof(float));
+}
+
+INLINE void work_on(const Task *task, uint32_t item, IntegerKernel *kernel) {
+    const Step *step = task->step;
+    if (step->kind == STEP_PRODUCT) return multiply(task, item, kernel);
+    if (step->kind == STEP_ATTEND) return attend(task, item);
+    for (size_t row = item * BLOCK_ROWS; row < (item + 1) * BLOCK_ROWS && row < task->rows; row++) {
+        const size_t at = row * step->width;
+        if (step->kind == STEP_ADD) add_row(task->input + at, task->other + at, task->output + at, step->width);
+        else if (step->kind == STEP_NORM) norm_row(step, task->input + at, task->output + at);
+        else if (step->kind == STEP_SPLIT_HEADS) split_row(task, row);
+        else task->ranges[row] = quantise_row(task->input + at, step->width, task->quantised + row * step->depth, step->depth);
+    }
+}

@@ -1,0 +1,37 @@
+"""What the C core uses of this processor: its vector instructions, and its threads."""
+
+import weakref
+from ctypes import c_char_p, c_uint32, c_void_p
+
+from edgestt import core
+from edgestt.system import host
+
+_NAMES = {"avx2": "AVX2", "neon": "NEON", "sdot": "NEON with sdot", "plain": "plain C"}
+
+
+def best_kernel() -> str:
+    """For the sparse products of core/kernels.h."""
+    return str(core.function("best_kernel", c_char_p)().decode())
+
+
+def best_worker() -> str:
+    """For the steps of core/steps.h."""
+    return str(core.function("best_worker", c_char_p)().decode())
+
+
+def vector_instructions() -> str:
+    return _NAMES[best_worker()]
+
+
+def device(instructions: str) -> str:
+    return f"CPU ({host.processor()}, {_NAMES[instructions]})"
+
+
+class Pool:
+    """Threads that sleep between calls."""
+
+    def __init__(self, threads: int) -> None:
+        self.address = core.function("pool_new", c_void_p, c_uint32)(threads)
+        if not self.address:
+            raise MemoryError
+        weakref.finalize(self, core.function("pool_free", None, c_void_p), self.address).atexit = False

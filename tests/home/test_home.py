@@ -1,0 +1,133 @@
+import json
+import random
+import sys
+import threading
+
+import pytest
+from hassil import Intents, TextSlotList, recognize_best
+from home_assistant_intents import get_intents
+from websockets.sync.server import serve
+
+from edgestt import ConfigError
+from edgestt.decoding.proposals import PhraseSearch
+from edgestt.home.names import Home, read_home
+from edgestt.home.sentences import home_grammar
+from edgestt.lm.walker import parse
+from models.recipe.commands import commands
+from tests.support.command import edgestt
+from tests.support.data import WRITTEN, samples
+from tests.support.letters import search_settings
+from tests.support.server import logged, serving, text_for
+
+HOME = Home({"Zoë's Lamp 2": ["light"], "Back Door": ["lock"], "TV": ["media_player"]}, ["Kitchen"], [], ["party time"])
+TOKEN = "a-token-for-the-tests"
+
+
+@pytest.fixture(scope="module")
+def grammar():
+    return home_grammar(HOME, search_settings().vocabulary, "en", ("mine", ["feed the cat in the {area}"]))
+
+
+def written(grammar, text):
+    return [each.written for each in parse(grammar, text.split(), text.split())]
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("please turn off zoe's lamp two", ["please turn off Zoë's Lamp 2"]),
+        ("set a timer for twenty five minutes", ["set a timer for 25 minutes"]),
+        ("unlock the back door", ["unlock the Back Door"]),
+        ("unlock the tv", []),
+        ("party time", ["party time"]),
+        ("feed the cat in the kitchen", ["feed the cat in the Kitchen"]),
+    ],
+)
+def test_sentences_come_back_as_the_home_spells_them(grammar, said, expected):
+    assert written(grammar, said) == expected
+
+
+def test_home_assistants_own_matcher_takes_what_we_propose(grammar):
+    intents, names = Intents.from_dict(get_intents("en")), HOME.entities.items()
+    lists = {
+        "name": TextSlotList.from_tuples([(name, name, {"domain": domains[0]}) for name, domains in names]),
+        "area": TextSlotList.from_strings(HOME.areas),
+        "floor": TextSlotList.from_strings([]),
+    }
+    context, proposed = {"area": {"value": "Kitchen", "text": "Kitchen"}}, []
+    for command in commands(40, random.Random(0)):
+        search = PhraseSearch(search_settings(phrases=grammar))
+        search.push_text(command.split())
+        proposed += [text for words in search.best(1) for text in written(grammar, " ".join(words))]
+    ours = ("party time", "feed the cat")
+    refused = [text for text in proposed if not recognize_best(text, intents, slot_lists=lists, intent_context=context)]
+    assert len(proposed) > 20 and [text for text in refused if not any(each in text for each in ours)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "not valid JSON"),
+        ("[]", "entities"),
+        ('{"entities": {"a": 1}}', "domain"),
+        ('{"entities": {}, "area": []}', "key"),
+    ],
+)
+def test_a_wrong_home_file_is_named(tmp_path, text, cause):
+    (tmp_path / "home.json").write_text(text)
+    with pytest.raises(ConfigError, match=f"home.json: .*{cause}"):
+        read_home(tmp_path / "home.json")
+
+
+class StandIn:
+    """Answers as Home Assistant does, for a home with one lamp."""
+
+    def __init__(self):
+        self.name, self.connections = "KITCHEN lights", []
+        self.server = serve(self.talk, "127.0.0.1", 0)
+        self.url = f"http://127.0.0.1:{self.server.socket.getsockname()[1]}"
+        threading.Thread(target=self.server.serve_forever, daemon=True).start()
+
+    def talk(self, connection):
+        connection.send('{"type": "auth_required"}')
+        is_known = json.loads(connection.recv())["access_token"] == TOKEN
+        connection.send(json.dumps({"type": "auth_ok" if is_known else "auth_invalid"}))
+        self.connections[:] = [connection]
+        for request in map(json.loads, connection):
+            results = {
+                "get_config": {"state": "RUNNING"},
+                "homeassistant/expose_entity/list": {"exposed_entities": {"light.a": {"conversation": True}}},
+                "config/entity_registry/get_entries": {"light.a": None},
+                "get_states": [{"entity_id": "light.a", "attributes": {"friendly_name": self.name}}],
+            }
+            result = results.get(request["type"], [])
+            connection.send(json.dumps({"id": request["id"], "type": "result", "success": True, "result": result}))
+
+
+def test_it_follows_a_rename_and_outlives_home_assistant(tmp_path):
+    assistant = StandIn()
+    (tmp_path / "token").write_text(f"{TOKEN}\n")
+    flags = ("--home", assistant.url, "--home-token-file", tmp_path / "token")
+    assert "refuses the token" in edgestt("serve", *flags[:2], status=1, EDGESTT_HOME_TOKEN="wrong").stderr
+    with serving(tmp_path, *flags) as (uri, _):
+        assert text_for(uri, samples("command")) == "please switch on the KITCHEN lights"
+        assert text_for(uri, samples()) == WRITTEN
+        assistant.name = "Kitchen Lights"
+        assistant.connections[0].send('{"id": 1, "type": "event"}')
+        logged(tmp_path, "the home has", count=2)
+        assistant.server.shutdown()
+        assistant.connections[0].close()
+        logged(tmp_path, "the last known home is served")
+        assert TOKEN not in (tmp_path / "log").read_text()
+    with serving(tmp_path, *flags) as (uri, _):
+        assert text_for(uri, samples("command")) == "please switch on the Kitchen Lights"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("with_home", [False, True])
+def test_the_scored_commands(shared, tmp_path, with_home):
+    flags = ("--home", shared / "home/home.json") if with_home else ("--style", "written")
+    with serving(tmp_path, *flags) as (uri, _):
+        counts = json.loads(edgestt(shared / "home/score.py", uri, command=[sys.executable]).stdout)
+    assert counts["work"] >= (100 if with_home else 75), counts
+    assert not with_home or (counts["work_real"] >= 26 and counts["wrong_actions"] <= 4), counts
