@@ -20,66 +20,89 @@ static inline float32x4_t QUOTIENT(float32x4_t a, float32x4_t b) {
 #include "worker.h"
 
 /* A turn takes 16 inputs. Two products of bytes fit in 16 bits, and are then widened into the totals. The A53 runs in
- * order, so a row's steps are assembly, in which a product is next used four instructions after it is begun. */
+ * order, so this is assembly, in which a product is next used as late as the registers allow. */
 #if defined(__aarch64__)
-enum { TILE_ROWS = 4 };
-#define LOW(n) "smull %[p" #n "].8h, %[row].8b, %[w" #n "].8b\n"
-#define HIGH(n) "smlal2 %[p" #n "].8h, %[row].16b, %[w" #n "].16b\n"
-#define WIDEN(n) "sadalp %[t" #n "].4s, %[p" #n "].8h\n"
+enum { TILE_ROWS = 4, ROWS_AT_ONCE = 2 };
+#define LOW(r, n) "smull %[p" #r #n "].8h, %[row" #r "].8b, %[w" #n "].8b\n"
+#define HIGH(r, n) "smlal2 %[p" #r #n "].8h, %[row" #r "].16b, %[w" #n "].16b\n"
+#define WIDEN(r, n) "sadalp %[t" #r #n "].4s, %[p" #r #n "].8h\n"
+#define EACH(step) step(0, 0) step(0, 1) step(0, 2) step(0, 3) step(1, 0) step(1, 1) step(1, 2) step(1, 3)
+#define EACH_ROW(operands) operands(0), operands(1)
 #else
-enum { TILE_ROWS = 1 }; /* It has half as many registers. */
-#define LOW(n) "vmull.s8 %q[p" #n "], %e[row], %e[w" #n "]\n"
-#define HIGH(n) "vmlal.s8 %q[p" #n "], %f[row], %f[w" #n "]\n"
-#define WIDEN(n) "vpadal.s16 %q[t" #n "], %q[p" #n "]\n"
+enum { TILE_ROWS = 1, ROWS_AT_ONCE = 1 }; /* It has half as many registers. */
+#define LOW(r, n) "vmull.s8 %q[p" #r #n "], %e[row" #r "], %e[w" #n "]\n"
+#define HIGH(r, n) "vmlal.s8 %q[p" #r #n "], %f[row" #r "], %f[w" #n "]\n"
+#define WIDEN(r, n) "vpadal.s16 %q[t" #r #n "], %q[p" #r #n "]\n"
+#define EACH(step) step(0, 0) step(0, 1) step(0, 2) step(0, 3)
+#define EACH_ROW(operands) operands(0)
 #endif
-#define EACH(step) step(0) step(1) step(2) step(3)
+#define DECLARE(r, n) int16x8_t product##r##n;
+#define SUM(r, n) [t##r##n] "+w"(totals[r][n]), [p##r##n] "=&w"(product##r##n)
+#define SUMS(r) SUM(r, 0), SUM(r, 1), SUM(r, 2), SUM(r, 3)
+#define ROW(r) [row##r] "w"(rows[r])
 
-INLINE void add_products(int32x4_t totals[TILE], int8x16_t row, const int8x16_t weights[TILE]) {
-    int16x8_t products[TILE];
-    __asm__(EACH(LOW) EACH(HIGH) EACH(WIDEN)
-            : [t0] "+w"(totals[0]), [t1] "+w"(totals[1]), [t2] "+w"(totals[2]), [t3] "+w"(totals[3]),
-              [p0] "=&w"(products[0]), [p1] "=&w"(products[1]), [p2] "=&w"(products[2]), [p3] "=&w"(products[3])
-            : [row] "w"(row), [w0] "w"(weights[0]), [w1] "w"(weights[1]), [w2] "w"(weights[2]), [w3] "w"(weights[3]));
+INLINE void add_products(int32x4_t totals[][TILE], const int8x16_t *rows, const int8x16_t *weights) {
+    EACH(DECLARE) /* In an array, GCC would store them. */
+    __asm__ volatile(EACH(LOW) EACH(HIGH) EACH(WIDEN)
+            : EACH_ROW(SUMS)
+            : EACH_ROW(ROW), [w0] "w"(weights[0]), [w1] "w"(weights[1]), [w2] "w"(weights[2]), [w3] "w"(weights[3]));
+}
+
+INLINE void add_dot_products(int32x4_t totals[][TILE], const int8x16_t *rows, const int8x16_t *weights) {
+#if defined(__aarch64__)
+#pragma GCC unroll 2
+    for (int row = 0; row < ROWS_AT_ONCE; row++)
+#pragma GCC unroll 4
+        for (int n = 0; n < TILE; n++)
+            __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b"
+                    : "+w"(totals[row][n])
+                    : "w"(rows[row]), "w"(weights[n]));
+#else
+    add_products(totals, rows, weights);
+#endif
 }
 
 INLINE int32x4_t across(const int32x4_t totals[TILE]) {
     int32x2_t halves[TILE];
+#pragma GCC unroll 4
     for (int n = 0; n < TILE; n++) halves[n] = vadd_s32(vget_low_s32(totals[n]), vget_high_s32(totals[n]));
     return vcombine_s32(vpadd_s32(halves[0], halves[1]), vpadd_s32(halves[2], halves[3]));
 }
 
-#define DEFINE_SUMS(name, add)                                                                     \
-    EXPORT void name(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count, \
-                     uint32_t depth, int32_t(*sums)[BLOCK_OUTPUTS]) {                              \
-        for (size_t output = 0; output < output_count; output += TILE)                             \
-            for (size_t row = 0; row < row_count; row += TILE_ROWS)                                \
-                tile(rows + row * depth, weights + output * depth, depth, &sums[row][output], add); \
-    }
-
-INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums,
-                 void (*add)(int32x4_t *, int8x16_t, const int8x16_t *)) {
+INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums, bool has_dot) {
     int32x4_t totals[TILE_ROWS][TILE] = {0};
     for (size_t i = 0; i < depth; i += 16) {
         int8x16_t some[TILE], inputs[TILE_ROWS];
+#pragma GCC unroll 4
         for (int n = 0; n < TILE; n++) some[n] = vld1q_s8(weights + n * depth + i);
+#pragma GCC unroll 4
         for (int row = 0; row < TILE_ROWS; row++) inputs[row] = vld1q_s8(rows + row * depth + i);
         __builtin_prefetch(weights + TILE * (depth + i));
-        for (int row = 0; row < TILE_ROWS; row++) add(totals[row], inputs[row], some);
+#pragma GCC unroll 4
+        for (int row = 0; row < TILE_ROWS; row += ROWS_AT_ONCE)
+            if (has_dot) add_dot_products(totals + row, inputs + row, some);
+            else add_products(totals + row, inputs + row, some);
     }
+#pragma GCC unroll 4
     for (int row = 0; row < TILE_ROWS; row++) vst1q_s32(sums + row * BLOCK_OUTPUTS, across(totals[row]));
 }
 
-DEFINE_SUMS(edgestt_sums_neon, add_products)
+EXPORT void edgestt_sums_neon(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
+                              uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += TILE)
+        for (size_t row = 0; row < row_count; row += TILE_ROWS)
+            tile(rows + row * depth, weights + output * depth, depth, &sums[row][output], false);
+}
 
 EXPORT void edgestt_worker_neon(const void *task, uint32_t item) { work_on(task, item, edgestt_sums_neon); }
 
 #if defined(__aarch64__)
-INLINE void add_dot_products(int32x4_t totals[TILE], int8x16_t row, const int8x16_t weights[TILE]) {
-    for (int n = 0; n < TILE; n++)
-        __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(totals[n]) : "w"(row), "w"(weights[n]));
+EXPORT void edgestt_sums_sdot(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
+                              uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += TILE)
+        for (size_t row = 0; row < row_count; row += TILE_ROWS)
+            tile(rows + row * depth, weights + output * depth, depth, &sums[row][output], true);
 }
-
-DEFINE_SUMS(edgestt_sums_sdot, add_dot_products)
 
 EXPORT void edgestt_worker_sdot(const void *task, uint32_t item) { work_on(task, item, edgestt_sums_sdot); }
 #endif

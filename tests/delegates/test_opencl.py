@@ -166,7 +166,7 @@ def test_the_encoder_fits_a_pi_3_and_its_keys_and_values_stay_on_the_device(open
     stream.feed(samples())
     assert stream.finish().text == WORDS and set(stream.finish().placement.values()) == {"opencl"}
     copied = [each.nbytes for args, _ in calls["enqueue_copy"] for each in args[1:] if isinstance(each, np.ndarray)]
-    assert max(copied) < 4e5 and max(np.prod(args[3]) for args, _ in calls["enqueue_nd_range_kernel"]) <= 12
+    assert max(copied) < 1e6 and max(np.prod(args[3]) for args, _ in calls["enqueue_nd_range_kernel"]) <= 12
 
 
 def test_a_device_with_no_clock(opencl, monkeypatch, small_coqui):

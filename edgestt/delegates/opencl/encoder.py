@@ -62,7 +62,8 @@ class EncoderProgram:
         plan, rows = self._plan, len(inputs)
         check_rows(inputs, self._network)
         position_rows(self._network, state, rows)
-        if (wanted := max(state.position, state.remembered_rows) + rows) > plan.room:
+        wanted = rows + max(state.remembered_rows, state.position if self._network.positions else 0)
+        if wanted > plan.room:
             raise DelegateError(f"it has room for {plan.room} rows, and is given {wanted}")
         values = np.empty((rows * plan.output.size // plan.output.width, plan.output.width), np.float32)
         with self._lock, driver_errors():

@@ -70,14 +70,13 @@ class EncoderPlan:
         self._free: list[Rows] = []
         self._largest = max(self.room, *_sizes(network))
         self.input = self._new(network.inputs, network.inputs)
-        self.output = self._chain(network.layers, self.input)
+        self.output = self._chain(network.layers, self.input, kept=None)
 
-    def _chain(self, layers: Sequence[Layer], first: Rows) -> Rows:
-        """The first rows are left as they are, since a residual block wants them again."""
-        x = first
+    def _chain(self, layers: Sequence[Layer], x: Rows, kept: Buffer | None) -> Rows:
+        """A residual block wants its input again, so that buffer is `kept`."""
         for layer in layers:
             y = self._layer(layer, x)
-            if x.buffer is not first.buffer and x.buffer is not y.buffer:
+            if x.buffer is not kept and x.buffer is not y.buffer:
                 self._free.append(x)
             x = y
         return x
@@ -95,7 +94,7 @@ class EncoderPlan:
             case Regroup():
                 return replace(x, width=layer.width)
         assert isinstance(layer, Residual)
-        change = self._chain(layer.layers, x)
+        change = self._chain(layer.layers, x, kept=x.buffer)
         total = self._add(x, change.buffer, is_by_position=False)
         if change.buffer is not x.buffer:
             self._free.append(change)

@@ -96,7 +96,7 @@ class Session:
         return opencl().Kernel(self._program, name)
 
     def times(self, started: float, kernels: list[Any], copies: list[Any]) -> tuple[float, float]:
-        """A call's seconds in its kernels, and in its copies. With no clock there, the host's gives their sum."""
+        """A call's seconds in kernels, and in copies. With no clock, the host's gives their sum."""
         if not self.has_clock:
             return time.perf_counter() - started, 0.0
         in_copies = sum(each.profile.end - each.profile.start for each in copies)
