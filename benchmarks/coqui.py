@@ -37,7 +37,7 @@ def _agreement(path: Path, clips: list[np.ndarray]) -> dict[str, float]:
     assert (
         isinstance(model.features, MfccSpec) and isinstance(model.acoustic, Network) and isinstance(stock, StockGraph)
     )
-    runners = {name: Placement(model, detect(), name).acoustic for name in ("native", "tflite")}
+    runners = {name: Placement(model, detect(), name).main_program for name in ("native", "tflite")}
     runners["the stock graph"] = StockProgram(stock, threads=1)
     agreed: dict[str, list[bool]] = {name: [] for name in runners}
     for clip in clips:

@@ -24,6 +24,7 @@ def main() -> None:
     args = parser.parse_args()
 
     entries, placement = read_manifest(args.manifest), Placement(load_model("en-small"), detect())
+    assert placement.model.acoustic
     clips, probabilities = [pcm(entry.path) for entry in entries], []
     for clip in clips:
         stream = LetterStream(

@@ -1,13 +1,26 @@
 """What recognition returns. Times are seconds from the start of the audio."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate")
 
+SENTENCE_ENDS = (".", "?", "!", "\u3002", "\uff1f", "\uff01")
+
 _PARAGRAPH_PAUSE_SECONDS = 1.5
 _SHORTEST_PARAGRAPH = 200  # Characters.
 _AS_SPOKEN = "\0"
+
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # Kana and Han, as ranges of a regular expression.
+_NEEDLESS_SPACE = re.compile(f"(?<=[{UNSPACED}\u3001\u3002\uff01-\uff1f]) | (?=[{UNSPACED}])")
+
+
+def joined(words: Iterable[str]) -> str:
+    """With spaces between them, in the scripts that have those."""
+    text = " ".join(word for word in words if word)
+    return text if text.isascii() else _NEEDLESS_SPACE.sub("", text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +50,11 @@ class Alternative:
 
     @cached_property
     def text(self) -> str:
-        return " ".join(word.word for word in self.words)
+        return joined(word.word for word in self.words)
 
     @cached_property
     def written(self) -> str:
-        return " ".join(word.written for word in self.words if word.written)
+        return joined(word.written for word in self.words)
 
 
 @dataclass(frozen=True)
@@ -85,7 +98,10 @@ class Segment:
 
 @dataclass(frozen=True)
 class Result:
-    """The words, how long the work took, and where it ran. `stages` holds seconds, `placement` delegates."""
+    """The words, how long the work took, and where it ran. `stages` holds seconds, `placement` delegates.
+
+    `language` is None if the model states none, or has not yet heard which it is.
+    """
 
     segments: tuple[Segment, ...]
     audio_seconds: float
@@ -97,22 +113,23 @@ class Result:
     device: str
     frontend_device: str
     placement: dict[str, str] = field(default_factory=dict)
+    language: str | None = None
 
     @property
     def text(self) -> str:
-        return " ".join([segment.alternatives[0].text for segment in self.segments])
+        return joined(segment.text for segment in self.segments)
 
     @property
     def written(self) -> str:
         """With capitals, punctuation and digits. Long text has a blank line where a sentence ends in a long pause."""
         paragraphs, last_end = [""], 0.0
         for segment in self.segments:
-            may_end = len(paragraphs[-1]) >= _SHORTEST_PARAGRAPH and paragraphs[-1].endswith((".", "?", "!"))
+            may_end = len(paragraphs[-1]) >= _SHORTEST_PARAGRAPH and paragraphs[-1].endswith(SENTENCE_ENDS)
             if may_end and segment.start - last_end >= _PARAGRAPH_PAUSE_SECONDS:
                 paragraphs.append("")
-            paragraphs[-1] += f" {segment.written}"
+            paragraphs[-1] = joined([paragraphs[-1], segment.written])
             last_end = segment.end
-        return "\n\n".join(paragraph.strip() for paragraph in paragraphs)
+        return "\n\n".join(paragraphs)
 
     @property
     def words(self) -> tuple[Word, ...]:

@@ -8,9 +8,12 @@ from hypothesis import settings
 import edgestt
 from edgestt.families import catalogue
 from edgestt.features import logmel
+from edgestt.system.files import cache_folder
 from tests.support import data
 from tests.support.command import EMULATED
 from tests.support.networks import write_coqui_file
+
+USERS_CACHE = cache_folder()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -69,6 +72,16 @@ def opencl():
 def whole_folder():
     """The default model as a folder."""
     return catalogue.get(catalogue.DEFAULT)
+
+
+@pytest.fixture(scope="session")
+def tiny_folder():
+    """It is kept in the user's cache, like the default model."""
+    if EMULATED:
+        pytest.skip("there is no network under emulation")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDGESTT_CACHE", str(USERS_CACHE))
+        return catalogue.get("whisper-tiny")
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
 from edgestt.families.load import load_model
 from edgestt.families.model import Model
-from edgestt.network.network import Network
+from edgestt.network.network import StockGraph
 from edgestt.output.console import paragraph, say, table
 from edgestt.pipeline.board import RULED_OUT, Board, load_board
 from edgestt.pipeline.placement import AUTO
@@ -65,7 +65,7 @@ def _measure_all(args: argparse.Namespace, board: Board) -> tuple[list[Run], dic
 
 def _with_estimates(report: Report, model: Model, threads: int) -> Report:
     hardware = report.board.hardware
-    if report.on_board or not hardware or not isinstance(model.acoustic, Network):
+    if report.on_board or not hardware or isinstance(model.acoustic, StockGraph):
         return report
     tracer = Tracer(model, report.board, report.runs[0].passes)
     live = estimate(tracer.second_of_speech(live=True), hardware, threads)

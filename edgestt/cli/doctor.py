@@ -13,6 +13,7 @@ from edgestt.delegates.opencl.selftest import tested_session
 from edgestt.delegates.tflite.feedforward import FeedForwardProgram
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
+from edgestt.families.plain_whisper import WhisperDownload
 from edgestt.output.console import FAILED, table
 from edgestt.pipeline.board import PREFERRED, RULED_OUT, Board, load_board
 from edgestt.pipeline.placement import Placement
@@ -82,16 +83,19 @@ def _opencl(board: Board) -> Iterator[Row]:
 
 
 def _model(args: argparse.Namespace, board: Board) -> Iterator[Row]:
+    entry = catalogue.entries().get(args.model)
+    if isinstance(entry, WhisperDownload) and not entry.is_installed:
+        yield "Model", f"it is fetched on first use, or by `edgestt models get {entry.name}`"
+        return
     model = load_model(args.model)
     placement = Placement(model, board, args.delegate, args.threads, args.opencl_device)
-    program = placement.acoustic
+    program = placement.main_program
     yield "Will run", f"{model.name} with {program.delegate} on {program.device}, threads: {placement.threads}"
-    yield "Why", placement.acoustic_reserve.reason
-    entry = catalogue.entries().get(args.model)
+    yield "Why", placement.main.reason
     if entry and not entry.is_installed:
         yield "Model", f"its other networks are fetched on first use, or by `edgestt models get {entry.name}`"
     elif placement.encoder:
-        passes = (args.passes or board.passes) if model.load_decoder else 1
+        passes = (args.passes or board.passes) if model.load_decoder and model.acoustic else 1
         yield "Passes", f"2; the decoder runs on {placement.decoder.program.delegate}" if passes == 2 else "1"
         encoder = placement.encoder.program
         yield "Encoder", f"{encoder.delegate} on {encoder.device}"

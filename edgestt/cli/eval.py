@@ -24,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     entries, recognizer = read_manifest(args.manifest), recognizer_from(args)
-    speller = Speller(recognizer.language or "en")
     rates, files, audio_seconds, compute_seconds, where = ErrorRates(), 0, 0.0, 0.0, {}
     with progress_bar(str(args.manifest), "files") as progress:
         for number, entry in enumerate(entries):
@@ -35,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
                 complain(error)
                 continue
             errors_before = rates.word_errors
-            rates.add(closest_reading(entry.sentence, result.text, speller), result.text)
+            rates.add(closest_reading(entry.sentence, result.text, Speller(result.language or "en")), result.text)
             if args.show_errors and rates.word_errors > errors_before:
                 say(entry.path, f"  said:  {entry.sentence}", f"  heard: {result.text}")
             files, where = files + 1, places(result)

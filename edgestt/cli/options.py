@@ -29,9 +29,7 @@ def ranged(low: float, high: float) -> Callable[[str], Any]:
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model and board").add_argument
-    add(
-        "--model", default=catalogue.DEFAULT, metavar="NAME|PATH", help="a name, a model folder or a Coqui .tflite file"
-    )
+    add("--model", default=catalogue.DEFAULT, metavar="NAME|PATH", help="a name, a folder or a Coqui .tflite file")
     add("--board", metavar="NAME|TOML", help="a board profile (default: detect it)")
     add("--delegate", default=AUTO, choices=(AUTO, *NAMES), help="what runs the networks")
     add("--opencl-device", metavar="N|NAME", help="one of the devices that `edgestt doctor` lists")
@@ -42,7 +40,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add = parser.add_argument_group("decoding").add_argument
-    add("--language", metavar="CODE", help="for a model that states none, as Coqui files do not")
+    add("--language", metavar="CODE", help="such as de (default: the model's own, or the one that it detects)")
     add("--scorer", metavar="PATH|none", help="a .scorer or ARPA file (default: the model's own)")
     add("--beam-width", type=ranged(1, WIDEST_BEAM), metavar="N", help="default: the profile's")
     boost = f"favour a word or several; may be repeated (default boost: {DEFAULT_BOOST:g})"

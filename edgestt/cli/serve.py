@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import functools
 import importlib.util
 import os
 import threading
@@ -10,11 +11,14 @@ from typing import TYPE_CHECKING
 
 from edgestt import ConfigError
 from edgestt.cli.options import add_recognizer_options, add_style_option, hot_words_from, ranged, recognizer_from
-from edgestt.decoding.phrases import phrase_lines
+from edgestt.decoding.phrases import PhraseLines, phrase_grammar, phrase_lines
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.families.load import load_model
 from edgestt.home.names import Home, read_home
+from edgestt.lm.grammar import Grammar
 from edgestt.output.console import say
 from edgestt.output.style import SPOKEN, WRITTEN
+from edgestt.pipeline.vocabularies import GrammarSource
 from edgestt.system.textfile import read_text
 
 if TYPE_CHECKING:
@@ -56,34 +60,40 @@ class _Sources:
         self._args = args
         self._service = service
         self._home: Home | None = None
-        self._phrases: tuple[str, tuple[str, ...]] | None = None
+        self._phrases: PhraseLines | None = None
         self._lock = threading.Lock()
 
     def load(self) -> None:
         """If a file is wrong, nothing changes."""
-        args, choose = self._args, self._service.recognizer._vocabularies.choose
-        hot_words = hot_words_from(args)
-        choose(hot_words, phrases=None, fall_back=None)
+        args, hot_words = self._args, hot_words_from(self._args)
+        phrases = phrase_lines(args.phrases) if args.phrases else None
         with self._lock:
-            if args.home:
-                phrases = phrase_lines(args.phrases) if args.phrases else None
-                self._build(self._home if self.is_home_remote else read_home(Path(args.home)), phrases)
-            else:
-                self._service.phrases = choose(hot_words=None, phrases=args.phrases, fall_back=None).phrases
-            self._service.hot_words = hot_words
+            home = read_home(Path(args.home)) if args.home and not self.is_home_remote else self._home
+            self._build(home, phrases, hot_words)
 
     def take_home(self, home: Home) -> None:
         with self._lock:
-            self._build(home, self._phrases)
+            self._build(home, self._phrases, self._service.hot_words)
 
-    def _build(self, home: Home | None, phrases: tuple[str, tuple[str, ...]] | None) -> None:
-        from edgestt.home.sentences import home_grammar
-
+    def _build(self, home: Home | None, phrases: PhraseLines | None, hot_words: dict[str, float]) -> None:
+        source: GrammarSource | None = None
         if home:
-            vocabulary = self._service.recognizer._settings.vocabulary
-            self._service.phrases = home_grammar(home, vocabulary, self._service.language, phrases)
-            say(f"edgestt: the home has {home}")
+            from edgestt.home.sentences import home_grammar
+
+            source = functools.partial(home_grammar, home, phrases=phrases)
+        elif phrases and not self._args.home:
+            source = functools.partial(_listed, phrases)
+        self._service.recognizer.stream(
+            hot_words=hot_words, phrases=source
+        )  # This compiles them, or says what is wrong.
+        self._service.hot_words, self._service.phrases = hot_words, source
         self._home, self._phrases = home, phrases
+        if home:
+            say(f"edgestt: the home has {home}")
+
+
+def _listed(phrases: PhraseLines, vocabulary: Vocabulary) -> Grammar:
+    return phrase_grammar(*phrases, vocabulary.alphabet, vocabulary.speller)
 
 
 def _service(args: argparse.Namespace) -> "Service":
@@ -97,7 +107,7 @@ def _service(args: argparse.Namespace) -> "Service":
     recognizer = recognizer_from(own)
     return Service(
         recognizer=recognizer,
-        language=args.language or recognizer.language or "en",
+        language=args.language or recognizer.language,
         style=args.style or (WRITTEN if args.home else SPOKEN),
         logs_utterances=args.log_utterances,
         fall_back=args.fall_back or bool(args.home),

@@ -24,7 +24,9 @@ class Model:
     def __init__(self, model_path: str | os.PathLike[str]) -> None:
         with failing_as("CreateModel"):
             self._recognizer = Recognizer(model_path, passes=1, gate=False, endpoints=Endpoints(math.inf, math.inf))
-        self._model = self._recognizer._placement.model
+            self._model = self._recognizer._placement.model
+            if self._model.acoustic is None:
+                raise ConfigError(f"{self._model.name} hears no letters, which this interface is built on")
         self._scorer = self._recognizer._settings.vocabulary.scorer
         self._beam_width = self._recognizer.beam_width
         self._hot_words: dict[str, float] = {}

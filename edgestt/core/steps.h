@@ -8,7 +8,7 @@ enum { STEP_ADD, STEP_NORM, STEP_QUANTISE, STEP_PRODUCT, STEP_SPLIT_HEADS, STEP_
 
 enum {
     TILE = 4,          /* Rows and outputs come to an integer kernel in multiples of this, */
-    DEPTH_UNIT = 32,   /* and a row's inputs in multiples of this. */
+    DEPTH_UNIT = 64,   /* and a row's inputs in multiples of this. */
     BLOCK_ROWS = 32,   /* A product is worked out in blocks of so many rows */
     BLOCK_OUTPUTS = 64 /* by so many outputs. */
 };

@@ -16,7 +16,7 @@ INLINE __m256i bytes(const int8_t *at) { return _mm256_loadu_si256((const __m256
 INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
     const __m256i ones = _mm256_set1_epi16(1);
     __m256i totals[TILE][2] = {0};
-    for (size_t i = 0; i < depth; i += DEPTH_UNIT) {
+    for (size_t i = 0; i < depth; i += sizeof(__m256i)) {
         __builtin_prefetch(weights + 2 * i + 8 * depth);
 #pragma GCC unroll 2
         for (int output = 0; output < 2; output++) {

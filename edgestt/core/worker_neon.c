@@ -69,19 +69,27 @@ INLINE int32x4_t across(const int32x4_t totals[TILE]) {
     return vcombine_s32(vpadd_s32(halves[0], halves[1]), vpadd_s32(halves[2], halves[3]));
 }
 
+INLINE void turn(int32x4_t totals[][TILE], const int8_t *rows, const int8_t *weights, size_t depth, size_t i,
+                 bool has_dot) {
+    int8x16_t some[TILE], inputs[TILE_ROWS];
+#pragma GCC unroll 4
+    for (int n = 0; n < TILE; n++) some[n] = vld1q_s8(weights + n * depth + i);
+#pragma GCC unroll 4
+    for (int row = 0; row < TILE_ROWS; row++) inputs[row] = vld1q_s8(rows + row * depth + i);
+#pragma GCC unroll 4
+    for (int row = 0; row < TILE_ROWS; row += ROWS_AT_ONCE)
+        if (has_dot) add_dot_products(totals + row, inputs + row, some);
+        else add_products(totals + row, inputs + row, some);
+}
+
 INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums, bool has_dot) {
     int32x4_t totals[TILE_ROWS][TILE] = {0};
-    for (size_t i = 0; i < depth; i += 16) {
-        int8x16_t some[TILE], inputs[TILE_ROWS];
+    for (size_t i = 0; i < depth; i += DEPTH_UNIT) {
 #pragma GCC unroll 4
-        for (int n = 0; n < TILE; n++) some[n] = vld1q_s8(weights + n * depth + i);
-#pragma GCC unroll 4
-        for (int row = 0; row < TILE_ROWS; row++) inputs[row] = vld1q_s8(rows + row * depth + i);
-        __builtin_prefetch(weights + TILE * (depth + i));
-#pragma GCC unroll 4
-        for (int row = 0; row < TILE_ROWS; row += ROWS_AT_ONCE)
-            if (has_dot) add_dot_products(totals + row, inputs + row, some);
-            else add_products(totals + row, inputs + row, some);
+        for (size_t part = 0; part < DEPTH_UNIT; part += 16) {
+            __builtin_prefetch(weights + TILE * (depth + i + part));
+            turn(totals, rows, weights, depth, i + part, has_dot);
+        }
     }
 #pragma GCC unroll 4
     for (int row = 0; row < TILE_ROWS; row++) vst1q_s32(sums + row * BLOCK_OUTPUTS, across(totals[row]));

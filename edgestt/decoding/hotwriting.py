@@ -1,5 +1,6 @@
 """Hot words in the decoder. They stand in its prompt, and their boosts tip its choices."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -90,3 +91,8 @@ class HotSpellings:
             total += float(row.max())
             tokens.append(int(row.argmax()))
         return total, [token for token in tokens if token != self._tokens.end]
+
+
+@functools.lru_cache(maxsize=4)
+def hot_spellings(hot_words: tuple[HotWord, ...], tokens: Tokens) -> HotSpellings:
+    return HotSpellings(hot_words, tokens)

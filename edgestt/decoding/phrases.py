@@ -12,6 +12,7 @@ from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import Speller
 
 Phrases = str | os.PathLike[str] | Iterable[str]
+PhraseLines = tuple[str, tuple[str, ...]]
 
 MOST_NUMBERS = 10_001
 _DEEPEST = 100
@@ -23,7 +24,7 @@ _SYNTAX = re.compile(rf"[()\[\]|]|\{{\w+\}}|{_RANGE.pattern}|{_WILDCARD}")
 _UNKNOWN = re.compile(r"[{<][^{}<>]*[}>]|[{}<>]|\$[^\W\d]\w*|[0-9]\.\.(?!\.)|(?<!\.)\.\.[0-9]")
 
 
-def phrase_lines(phrases: Phrases) -> tuple[str, tuple[str, ...]]:
+def phrase_lines(phrases: Phrases) -> PhraseLines:
     """What to call a list in messages, and its lines. `phrases` is a file, or its lines."""
     if isinstance(phrases, str | os.PathLike):
         return os.fspath(phrases), tuple(read_text(Path(phrases)).splitlines())

@@ -13,6 +13,7 @@ from edgestt.decoding.search import NEVER, Bias, Options, Search
 from edgestt.decoding.segments import SearchSettings
 from edgestt.lm.walker import Sentence, Walker, parse
 from edgestt.results import Alternative, Segment, Word
+from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import written_words
 
 MOST_PROPOSALS = 6
@@ -60,6 +61,16 @@ def _spelled_as(text: str, words: list[Word], settings: SearchSettings) -> tuple
     return tuple(replace(word, written=form) for word, form in zip(words, forms, strict=True))
 
 
+def as_if_heard(words: Sequence[str], alphabet: Alphabet) -> np.ndarray:
+    """Probabilities in which a text's letters are a little uncertain, with room for a few more."""
+    labels = alphabet.spell(" ".join(words))
+    frames = np.full((2 * len(labels), len(alphabet.labels) + 1), _OTHER_LETTER, np.float32)
+    frames[0::2, -1] = _NO_LETTER
+    frames[1::2, -1] = 1
+    frames[2 * np.arange(len(labels)), labels] = 1
+    return frames
+
+
 class PhraseSearch:
     """A search among listed sentences. Their wildcards stand for any run of the `free_words`."""
 
@@ -87,13 +98,8 @@ class PhraseSearch:
         self._search.push(probabilities)
 
     def push_text(self, words: Sequence[str]) -> None:
-        """Hear a text as if its letters were a little uncertain, which finds the sentences spelled most like it."""
-        labels = self._alphabet.spell(" ".join(words))
-        frames = np.full((2 * len(labels), len(self._alphabet.labels) + 1), _OTHER_LETTER, np.float32)
-        frames[0::2, -1] = _NO_LETTER
-        frames[1::2, -1] = 1
-        frames[2 * np.arange(len(labels)), labels] = 1
-        self.push(frames)
+        """This finds the sentences that are spelled most like the text."""
+        self.push(as_if_heard(words, self._alphabet))
 
     def best(self, count: int) -> list[tuple[str, ...]]:
         if self._walker.ran_out_of_memory:

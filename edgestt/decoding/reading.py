@@ -29,14 +29,14 @@ class DecoderPrograms:
         self._context_program = context_program
         last = decoder.network.layers[-1]
         assert isinstance(last, Dense)
-        self._embeddings = last.matrix
+        self.embeddings = last.matrix
         self.most_tokens = len(decoder.network.each(Positions)[0].table) - ROWS
         self._tail = self._keys_values(decoder.tail)
-        self._barred = np.full(self.tokens.count, HIDDEN, np.float32)
-        self._barred[[token for token, piece in enumerate(self.tokens.pieces) if not _NOT_SPEECH.search(piece)]] = 0
-        self._barred[self.tokens.end] = 0
+        self.barred = np.full(self.tokens.count, HIDDEN, np.float32)
+        self.barred[[token for token, piece in enumerate(self.tokens.pieces) if not _NOT_SPEECH.search(piece)]] = 0
+        self.barred[self.tokens.end] = 0
 
-    def begin(self, frames: np.ndarray) -> "Reading":
+    def begin(self, frames: np.ndarray, language: str | None = None) -> "Reading":
         """`frames` were encoded alone, from position 0. The stored tail stands for the silence up to 30 s."""
         step = self.decoder.tail_step
         tail = self._tail[math.ceil((len(frames) - step // 2) / step) :]
@@ -50,11 +50,11 @@ class DecoderPrograms:
             keys_values.append((keys, values))
             start = stop
         state = self.decoder.network.initial_state(remember=True)
-        return Reading(self, replace(state, context=Context(tuple(keys_values), log_weights)))
+        return Reading(self, replace(state, context=Context(tuple(keys_values), log_weights)), language)
 
     def run(self, tokens: list[int], state: State) -> tuple[np.ndarray, State]:
-        output = self.program.run(self._embeddings.floats(tokens), state)
-        return output.values + self._barred, output.state
+        output = self.program.run(self.embeddings.floats(tokens), state)
+        return output.values, output.state
 
     def rest(self) -> None:
         """Embeddings are looked up all over a large file, which would slowly come to count as our memory."""
@@ -71,18 +71,23 @@ class Reading:
 
     programs: DecoderPrograms
     state: State
+    language: str | None
 
     @property
     def length(self) -> int:
         return self.state.position
 
-    def read(self, tokens: list[int]) -> tuple[np.ndarray, "Reading"]:
+    @property
+    def opening(self) -> list[int]:
+        return self.programs.tokens.opening(self.language)
+
+    def read(self, tokens: list[int], speech_only: bool = True) -> tuple[np.ndarray, "Reading"]:
         """The scores [token, next token] of what follows each of these, and the place after them."""
         state, parts = self.state, []
         filled = tokens + [self.programs.tokens.end] * (-len(tokens) % ROWS)
         for start in range(0, len(filled), ROWS):
             scores, state = self.programs.run(filled[start : start + ROWS], state)
-            parts.append(scores)
+            parts.append(scores + self.programs.barred if speech_only else scores)
         return np.concatenate(parts)[: len(tokens)], replace(self, state=state).back_to(self.length + len(tokens))
 
     def back_to(self, length: int) -> "Reading":

@@ -1,6 +1,6 @@
 """One stream's second pass: passages in, the first pass's segments out with their final words."""
 
-import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,13 +8,14 @@ import numpy as np
 
 from edgestt.decoding.alignment import Letters
 from edgestt.decoding.check import Check
-from edgestt.decoding.hotwords import HotWord
-from edgestt.decoding.hotwriting import HotSpellings
+from edgestt.decoding.hotwriting import hot_spellings
 from edgestt.decoding.reading import DecoderPrograms, Reading
 from edgestt.decoding.segments import SearchSettings
 from edgestt.decoding.writing import write
 from edgestt.results import Alternative, Segment, Word
-from edgestt.text.tokens import Tokens
+
+_TOKENS_PER_LETTER = 0.6  # Twice the usual. Past that, and a few more, the decoder is repeating itself.
+_SPARE_TOKENS = 12
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,6 @@ class Passage:
     cut_seconds: float
 
 
-@functools.lru_cache(maxsize=4)
-def _hot_spellings(hot_words: tuple[HotWord, ...], tokens: Tokens) -> HotSpellings:
-    return HotSpellings(hot_words, tokens)
-
-
 class SecondPass:
     """A passage may hold several segments, or part of one. Its words wait here until their segment has ended."""
 
@@ -43,7 +39,7 @@ class SecondPass:
         self._programs = programs
         self._settings = settings
         self._check = Check(settings)
-        self._hot = _hot_spellings(settings.vocabulary.hot_words, programs.tokens)
+        self._hot = hot_spellings(settings.vocabulary.hot_words, programs.tokens)
         self._words: list[Word] = []
         self._word_after_cut: Word | None = None
 
@@ -52,7 +48,9 @@ class SecondPass:
         reading = self._programs.begin(passage.frames)
         heard = " ".join(word.word for word in passage.heard)
         goes_on = passage.heard[-1].start >= passage.cut_seconds
-        text = write(reading, heard, self._hot, goes_on)
+        most_tokens = round(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(heard))
+        written = itertools.islice(write(reading, heard, self._hot, goes_on), most_tokens)
+        text = self._programs.tokens.decode(token for token, _ in written)
         self._programs.rest()
         words = self._check.words(text, passage.heard, passage.letters, audio_seconds)
         kept = [word for word in words if word.start < passage.cut_seconds]

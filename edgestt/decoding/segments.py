@@ -1,5 +1,6 @@
 """Cut a stream of probabilities into segments of timed words."""
 
+import bisect
 import copy
 import itertools
 import math
@@ -13,6 +14,9 @@ from edgestt.decoding.search import NEVER, Hypothesis, Options, Search
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError, check_types
 from edgestt.results import Alternative, Segment, Word
+from edgestt.text.scripts import word_spans
+
+_Token = tuple[int, int, float]  # A label, its frame and its probability.
 
 # Pruning: the least likely label tried, and how far below the best a hypothesis may fall. Where spellings
 # are barred, the right word may need letters that were hardly heard, so the search looks further.
@@ -64,10 +68,22 @@ class SearchSettings:
     def words(self, hypothesis: Hypothesis, audio_seconds: float) -> tuple[Word, ...]:
         space = self.vocabulary.alphabet.space
         runs = itertools.groupby(hypothesis.tokens.tolist(), lambda token: token[0] == space)
-        words = [self.word(list(run), audio_seconds) for is_space, run in runs if not is_space]
+        pieces = [piece for is_space, run in runs if not is_space for piece in self._by_character(list(run))]
+        words = [self.word(piece, audio_seconds) for piece in pieces]
         return self.vocabulary.spellings.applied([word for word in words if word.word])
 
-    def word(self, tokens: list[tuple[int, int, float]], audio_seconds: float) -> Word:
+    def _by_character(self, run: list[_Token]) -> list[list[_Token]]:
+        """In a script that has no spaces, a run of letters is many words."""
+        labels = self.vocabulary.alphabet.labels
+        text = b"".join(labels[label] for label, _, _ in run).decode(errors="surrogateescape")
+        if text.isascii():
+            return [run]
+        ends = list(itertools.accumulate(len(labels[label]) for label, _, _ in run))
+        word_starts = [len(text[:start].encode(errors="surrogateescape")) for start, _ in word_spans(text)[1:]]
+        cuts = sorted({0, len(run), *(bisect.bisect_right(ends, start) for start in word_starts)})
+        return [run[start:stop] for start, stop in itertools.pairwise(cuts)]
+
+    def word(self, tokens: list[_Token], audio_seconds: float) -> Word:
         """A word lasts from its first letter to its last; its confidence is their probabilities' geometric mean."""
         labels, frames, probabilities = zip(*tokens, strict=True)
         # The model may finish a word in the silence that is added after the audio.

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from edgestt.decoding.hotwords import HotWord
-from edgestt.results import Word
+from edgestt.results import SENTENCE_ENDS, Word
+from edgestt.text.scripts import split_words
 
 CLOSING_MARKS = re.compile(r"[.,?!;:]*$")
-SENTENCE_ENDS = (".", "?", "!")
 
 
 class Spellings:
     """Finds hot words among spoken words."""
 
     def __init__(self, hot_words: Sequence[HotWord]) -> None:
-        self._by_reading = {tuple(reading.split()): each for each in hot_words for reading in each.readings}
+        self._by_reading = {tuple(split_words(reading)): each for each in hot_words for reading in each.readings}
         self._lengths = sorted({len(reading) for reading in self._by_reading}, reverse=True)
 
     def find(self, spoken: Sequence[str]) -> list[tuple[int, int, HotWord]]:

@@ -19,7 +19,7 @@ class Scales:
         self._tokens = tokens = reading.programs.tokens
         self._most_tokens = reading.programs.most_tokens
         self._punctuation = [tokens.numbers[piece] for piece in _PUNCTUATION]
-        self._opening = [*tokens.naming(names[:_MOST_NAMES]), *tokens.start]
+        self._opening = [*tokens.naming(names[:_MOST_NAMES]), *reading.opening]
         self._read: dict[tuple[int, ...], tuple[np.ndarray, Reading]] = {(): (np.empty(0), reading)}
 
     def weigh(self, text: str, floor: float = -math.inf) -> float:

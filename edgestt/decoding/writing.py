@@ -1,19 +1,24 @@
 """Let a decoder write a passage's text, always taking its likeliest token."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
 from edgestt.decoding.draft import Draft
 from edgestt.decoding.hotwriting import HotSpellings
 from edgestt.decoding.reading import ROWS, Reading
 
-_TOKENS_PER_LETTER = 0.6  # Twice the usual. Past that, and a few more, the decoder is repeating itself.
-_SPARE_TOKENS = 12
 _ROOM = 64  # Positions that are kept free for trying a hot word.
 
 
-def write(reading: Reading, heard: str, hot: HotSpellings, goes_on: bool) -> str:
-    """`heard` is the first pass's text. If the speech `goes_on` past it, the writing stops where that text does."""
+def write(reading: Reading, heard: str, hot: HotSpellings, goes_on: bool = False) -> Iterator[tuple[int, np.ndarray]]:
+    """Each token, with the scores among which it was chosen. The caller must stop a decoder that repeats itself.
+
+    `heard` is any first pass's text. If the speech `goes_on` past it, the writing stops where that text does.
+    """
     tokens = reading.programs.tokens
-    unread = [*hot.prompt(heard), *tokens.start]
-    most = min(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(heard), reading.programs.most_tokens - len(unread) - _ROOM)
+    unread = [*hot.prompt(heard), *reading.opening]
+    most = reading.programs.most_tokens - len(unread) - _ROOM
     draft = Draft(heard, tokens)
     written: list[int] = []
     while len(written) < most and not (goes_on and draft.is_used_up):
@@ -26,10 +31,10 @@ def write(reading: Reading, heard: str, hot: HotSpellings, goes_on: bool) -> str
             hot.lower(scores, written)
             unread = hot.better_than_likeliest(scores, reading) or [int(scores.argmax())]
             if unread == [tokens.end]:
-                return tokens.decode(written)
+                return
             written += unread
             for token in unread:
                 draft.follow(token)
+            yield from ((token, scores) for token in unread)
             if unread != guesses[right_guesses : right_guesses + 1]:
                 break
-    return tokens.decode(written)

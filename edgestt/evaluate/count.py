@@ -12,6 +12,7 @@ from edgestt.delegates.packing import PackedMatrix, cached_layers
 from edgestt.evaluate import EXAMPLE
 from edgestt.features import mfcc
 from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
+from edgestt.features.steps import StepSpec
 from edgestt.network.layers import Attention, ContextAttention, Regroup, flattened, matrices
 from edgestt.network.network import Network
 from edgestt.pipeline.placement import Placement
@@ -66,7 +67,7 @@ def count_features(placement: Placement, live: bool) -> Cost:
     if isinstance(spec, mfcc.MfccSpec):
         transform = 2 * spec.window * spec.window.bit_length()
         return Cost(float_multiply_adds=(transform + mfcc.BANDS * spec.coefficients) / spec.step_seconds)
-    assert placement.encoder
+    assert placement.encoder and isinstance(spec, StepSpec)
     shape = spec.windows(live)
     costs = [call_cost(placement.encoder.network, frames, remembered) for frames, remembered in shape.cycle()]
     return sum(costs, Cost()) * (FRAMES_PER_SECOND / (len(costs) * shape.chunk))
@@ -86,7 +87,8 @@ def count_acoustic(placement: Placement, live: bool) -> Cost:
     every step. No cache is assumed to keep anything from one reading to the next.
     """
     features, network = placement.model.features, placement.model.acoustic
-    assert isinstance(network, Network)
+    if not isinstance(network, Network):
+        return Cost()
     stream = placement.feature_stream(live)
     chunks = [*stream.push(read_samples(EXAMPLE, features.sample_rate, _SECONDS)), *stream.finish()]
     options = DelegateOptions(most_steps=max(map(len, chunks)))

@@ -59,15 +59,17 @@ class Run:
 
 def _live_pass(recognizer: Recognizer, samples: np.ndarray) -> tuple[float, list[float]]:
     """The real-time factor, and the milliseconds of work from each chunk's last sample to its text."""
-    stream, block, latencies, acoustic = recognizer.stream(), round(_BLOCK_SECONDS * recognizer.sample_rate), [], 0.0
+    stream, block = recognizer.stream(), round(_BLOCK_SECONDS * recognizer.sample_rate)
+    stage = "acoustic" if "acoustic" in stream.partial().placement else "frontend"
+    latencies, worked = [], 0.0
     for start in range(0, len(samples) + block, block):
         started = time.perf_counter()
         if start < len(samples):
             stream.feed(samples[start : start + block])
         result = stream.partial() if start < len(samples) else stream.finish()
-        if result.stages["acoustic"] > acoustic:
+        if result.stages[stage] > worked:
             latencies.append(1000 * (time.perf_counter() - started))
-        acoustic = result.stages["acoustic"]
+        worked = result.stages[stage]
     return result.rtf, latencies
 
 

@@ -15,6 +15,7 @@ from edgestt.lm.load import open_scorer
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
 from edgestt.pipeline.board import Board
+from edgestt.pipeline.decoder_alone import Speech
 from edgestt.pipeline.placement import Placement
 from edgestt.pipeline.reserve import Reserve
 from edgestt.pipeline.stream import Stream
@@ -53,7 +54,7 @@ class Tracer(Placement):
         return reserve
 
     def second_of_speech(self, live: bool) -> Cost:
-        if self._passes == 1:
+        if self._passes == 1 and self.model.acoustic:
             return count(self, live)
         samples = np.tile(self._example(np.inf), _REPEATS)
         stream = self._stream(live)
@@ -78,9 +79,9 @@ class Tracer(Placement):
         model = self.model
         scorer = open_scorer(model.scorer, model.alphabet) if model.scorer else None
         settings = SearchSettings(
-            vocabulary=Vocabulary(model.alphabet, Speller(model.language, model.alphabet), scorer),
+            vocabulary=Vocabulary(model.alphabet, Speller(model.language or "en", model.alphabet), scorer),
             frame_seconds=model.frame_seconds,
             beam_width=self.board.beam_width,
             endpoints=Endpoints(),
         )
-        return Stream(self, settings, live, self._passes, gate=False)
+        return Stream(self, Speech(model.language, lambda _: settings), live, self._passes, gate=False)

@@ -4,11 +4,12 @@ import hashlib
 import logging
 import tomllib
 import urllib.parse
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from edgestt.errors import ModelError
 from edgestt.families.model import Model
+from edgestt.families.plain_whisper import WhisperDownload
 from edgestt.families.shipped import MODELS, ShippedModel
 from edgestt.system.files import cache_folder
 
@@ -28,6 +29,11 @@ class CoquiDownload:
     language: str
     url: str
     files: dict[str, str]
+    needs: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language,)
 
     @property
     def folder(self) -> Path:
@@ -50,10 +56,11 @@ class CoquiDownload:
         return self.folder
 
 
-_FAMILIES = {"shipped": ShippedModel, "coqui": CoquiDownload}
+Entry = ShippedModel | WhisperDownload | CoquiDownload
+_FAMILIES = {"shipped": ShippedModel, "whisper": WhisperDownload, "coqui": CoquiDownload}
 
 
-def entries() -> dict[str, ShippedModel | CoquiDownload]:
+def entries() -> dict[str, Entry]:
     table = tomllib.loads((MODELS / "catalogue.toml").read_text(encoding="utf-8"))
     return {name: _FAMILIES[fields.pop("family")](name, **fields) for name, fields in table.items()}
 

@@ -5,12 +5,13 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from edgestt.errors import ModelError
 from edgestt.families import folder_v1, parts
 from edgestt.families.model import Decoder, Model
 from edgestt.features.logmel import PATCH_WIDTH
-from edgestt.features.steps import StepSpec
+from edgestt.features.steps import PassageSpec, StepSpec
 from edgestt.features.windows import LONGEST_RUN, WindowShape
 from edgestt.network.description import describe, from_description
 from edgestt.network.layers import ContextAttention, Positions
@@ -43,6 +44,8 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
         description = json.loads((folder / DESCRIPTION).read_bytes())
         if description["version"] == 1:
             description, arrays = folder_v1.upgrade(description, folder / WEIGHTS)
+        elif description["version"] == VERSION and description["acoustic"] is None:
+            return _plain_model(folder, description)
         elif description["version"] == VERSION:
             arrays = map_archive(folder / WEIGHTS)
         else:
@@ -86,6 +89,43 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             load_encoder=load_encoder,
             load_decoder=load_decoder if description.get("decoder") else None,
         )
+
+
+def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
+    languages, layer = tuple(map(str, description["languages"])), int(description["timing"]["layer"])
+    heads = tuple(map(int, description["timing"]["heads"]))
+
+    def load_encoder() -> Network:
+        with reading(folder):
+            encoder = parts.load_network(folder, "encoder")
+            if encoder.inputs != PATCH_WIDTH or encoder.each(ContextAttention):
+                raise ModelError("its encoder does not read Whisper's features")
+            return encoder
+
+    def load_decoder() -> Decoder:
+        with reading(folder):
+            decoder = parts.load_decoder(folder)
+            if layer < 0 or not 0 <= min(heads) <= max(heads) < decoder.network.each(ContextAttention)[layer].heads:
+                raise ModelError("its decoder lacks the heads that should give the times")
+            return decoder
+
+    return Model(
+        name=str(description["name"]),
+        language=languages[0] if len(languages) == 1 else None,
+        features=PassageSpec(),
+        acoustic=None,
+        alphabet=Alphabet.of_bytes(),
+        load_encoder=load_encoder,
+        load_decoder=load_decoder,
+        languages=languages,
+        timing_layer=layer,
+        timing_heads=heads,
+    )
+
+
+def save_plain_description(folder: Path, name: str, languages: list[str], layer: int, heads: list[int]) -> None:
+    fields = {"version": VERSION, "name": name, "languages": languages, "acoustic": None}
+    parts.write_json(folder / DESCRIPTION, fields | {"timing": {"layer": layer, "heads": heads}})
 
 
 def _check_encoder(encoder: Network, steps: StepSpec) -> None:

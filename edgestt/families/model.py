@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from edgestt.features.mfcc import MfccSpec
-from edgestt.features.steps import StepSpec
+from edgestt.features.steps import PassageSpec, StepSpec
 from edgestt.network.network import Network, StockGraph
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.tokens import Tokens
@@ -33,18 +33,24 @@ class Decoder:
 class Model:
     """Features, networks, symbols and a language, which is None where the files do not state one.
 
+    A plain Whisper may know several `languages`, and has no acoustic network: its decoder writes all the text,
+    and the attention of its `timing_heads` in `timing_layer` gives the words' times.
+
     The acoustic network gives the alphabet's scores. With a StepSpec, it reads an encoder's frames. That network and
     the decoder are large, and may have to be fetched, so they are loaded only when they are wanted.
     """
 
     name: str
     language: str | None
-    features: MfccSpec | StepSpec
-    acoustic: Network | StockGraph
+    features: MfccSpec | StepSpec | PassageSpec
+    acoustic: Network | StockGraph | None
     alphabet: Alphabet
     scorer: Path | None = None
     load_encoder: Callable[[], Network] | None = None
     load_decoder: Callable[[], Decoder] | None = None
+    languages: tuple[str, ...] = ()
+    timing_layer: int = 0
+    timing_heads: tuple[int, ...] = ()
 
     @property
     def frame_seconds(self) -> float:

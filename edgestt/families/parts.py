@@ -44,6 +44,8 @@ def load_decoder(folder: Path) -> Decoder:
         start=tuple(arrays["start"].tolist()),
         previous=arrays["previous"].item(),
         end=arrays["end"].item(),
+        no_speech=arrays["no_speech"].item(),
+        languages=dict(zip(arrays["language_codes"].tolist(), arrays["languages"].tolist(), strict=True)),
     )
     decoder = Decoder(
         network=network,
@@ -73,6 +75,17 @@ def _fits_together(decoder: Decoder) -> bool:
     )
 
 
+def is_whole(folder: Path, part: str) -> bool:
+    try:
+        load_network(folder, part)
+        if part == "decoder":
+            load_network(folder, "context")
+            map_archive(folder / "writing.npz")["no_speech"]
+    except (ModelError, OSError, ValueError, LookupError, TypeError, AttributeError):
+        return False
+    return True
+
+
 def save_decoder(folder: Path, decoder: Decoder) -> None:
     tokens = decoder.tokens
     arrays = {
@@ -83,6 +96,9 @@ def save_decoder(folder: Path, decoder: Decoder) -> None:
         "start": np.array(tokens.start, np.int32),
         "previous": np.array([tokens.previous], np.int32),
         "end": np.array([tokens.end], np.int32),
+        "no_speech": np.array([tokens.no_speech], np.int32),
+        "language_codes": np.array(list(tokens.languages), "U3"),
+        "languages": np.array(list(tokens.languages.values()), np.int32),
     }
     write_archive(folder / "writing.npz", arrays)
     save_network(folder, "context", decoder.context)

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from edgestt.errors import ModelError
+
 _LENGTH_BYTES = 8
-_FLOAT32 = np.dtype("<f4")
+_LONGEST_INDEX = 1 << 24
+_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
 class Tensors:
@@ -17,6 +20,17 @@ class Tensors:
         self.path = path
         self._entries = json.loads(index[_LENGTH_BYTES:])
         self._origin = len(index) - first_byte
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Tensors":
+        with path.open("rb") as file:
+            length = file.read(_LENGTH_BYTES)
+            return cls(length + file.read(min(int.from_bytes(length, "little"), _LONGEST_INDEX)), path, first_byte=0)
+
+    @property
+    def count(self) -> int:
+        """Of all its weights."""
+        return sum(math.prod(entry["shape"]) for entry in self._entries.values() if "data_offsets" in entry)
 
     def __contains__(self, name: str) -> bool:
         return name in self._entries
@@ -28,5 +42,14 @@ class Tensors:
         all_rows, *row_shape = self.shape(name)
         row_size = math.prod(row_shape)
         rows = min(all_rows - first_row, most_rows or all_rows)
-        start = self._origin + self._entries[name]["data_offsets"][0] + first_row * row_size * _FLOAT32.itemsize
-        return np.fromfile(self.path, _FLOAT32, rows * row_size, offset=start).reshape(rows, *row_shape)
+        kind = self._entries[name]["dtype"]
+        if kind not in _TYPES:
+            raise ModelError(f"its {name} is of the type {kind}; {', '.join(_TYPES)} are supported")
+        dtype = np.dtype(_TYPES[kind])
+        start = self._origin + self._entries[name]["data_offsets"][0] + first_row * row_size * dtype.itemsize
+        if not 0 <= start <= start + rows * row_size * dtype.itemsize <= self.path.stat().st_size:
+            raise ModelError(f"{self.path.name} is cut short or damaged; copy it again")
+        values = np.fromfile(self.path, dtype, rows * row_size, offset=start).reshape(rows, *row_shape)
+        if kind == "BF16":  # The upper half of a float.
+            return (values.astype(np.uint32) << 16).view(np.float32)
+        return values.astype(np.float32, copy=False)

@@ -1,18 +1,20 @@
 """Turn Whisper's float weights into int8 networks, one tensor at a time."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from edgestt.errors import ModelError
 from edgestt.families.model import Decoder
 from edgestt.families.safetensors import Tensors
+from edgestt.families.whisper_tokens import whisper_tokens
 from edgestt.features import logmel
 from edgestt.network.layers import Attention, ContextAttention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
 from edgestt.network.network import Network
 from edgestt.network.reference import run_reference
-from edgestt.text.tokens import Tokens
+from edgestt.system.memory import release_pages, return_freed_memory
 
 _HEAD_WIDTH = 64  # In every size of Whisper.
 _TAIL_STEP = 16
@@ -74,6 +76,8 @@ def _blocks(tensors: Tensors, half: str) -> Iterator[str]:
 
 def encoder_network(tensors: Tensors) -> Network:
     """It reads the patches of features/logmel.py, so each convolution is a dense layer."""
+    if (bands := tensors.shape("model.encoder.conv1.weight")[1]) != logmel.BANDS:
+        raise ModelError(f"it reads {bands} bands, as large-v3 does; only the sizes with {logmel.BANDS} are supported")
     layers: list[Layer] = []
     for name in ("conv1", "conv2"):
         convolution = replace(_dense(tensors, f"model.encoder.{name}"), gelu=True)
@@ -114,8 +118,11 @@ def _tail(encoder: Network) -> np.ndarray:
     return np.array(frames[_TAIL_STEP // 2 :: _TAIL_STEP], np.float32)
 
 
-def decoder_of(tensors: Tensors, tokens: Tokens, encoder: Network) -> Decoder:
+def decoder_of(tensors: Tensors, vocabulary: Mapping[str, int], encoder: Network) -> Decoder:
+    tokens = whisper_tokens(vocabulary, count=tensors.shape("model.decoder.embed_tokens.weight")[0])
     tail = _tail(encoder)
+    release_pages(encoder.source)
+    return_freed_memory()
     layers: list[Layer] = [Positions(tensors.read("model.decoder.embed_positions.weight"))]
     keys_values = []
     for block in _blocks(tensors, "decoder"):

@@ -9,6 +9,17 @@ from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
 from edgestt.features.windows import FRAMES_PER_STEP, TAIL, WindowShape, whole_steps
 
 
+class PassageSpec:
+    """Where only a decoder reads the encoder, there are no steps: whole passages are encoded."""
+
+    sample_rate = SAMPLE_RATE
+    frames_per_step = 1
+    step_seconds = FRAME_SAMPLES / SAMPLE_RATE
+
+    def chunk_steps(self, live: bool, wished: int) -> int:
+        return wished
+
+
 @dataclass(frozen=True, eq=False)
 class StepSpec:
     """Steps made of encoder frames. A step reads the standardised frames at `offsets` from its own first frame.

@@ -9,7 +9,7 @@ import hassil.expression as template
 from hassil import parse_sentence
 from hassil.errors import HassilError
 from hassil.parser import ParseError
-from home_assistant_intents import get_intents
+from home_assistant_intents import get_intents, get_languages
 
 from edgestt.decoding.phrases import add_phrases, numbers
 from edgestt.decoding.vocabulary import Vocabulary
@@ -25,13 +25,14 @@ _log = logging.getLogger(__name__)
 Domains = frozenset[str] | None
 
 
-def home_grammar(
-    home: Home, vocabulary: Vocabulary, language: str, phrases: tuple[str, Sequence[str]] | None
-) -> Grammar:
+def home_grammar(home: Home, vocabulary: Vocabulary, phrases: tuple[str, Sequence[str]] | None) -> Grammar | None:
     """`phrases` is the name and the lines of the user's own list, which may use {name}, {area} and {floor}."""
-    intents = get_intents(language) or get_intents(language.partition("-")[0].lower())
+    language = vocabulary.speller.language or "en"
+    variants = sorted(each for each in get_languages() if each.partition("-")[0] == language)
+    intents = get_intents(variants[0]) if variants else None
     if intents is None:
-        raise ConfigError(f"Home Assistant has no sentences in the language {language!r}")
+        _log.warning("Home Assistant has no sentences in the language %r, so speech in it is free text", language)
+        return None
     names = [*home.entities, *home.areas, *home.floors]
     if unsaid := [name for name in names if not vocabulary.can_say(name)]:
         _log.warning(

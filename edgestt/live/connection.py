@@ -88,6 +88,7 @@ class Connection:
         self._reader = _LimitedReader(reader)
         self._request: Request | None = None
         self._requested_words: list[object] = []
+        self._language: str | None = None
 
     async def serve(self) -> None:
         while True:
@@ -137,6 +138,7 @@ class Connection:
             await self.send(Pong(Ping.from_event(event).text))
         elif Transcribe.is_type(event.type):
             self._request = None
+            self._language = event.data.get("language") or None
             lists = [event.data.get("transcript_names"), event.data.get("transcript_terms")]
             self._requested_words = [word for words in lists if isinstance(words, list) for word in words]
         elif AudioStart.is_type(event.type):
@@ -147,8 +149,8 @@ class Connection:
             await self._finish()
 
     async def _begin(self, form: PcmFormat) -> Request:
-        self._request = await asyncio.to_thread(Request, self._service, form, self._requested_words)
-        await self.send(TranscriptStart(language=self._service.language))
+        self._request = await asyncio.to_thread(Request, self._service, form, self._requested_words, self._language)
+        await self.send(TranscriptStart(language=self._request.language))
         return self._request
 
     async def _hear(self, form: PcmFormat) -> None:
@@ -166,11 +168,11 @@ class Connection:
 
     async def _finish(self) -> None:
         request = self._request or await self._begin(PcmFormat(self._service.recognizer.sample_rate, 1, "s16le"))
-        self._request, self._requested_words = None, []
+        self._request, self._requested_words, self._language = None, [], None
         recent, whole = await asyncio.to_thread(request.finish)
         if recent != request.text_sent:
             await self.send(TranscriptChunk(recent))
-        await self.send(Transcript(whole, language=self._service.language))
+        await self.send(Transcript(whole, language=request.language))
         await self.send(TranscriptStop())
 
 

@@ -10,8 +10,8 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 from edgestt import Recognizer, Segment, __version__
 from edgestt.audio.pcm import PcmDecoder, PcmFormat
 from edgestt.decoding.hotwords import DEFAULT_BOOST
-from edgestt.lm.grammar import Grammar
 from edgestt.output.style import in_style
+from edgestt.pipeline.vocabularies import GrammarSource
 
 MOST_REQUESTED_WORDS = 2000
 _LONGEST_REQUESTED_WORD = 100
@@ -22,15 +22,23 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class Service:
-    """`hot_words` and `phrases` may be replaced at any time, and then hold for new requests."""
+    """`hot_words` and `phrases` may be replaced at any time, and then hold for new requests.
+
+    `language` is what clients are told, and what a model that knows several hears unless a request says otherwise.
+    """
 
     recognizer: Recognizer
-    language: str
+    language: str | None
     style: str
     logs_utterances: bool = False
     fall_back: bool = False
     hot_words: dict[str, float] = field(default_factory=dict)
-    phrases: Grammar | None = None
+    phrases: GrammarSource | None = None
+
+    @property
+    def languages(self) -> list[str]:
+        known = self.recognizer.languages
+        return list(known) if len(known) > 1 else [self.language or "en"]
 
     def info(self) -> Info:
         maker, name = Attribution("edgestt", ""), self.recognizer.model
@@ -40,7 +48,7 @@ class Service:
             installed=True,
             description=name,
             version=__version__,
-            languages=[self.language],
+            languages=self.languages,
         )
         program = AsrProgram(
             name="edgestt",
@@ -72,7 +80,7 @@ class Service:
 class Request:
     """One client's audio, from its start to its stop."""
 
-    def __init__(self, service: Service, form: PcmFormat, requested_words: list[object]) -> None:
+    def __init__(self, service: Service, form: PcmFormat, requested_words: list[object], language: str | None) -> None:
         self.pcm = PcmDecoder(form)
         self.text_sent = ""
         self._service = service
@@ -83,7 +91,12 @@ class Request:
             hot_words=service.with_requested(requested_words),
             phrases=phrases,
             fall_back=service.fall_back and phrases is not None,
+            language=language if len(service.languages) > 1 else None,
         )
+
+    @property
+    def language(self) -> str | None:
+        return self._stream._speech.language if len(self._service.languages) > 1 else self._service.languages[0]
 
     def hear(self, data: bytes) -> str:
         """The text so far, or of an endless stream only the last of it."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from edgestt.network.checks import check_layers
-from edgestt.network.layers import Attention, Dense, Layer, Lstm, Positions, flattened
+from edgestt.network.layers import Attention, Dense, Layer, Lstm, Positions, flattened, matrices
 from edgestt.network.state import State
 
 Kind = TypeVar("Kind")
@@ -32,6 +32,10 @@ class Network:
     @cached_property
     def positions(self) -> list[Positions]:
         return self.each(Positions)
+
+    @property
+    def weight_count(self) -> int:
+        return sum(matrix.weights.size for layer in self.layers for matrix in matrices(layer))
 
     @property
     def widest(self) -> int:

@@ -9,7 +9,7 @@ from edgestt.output.console import printable
 from edgestt.output.style import SPOKEN, WRITTEN, on_one_line, transcript_text
 from edgestt.results import Result, Segment
 
-_PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement")
+_PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement", "language")
 
 
 @dataclass(frozen=True)

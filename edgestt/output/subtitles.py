@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from edgestt.output.style import in_style
-from edgestt.results import Result, Word
+from edgestt.results import SENTENCE_ENDS, Result, Word, joined
 
 LINE_CHARACTERS = 42
 LONGEST_SECONDS = 7.0
@@ -31,11 +31,11 @@ def _shown(words: Sequence[Word], style: str) -> list[Word]:
 
 
 def _text(words: Sequence[Word]) -> str:
-    return " ".join(word.word for word in words)
+    return joined(word.word for word in words)
 
 
 def _ends_sentence(word: Word) -> bool:
-    return word.word.endswith((".", "?", "!")) and word.word not in _TITLES
+    return word.word.endswith(SENTENCE_ENDS) and word.word not in _TITLES
 
 
 def _ends_clause(word: Word) -> bool:

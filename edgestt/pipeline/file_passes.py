@@ -56,12 +56,12 @@ class FilePasses(TwoPasses):
 
     def _listen(self, length: int, after: int) -> tuple[np.ndarray, np.ndarray]:
         """A window's frames, and the probabilities for so many of them. The LSTM starts afresh."""
-        encoder = self._placement.encoder
-        assert encoder
+        encoder, acoustic = self._placement.encoder, self._placement.model.acoustic
+        assert encoder and acoustic
         with self._clock.timing("frontend"):
             frames = encoder(self._held.cut(self._start, self._start + max(length + after, SHORTEST_WINDOW)))
             steps = self._spec.steps(frames, 0, length)
-        probabilities, _ = self._runner.run(steps, self._placement.model.acoustic.initial_state())
+        probabilities, _ = self._runner.run(steps, acoustic.initial_state())
         return frames, probabilities
 
     def _rewrite(self, passage: Passage, seconds: float) -> None:

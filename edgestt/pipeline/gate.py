@@ -7,13 +7,13 @@ import collections
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.detector import Detector
-from edgestt.pipeline.passes import FirstPass
 from edgestt.results import Alternative, Segment
 
 # Natural logs of the odds of speech: to open the gate, and to keep it open.
@@ -25,19 +25,33 @@ _FADE_SECONDS = 0.16  # A word's sound outlasts its last letter by about so much
 _FILE_SILENCE_SECONDS = 2.0  # Where nobody waits, longer passages are worth more than a shorter pause saves.
 
 
+class Passes(Protocol):
+    """What hears one run of speech. pipeline/passes.py describes the methods."""
+
+    def push(self, samples: np.ndarray, seconds: float) -> list[Segment]: ...
+
+    def finish(self, seconds: float) -> list[Segment]: ...
+
+    def shown(self, seconds: float) -> list[Segment]: ...
+
+    def has_whole_phrase(self, seconds: float) -> bool: ...
+
+    def set_effort(self, beam_width: int | None, is_hurried: bool) -> None: ...
+
+
 class Gate:
     """It begins open, since it knows nothing of the room yet. With no detector, it never closes."""
 
     def __init__(
         self,
-        new_passes: Callable[[], FirstPass],
+        new_passes: Callable[[], Passes],
         detector: Detector | None,
         sample_rate: int,
         silence_seconds: float,
         live: bool,
         clock: Clock,
     ) -> None:
-        self.passes: FirstPass | None = new_passes()
+        self.passes: Passes | None = new_passes()
         self._new_passes = new_passes
         self._detector = detector
         self._sample_rate = sample_rate
@@ -79,9 +93,7 @@ class Gate:
         self._beam_width = beam_width or self._beam_width
         self._is_hurried = self._is_hurried if is_hurried is None else is_hurried
         if self.passes:
-            self.passes.is_hurried = self._is_hurried
-            if self._beam_width:
-                self.passes.segmenter.search.set_beam_width(self._beam_width)
+            self.passes.set_effort(self._beam_width, self._is_hurried)
 
     def _take(self, block: np.ndarray, odds: float) -> list[Segment]:
         self._samples_seen += len(block)

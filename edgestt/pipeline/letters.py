@@ -25,14 +25,14 @@ class AcousticRunner:
     @property
     def programs(self) -> list[Program]:
         """Each that has run, in order; before any has, the one that will."""
-        return list(self._used.values()) or [self.placement.acoustic]
+        return list(self._used.values()) or [self.placement.main_program]
 
     def run(self, steps: np.ndarray, state: State) -> tuple[np.ndarray, State]:
         """Return probabilities [frames, labels + 1], and the new state."""
         placement, parts = self.placement, []
         for start in range(0, len(steps), placement.most_steps):
             started = time.perf_counter()
-            output, program = placement.acoustic_reserve.run(steps[start : start + placement.most_steps], state)
+            output, program = placement.acoustic.run(steps[start : start + placement.most_steps], state)
             parts.append(softmax(output.values.reshape(-1, len(placement.model.alphabet.labels) + 1)))
             self.clock.stages["acoustic"] += output.kernel_seconds or time.perf_counter() - started
             self.clock.stages["transfer"] += output.transfer_seconds

@@ -27,6 +27,7 @@ class FirstPass:
         self._placement = placement = runner.placement
         self._clock = runner.clock
         self._settings = settings
+        assert placement.model.acoustic
         self._letters = LetterStream(
             placement.feature_stream(live), runner, placement.model.acoustic.initial_state(), runner.clock
         )
@@ -48,6 +49,11 @@ class FirstPass:
             with self._clock.timing("decode"):
                 self._shown = self.segmenter.shown(seconds) if ahead is None else self._provisional(ahead, seconds)
         return self._shown
+
+    def set_effort(self, beam_width: int | None, is_hurried: bool) -> None:
+        self.is_hurried = is_hurried
+        if beam_width:
+            self.segmenter.search.set_beam_width(beam_width)
 
     def as_if_ended(self, more_samples: np.ndarray, seconds: float) -> Segmenter:
         """A segmenter that has heard all that is held, and these samples. The run itself can go on."""

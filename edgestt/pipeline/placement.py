@@ -4,6 +4,7 @@ import functools
 from dataclasses import replace
 
 from edgestt.decoding.reading import DecoderPrograms
+from edgestt.decoding.timing import Timing, query_network
 from edgestt.delegates import NAMES, refusal, start_program
 from edgestt.delegates.base import MOST_THREADS, DelegateOptions, Program
 from edgestt.errors import ConfigError, DelegateError
@@ -22,6 +23,7 @@ from edgestt.tflite.interpreter import has_xnnpack
 
 AUTO = "auto"
 _MOST_ENCODED_STEPS = 64  # More at once would gain nothing, and take a small GPU's memory from the encoder.
+_MOST_COPIED_WEIGHTS = 60e6
 _BY_NAME = "it was asked for by name"
 _TUNED = "`edgestt bench --save` found it fastest"
 
@@ -61,11 +63,21 @@ class Placement:
             by_name=bool(self._named),
             limits=board.gpu_limits,
         )
-        self.acoustic_reserve = self._reserve(model.acoustic, self._acoustic_choices(self._tuning))
+        self._acoustic = self._reserve(model.acoustic, self._acoustic_choices(self._tuning)) if model.acoustic else None
 
     @property
-    def acoustic(self) -> Program:
-        return self.acoustic_reserve.program
+    def acoustic(self) -> Reserve:
+        assert self._acoustic
+        return self._acoustic
+
+    @property
+    def main(self) -> Reserve:
+        """What results name as their delegate: that of the acoustic network, or with none, of the encoder."""
+        return self.encoder.reserve if self.model.acoustic is None and self.encoder else self.acoustic
+
+    @property
+    def main_program(self) -> Program:
+        return self.main.program
 
     def chunk_steps(self, live: bool) -> int:
         features = self.model.features
@@ -95,17 +107,31 @@ class Placement:
         program = self._reserve(decoder.network, self._large_choices(decoder.network, on_cpu=True)).program
         return DecoderPrograms(decoder, program, self._reserve(decoder.context, {program.delegate: ""}).program)
 
+    @functools.cached_property
+    def timing(self) -> Timing:
+        """On `native`, which reads the decoder's weights where they lie, and so needs no copy of them."""
+        network = query_network(self.decoder.decoder.network, self.model.timing_layer)
+        program = self._reserve(network, {"native": ""}).program
+        return Timing(program, self.model.timing_layer, self.model.timing_heads)
+
     def delegates(self, passes: int) -> dict[str, str]:
         """Each network's delegate, in the order of the path."""
-        first = {"encoder": self.encoder.program.delegate} if self.encoder else {}
-        last = {"decoder": self.decoder.program.delegate} if passes == 2 else {}
-        return first | {"acoustic": self.acoustic.delegate} | last
+        programs = {}
+        if self.encoder:
+            programs["encoder"] = self.encoder.program
+        if self._acoustic:
+            programs["acoustic"] = self._acoustic.program
+        if passes == 2 or not self._acoustic:
+            programs["decoder"] = self.decoder.program
+        if not self._acoustic:
+            programs["timing"] = self.timing.program
+        return {name: program.delegate for name, program in programs.items()}
 
     def feature_stream(self, live: bool) -> FeatureStream:
         spec = self.model.features
         if isinstance(spec, MfccSpec):
             return MfccStream(spec, self.chunk_steps(live))
-        assert self.encoder
+        assert self.encoder and isinstance(spec, StepSpec)
         return EncodedStream(spec, self.encoder, Windower(spec.windows(live), spec.look_ahead))
 
     def _reserve(self, network: Network | StockGraph, choices: dict[str, str]) -> Reserve:
@@ -129,10 +155,13 @@ class Placement:
         if self._named and can_run(self._named):
             return {self._named: _BY_NAME}
         choices = {}
-        if self._tuning and self._tuning.for_all_networks and self._tuning.delegate == self.acoustic.delegate:
-            choices[self._tuning.delegate] = _TUNED
-        if self.acoustic.delegate == "opencl":
-            choices.setdefault("opencl", self.acoustic_reserve.reason)
+        first, reason = next(iter(self._acoustic_choices(self._tuning).items()))
+        if self._acoustic:
+            first, reason = self._acoustic.program.delegate, self._acoustic.reason
+        if first == "opencl" or (self._tuning and self._tuning.for_all_networks and self._tuning.delegate == first):
+            choices[first] = reason
+        if network.weight_count > _MOST_COPIED_WEIGHTS:
+            choices.setdefault("native", "an interpreter would hold its many weights twice while it starts")
         if has_xnnpack():
             choices.setdefault("tflite", "XNNPACK's kernels are proven on real boards")
         choices.setdefault("native", "no interpreter here has XNNPACK")

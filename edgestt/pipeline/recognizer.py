@@ -1,8 +1,8 @@
 """The recognizer: it owns the weights and the decoder's settings, and hands out streams."""
 
 import os
-import re
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 
@@ -19,12 +19,13 @@ from edgestt.errors import ConfigError, check_types
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.families.model import Model
-from edgestt.lm.grammar import Grammar
 from edgestt.pipeline.board import Board, load_board
+from edgestt.pipeline.decoder_alone import Speech
+from edgestt.pipeline.languages import checked_language, known_languages
 from edgestt.pipeline.placement import AUTO, Placement
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
-from edgestt.pipeline.vocabularies import NO_SCORER, Vocabularies
+from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Vocabularies, Wishes
 from edgestt.results import Result
 
 
@@ -60,22 +61,23 @@ class Recognizer:
         check_beam_width(width)
         if not 1 <= alternatives <= width:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
-        loaded = _in_language(load_model(catalogue.DEFAULT if model is None else model), language)
+        loaded = load_model(catalogue.DEFAULT if model is None else model)
+        self._language = checked_language(loaded, language)
         self._passes = _passes(passes, loaded, profile, has_own_words=scorer is not None)
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
         self._gate = gate
         self._vocabularies = Vocabularies(loaded, scorer)
-        self._vocabularies.usual = self._vocabularies.choose(hot_words, phrases, fall_back)
+        self._wishes = Wishes().changed(hot_words, phrases, fall_back)
         self._settings = SearchSettings(
-            vocabulary=self._vocabularies.usual,
+            vocabulary=self._vocabularies.of(self._wishes, self._language),
             frame_seconds=loaded.frame_seconds,
             beam_width=width,
             endpoints=endpoints or Endpoints(),
             alternatives=alternatives,
         )
         self._placement = Placement(loaded, profile, delegate, threads, opencl_device)
-        self.stream(live=False)  # This starts the other networks, which is part of loading.
+        self.stream(live=False).partial()  # This starts the other networks, which is part of loading.
         self.load_seconds = time.perf_counter() - started
 
     @property
@@ -84,8 +86,13 @@ class Recognizer:
 
     @property
     def language(self) -> str | None:
-        """None if the model does not state one, and none was given."""
-        return self._placement.model.language
+        """None if none was given, and the model states none or knows several."""
+        return self._language
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Those that the model knows, if it says."""
+        return known_languages(self._placement.model)
 
     @property
     def board(self) -> str:
@@ -94,11 +101,11 @@ class Recognizer:
     @property
     def delegate(self) -> str:
         """The delegate in use now; under `auto` it changes if one fails."""
-        return self._placement.acoustic.delegate
+        return self._placement.main_program.delegate
 
     @property
     def device(self) -> str:
-        return self._placement.acoustic.device
+        return self._placement.main_program.device
 
     @property
     def threads(self) -> int:
@@ -122,23 +129,28 @@ class Recognizer:
         *,
         live: bool = True,
         hot_words: HotWords | None = None,
-        phrases: Phrases | Grammar | None = None,
+        phrases: Phrases | GrammarSource | None = None,
         fall_back: bool | None = None,
+        language: str | None = None,
     ) -> Stream:
         """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate.
 
         The other arguments take the place of the recognizer's own, for this stream.
         """
-        return self._stream_with(live, self._vocabularies.choose(hot_words, phrases, fall_back), self.beam_width)
+        return self._stream_maker(live, self._wishes.changed(hot_words, phrases, fall_back), language)()
+
+    def _stream_maker(self, live: bool, wishes: Wishes, language: str | None) -> Callable[[], Stream]:
+        check_types(str, language=language)
+        code = checked_language(self._placement.model, language or self._language)
+
+        def settings_in(spoken: str | None) -> SearchSettings:
+            return replace(self._settings, vocabulary=self._vocabularies.of(wishes, spoken))
+
+        return lambda: Stream(self._placement, Speech(code, settings_in), live, self._passes, self._gate)
 
     def _stream_with(self, live: bool, vocabulary: Vocabulary, beam_width: int) -> Stream:
-        return Stream(
-            self._placement,
-            replace(self._settings, vocabulary=vocabulary, beam_width=beam_width),
-            live,
-            self._passes,
-            self._gate,
-        )
+        settings = replace(self._settings, vocabulary=vocabulary, beam_width=beam_width)
+        return Stream(self._placement, Speech(self._language, lambda _: settings), live, self._passes, self._gate)
 
     def transcribe(
         self,
@@ -152,6 +164,7 @@ class Recognizer:
         hot_words: HotWords | None = None,
         phrases: Phrases | None = None,
         fall_back: bool | None = None,
+        language: str | None = None,
     ) -> Result:
         """Transcribe a file, a pipe, "-" for standard input, a file's bytes, a file object, or an array at its rate.
 
@@ -160,10 +173,8 @@ class Recognizer:
         check_types(Integral, sample_rate=sample_rate, track=track)
         if track is not None and track < 1:
             raise ConfigError(f"track {track} was asked for; tracks count from 1")
-        vocabulary = self._vocabularies.choose(hot_words, phrases, fall_back)
-        transcription = Transcription(
-            lambda: self._stream_with(live, vocabulary, self.beam_width), split_channels, progress
-        )
+        new_stream = self._stream_maker(live, self._wishes.changed(hot_words, phrases, fall_back), language)
+        transcription = Transcription(new_stream, split_channels, progress)
         if isinstance(audio, np.ndarray):
             if sample_rate is None:
                 raise ConfigError("an array needs its sample_rate")
@@ -176,17 +187,12 @@ class Recognizer:
         return transcription.finish()
 
 
-def _in_language(model: Model, language: str | None) -> Model:
-    """Where a model states no language, the user may."""
-    if language is None:
-        return model
-    if model.language and re.split("[-_]", language.lower())[0] != model.language:
-        raise ConfigError(f"{model.name} knows only the language {model.language!r}, not {language!r}")
-    return replace(model, language=language)
-
-
 def _passes(wanted: int | None, model: Model, board: Board, has_own_words: bool) -> int:
     """The decoder does not read a scorer, so one that the user names implies one pass."""
+    if model.acoustic is None:
+        if wanted not in (None, 1):
+            raise ConfigError(f"{model.name} has no LSTM, so it has only one pass; {catalogue.DEFAULT} has two")
+        return 1
     if wanted is None:
         return board.passes if model.load_decoder and not has_own_words else 1
     if wanted not in (1, 2):

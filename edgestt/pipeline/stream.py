@@ -3,6 +3,7 @@
 import copy
 import functools
 import numbers
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from edgestt.audio.intake import Intake
 from edgestt.audio.pcm import PcmDecoder, PcmFormat, is_sample, to_floats
 from edgestt.decoding.search import Hypothesis, check_beam_width
-from edgestt.decoding.segments import SearchSettings
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.decoder_alone import DecoderAlone, Speech
 from edgestt.pipeline.detector import Detector
 from edgestt.pipeline.file_passes import FilePasses
-from edgestt.pipeline.gate import Gate
+from edgestt.pipeline.gate import Gate, Passes
 from edgestt.pipeline.letters import AcousticRunner
 from edgestt.pipeline.live_passes import LivePasses
 from edgestt.pipeline.passes import FirstPass
@@ -35,15 +36,22 @@ def as_array(samples: Any) -> np.ndarray:
 class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
-    def __init__(self, placement: Placement, settings: SearchSettings, live: bool, passes: int, gate: bool) -> None:
+    def __init__(self, placement: Placement, speech: Speech, live: bool, passes: int, gate: bool) -> None:
         self._placement = placement
+        self._speech = speech
         self._pass_count = passes
         self._clock = Clock()
         self._runner = AcousticRunner(placement, self._clock)
-        two_passes = LivePasses if live or settings.vocabulary.phrases else FilePasses
+        settings = speech.settings_in(speech.language)
+        new_passes: Callable[[], Passes]
+        if placement.model.acoustic is None:
+            new_passes = functools.partial(DecoderAlone, placement, self._clock, speech)
+        else:
+            two_passes = LivePasses if live or settings.vocabulary.phrases else FilePasses
+            new_passes = functools.partial(FirstPass if passes == 1 else two_passes, self._runner, settings, live)
         sample_rate = placement.model.features.sample_rate
         self._gate = Gate(
-            new_passes=functools.partial(FirstPass if passes == 1 else two_passes, self._runner, settings, live),
+            new_passes=new_passes,
             detector=Detector(sample_rate) if gate else None,
             sample_rate=sample_rate,
             silence_seconds=settings.endpoints.silence_seconds,
@@ -107,7 +115,7 @@ class Stream:
     def _hypotheses(self, count: int, as_if_ended: bool) -> list[Hypothesis]:
         """The first pass's best texts for the current segment, letter by letter. The stream can go on."""
         passes = self._gate.passes
-        assert passes, "it is for streams with no gate"
+        assert isinstance(passes, FirstPass), "it is for streams with no gate"
         if as_if_ended and self._intake:
             return passes.as_if_ended(copy.deepcopy(self._intake).finish(), self._seconds()).search.best(
                 count, ending=True
@@ -140,6 +148,9 @@ class Stream:
 
     def _result(self, segments: tuple[Segment, ...]) -> Result:
         programs, encoder = self._runner.programs, self._placement.encoder
+        placement = self._placement.delegates(self._pass_count)
+        if "acoustic" in placement:
+            placement["acoustic"] = programs[-1].delegate
         return Result(
             segments=segments,
             audio_seconds=self._seconds(),
@@ -150,5 +161,6 @@ class Stream:
             delegate=programs[-1].delegate,
             device=", then ".join(program.device for program in programs),
             frontend_device=encoder.program.device if encoder else "CPU (NumPy)",
-            placement=self._placement.delegates(self._pass_count) | {"acoustic": programs[-1].delegate},
+            placement=placement,
+            language=self._speech.language,
         )

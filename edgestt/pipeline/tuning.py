@@ -38,7 +38,7 @@ def tuning_path() -> Path:
 
 def _key(board: str, model: Model) -> str:
     """Speed follows a model's shape, and most Coqui files share one name."""
-    return f"{board}/{model.name}/{model.acoustic.widest}"
+    return f"{board}/{model.name}/{model.acoustic.widest if model.acoustic else 0}"
 
 
 def _read() -> dict[str, Tuning]:

@@ -4,6 +4,7 @@ import email.utils
 import fcntl
 import http.client
 import logging
+import os
 import re
 import time
 import urllib.error
@@ -30,6 +31,11 @@ _log = logging.getLogger(__name__)
 
 class _CutShortError(OSError):
     """The next attempt goes on from where this one ended."""
+
+
+def hub_url(repository: str, revision: str, name: str) -> str:
+    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    return f"{hub}/{repository}/resolve/{revision}/{name}"
 
 
 def download(url: str, path: Path, checksum: str | None = None, span: range | None = None) -> None:

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import fcntl
 import functools
 import hashlib
 import importlib
@@ -48,6 +49,18 @@ def writable_cache_path(name: str) -> Path:
         path = _passing_cache(cache_folder(), error.strerror) / name
         path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+@contextlib.contextmanager
+def locked_cache_folder(name: str) -> Iterator[Path]:
+    """A folder in the cache, which no other process writes to meanwhile."""
+    place = writable_cache_path(f"{name}/any").parent
+    try:
+        with place.with_name(f".{place.name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield place
+    except OSError as error:
+        raise ModelError(f"cannot write the model to {place}: {error.strerror}") from error
 
 
 @functools.cache

@@ -26,6 +26,11 @@ class Alphabet:
     def of(cls, letters: str | list[str]) -> "Alphabet":
         return cls(tuple(letter.encode() for letter in letters))
 
+    @classmethod
+    def of_bytes(cls) -> "Alphabet":
+        """It spells any text."""
+        return cls(tuple(bytes([value]) for value in range(1, 256)))
+
     @cached_property
     def _indices(self) -> dict[bytes, int]:
         return {label: index for index, label in enumerate(self.labels)}
@@ -37,7 +42,7 @@ class Alphabet:
 
     @cached_property
     def is_bytes(self) -> bool:
-        return self.labels == tuple(bytes([value]) for value in range(1, 256))
+        return self == Alphabet.of_bytes()
 
     @cached_property
     def _letters(self) -> dict[str, int]:

@@ -21,6 +21,14 @@ def _rules(language: str) -> Any:
         ) from error
 
 
+@functools.cache
+def has_rules(language: str) -> bool:
+    try:
+        return bool(in_words(1, language))
+    except ConfigError:
+        return False
+
+
 @functools.lru_cache(maxsize=4096)
 def in_words(number: int, language: str, purpose: str = "CARDINAL") -> str:
     """`purpose` may also be ORDINAL or YEAR."""

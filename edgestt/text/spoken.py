@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from edgestt.text import english
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.normalise import normalise
-from edgestt.text.numerals import whole_number
+from edgestt.text.numerals import has_rules, whole_number
 
 _DIGITS = re.compile("[0-9]+")
+_GROUPED_DIGITS = re.compile("[1-9][0-9]{0,2}(?:[.\u00a0\u202f][0-9]{3})+(?![0-9])|[0-9]+")
 _WRITTEN_WORD = re.compile(r"[$£€]\S+ (?:thousand|[mb]illion)\b\S*|[0-9]\S* [AaPp][Mm]\b\S*|\S+")
 _MOST_READINGS = 24
 
@@ -22,6 +23,10 @@ def written_words(text: str) -> list[str]:
     return _WRITTEN_WORD.findall(text)
 
 
+def _in_other_words(digits: str, language: str) -> str:
+    return whole_number(re.sub("[^0-9]", "", digits), language)
+
+
 class Speller:
     """Reads text aloud in one language. With an alphabet, it gives only readings that the alphabet can spell.
 
@@ -29,7 +34,7 @@ class Speller:
     """
 
     def __init__(self, language: str | None, alphabet: Alphabet | None = None) -> None:
-        self._language = language and re.split("[-_]", language.lower())[0]
+        self.language = language and re.split("[-_]", language.lower())[0]
         self._alphabet = alphabet
         self._has_warned = False
 
@@ -50,16 +55,17 @@ class Speller:
         return normalise("".join(readings[0] for readings in self.parts(text)))
 
     def _figures(self, text: str, loose: bool) -> Iterator[tuple[re.Match[str], list[str]]]:
-        if self._language and self._language != "en":
-            for match in _DIGITS.finditer(text):
-                yield match, self._spellable([whole_number(match[0], self._language)]) or [match[0]]
+        if self.language and self.language != "en":
+            for match in _GROUPED_DIGITS.finditer(text):
+                if has_rules(self.language):
+                    yield match, self._spellable([_in_other_words(match[0], self.language)]) or [match[0]]
             return
         position = 0
         for match in english.FIGURE.finditer(text):
             yield from self._joints(text, position, match.start(), loose)
             position = match.end()
             readings = self._spellable(english.readings(match, loose))
-            if self._language:
+            if self.language:
                 yield match, readings or [match[0]]
             elif readings and not (_DIGITS.search(match[0]) and self._spellable([match[0]])):
                 self._warn(match[0])

@@ -16,16 +16,19 @@ _RUNS = re.compile(r"'(?:[stmd]|re|ve|ll)| ?[^\W\d_]+| ?\d+| ?(?:[^\s\w]|_)+|\s"
 class Tokens:
     """`pieces` are UTF-8, in the order in which they were merged. The other fields are tokens that write nothing.
 
-    A text follows `start`, and closes with `end`. Earlier text may come first, after `previous`.
+    A text follows `start`, and closes with `end`. Earlier text may come first, after `previous`. A decoder that
+    knows several `languages` wants one of them after the first token of `start`, where it also scores `no_speech`.
     """
 
     pieces: tuple[bytes, ...]
     start: tuple[int, ...]
     previous: int
     end: int
+    no_speech: int
+    languages: dict[str, int]
 
     def __post_init__(self) -> None:
-        marks = (*self.start, self.previous, self.end)
+        marks = (*self.start, self.previous, self.end, self.no_speech, *self.languages.values())
         if not self.start or not all(type(mark) is int and mark >= len(self.pieces) for mark in marks):
             raise ModelError("its decoder's special tokens are damaged")
         if not all(bytes([value]) in self.numbers for value in range(256)):
@@ -33,11 +36,15 @@ class Tokens:
 
     @property
     def count(self) -> int:
-        return 1 + max(*self.start, self.previous, self.end)
+        return 1 + max(*self.start, self.previous, self.end, self.no_speech, *self.languages.values())
 
     @cached_property
     def numbers(self) -> dict[bytes, int]:
         return dict(zip(self.pieces, itertools.count()))
+
+    def opening(self, language: str | None) -> list[int]:
+        first, *rest = self.start
+        return [first, self.languages[language], *rest] if language in self.languages else list(self.start)
 
     def decode(self, tokens: Iterable[int]) -> str:
         return b"".join(self.pieces[token] for token in tokens).decode(errors="ignore")

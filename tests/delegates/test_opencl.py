@@ -143,7 +143,7 @@ def test_a_fault_in_mid_stream_loses_no_words(gpu_board, monkeypatch, caplog, fa
     stream = recognizer.stream()
     stream.feed(samples()[:30_000])
     assert stream.partial().delegate == "opencl" and stream.partial().words
-    queue = recognizer._placement.acoustic.session.queue
+    queue = recognizer._placement.main_program.session.queue
     gate = library.UserEvent(queue.context)
     if fault == "stuck":
         monkeypatch.setattr(session, "TIMEOUT_SECONDS", 0.2)

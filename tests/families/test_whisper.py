@@ -63,13 +63,12 @@ def test_the_encoder(oracle, tensors, their_spectra):
     assert relative_error(frames[:150], oracle.model.encoder(their_spectra).last_hidden_state[0, :150]) < 0.09
 
 
-def test_the_decoder_and_its_tokens(transformers, oracle, tensors, their_spectra, recognizer):
+def test_the_decoder_and_its_tokens(transformers, oracle, tensors, their_spectra):
     text = " He might've paid Mr. Zorblat $1.50 at the café."
-    tokens = recognizer._placement.decoder.tokens
-    assert tokens.encode(text) == transformers.AutoTokenizer.from_pretrained(SOURCE["repository"]).encode(
-        text, add_special_tokens=False
-    )
-    decoder = whisper.decoder_of(tensors, tokens, whisper.encoder_network(tensors))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SOURCE["repository"])
+    decoder = whisper.decoder_of(tensors, tokenizer.get_vocab(), whisper.encoder_network(tensors))
+    tokens = decoder.tokens
+    assert [*tokens.start, *tokens.encode(text), tokens.end] == tokenizer.encode(text)
     programs = [start_program("tflite", each, DelegateOptions()) for each in (decoder.network, decoder.context)]
     frames = oracle.model.encoder(their_spectra).last_hidden_state
     given = [*tokens.start, *tokens.encode(f" {WRITTEN}")]

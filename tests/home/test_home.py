@@ -25,7 +25,7 @@ TOKEN = "a-token-for-the-tests"
 
 @pytest.fixture(scope="module")
 def grammar():
-    return home_grammar(HOME, search_settings().vocabulary, "en", ("mine", ["feed the cat in the {area}"]))
+    return home_grammar(HOME, search_settings().vocabulary, ("mine", ["feed the cat in the {area}"]))
 
 
 def written(grammar, text):

@@ -11,6 +11,8 @@ from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
 from edgestt.audio.pcm import PcmFormat
+from edgestt.audio.samples import read_samples
+from edgestt.evaluate.manifest import read_manifest
 from edgestt.live import discovery, service
 from tests.support.command import edgestt
 from tests.support.data import RATE, SENTENCES, SPEECH, WORDS, resampled, samples
@@ -37,13 +39,14 @@ def uri(tmp_path_factory):
         yield uri
 
 
-def test_it_describes_itself_on_loopback(uri):
-    async def describe():
-        async with AsyncClient.from_uri(uri) as client:
-            await client.write_event(Describe().event())
-            return Info.from_event(await client.read_event()).asr[0]
+async def described(uri):
+    async with AsyncClient.from_uri(uri) as client:
+        await client.write_event(Describe().event())
+        return Info.from_event(await client.read_event()).asr[0]
 
-    program = asyncio.run(describe())
+
+def test_it_describes_itself_on_loopback(uri):
+    program = asyncio.run(described(uri))
     assert uri.startswith("tcp://127.0.0.1:") and program.supports_transcript_streaming
     assert (program.models[0].name, program.models[0].languages) == ("en-small", ["en"])
 
@@ -123,7 +126,7 @@ def test_sighup_reloads_and_a_wrong_file_changes_nothing(tmp_path):
 
 def test_an_endless_stream_does_not_resend_all_its_text(one_pass, monkeypatch):
     monkeypatch.setattr(service, "_LONGEST_CHUNK", 100)
-    request = service.Request(service.Service(one_pass, "en", "spoken"), PcmFormat(RATE, 1, "s16le"), [])
+    request = service.Request(service.Service(one_pass, "en", "spoken"), PcmFormat(RATE, 1, "s16le"), [], None)
     chunks = [request.hear(samples().tobytes() + bytes(3 * RATE)) for _ in range(5)]
     assert max(map(len, chunks)) <= 100 and request.finish()[1].count("amiable") == 5
 
@@ -152,3 +155,12 @@ def test_it_is_announced_where_it_listens(monkeypatch):
     (info,) = responder.return_value.__aenter__.return_value.async_register_service.call_args.args
     assert (info.type, info.port, info.parsed_addresses()) == ("_wyoming._tcp.local.", port, ["127.0.0.1"])
     assert responder.call_args.kwargs == {"interfaces": ["127.0.0.1"]}
+
+
+def test_it_lists_a_models_languages_and_obeys_each_request(shared, tiny_folder, tmp_path):
+    german = read_samples(read_manifest(shared / "speech/de/manifest.tsv")[0].path, RATE, 30)
+    with serving(tmp_path, "--model", tiny_folder, "--home", shared / "home/home.json") as (uri, _):
+        assert {"de", "en", "zh"} < set(asyncio.run(described(uri)).models[0].languages)
+        for asked, heard in ((None, "de"), ("de-AT", "de"), ("nl", "nl")):
+            events = asyncio.run(events_for(uri, (german * 32767).astype(np.int16), language=asked))
+            assert events[-2].data["language"] == heard and events[-2].data["text"]

@@ -28,7 +28,7 @@ def check_kernel(name, trials):
 def check_integer_sums(name):
     chance = np.random.default_rng(0)
     for trial in range(24):
-        rows, depth = 4 * int(chance.integers(1, 9)), 32 * int(chance.integers(1, 40))
+        rows, depth = 4 * int(chance.integers(1, 9)), 64 * int(chance.integers(1, 20))
         inputs = chance.integers(-127, 128, (rows, depth), np.int8)
         weights = chance.integers(-128, 128, (64, depth), np.int8)
         if trial < 4:

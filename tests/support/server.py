@@ -49,7 +49,7 @@ async def events_for(uri, audio, rate=RATE, stop=True, **request):
     shape = (rate, audio.itemsize, audio.size // len(audio))
     async with AsyncClient.from_uri(uri) as client:
         chunks = [AudioChunk(*shape, block.tobytes()) for block in np.split(audio, range(1024, len(audio), 1024))]
-        for message in [Transcribe(language="en", **request), AudioStart(*shape), *chunks, *[AudioStop()] * stop]:
+        for message in [Transcribe(**{"language": "en"} | request), AudioStart(*shape), *chunks, *[AudioStop()] * stop]:
             await client.write_event(message.event())
         events = [await client.read_event()]
         while events[-1].type != ("transcript-stop" if stop else "transcript-chunk"):

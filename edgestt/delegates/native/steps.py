@@ -12,7 +12,7 @@ from edgestt.network.layers import Attention, ContextAttention, Dense, Layer, No
 from edgestt.network.network import Network
 
 TILE = 4
-_DEPTH_UNIT = 32
+_DEPTH_UNIT = 64
 _BLOCK_OUTPUTS = 64
 _ADD, _NORM, _QUANTISE, _PRODUCT, _SPLIT_HEADS, _ATTEND = range(6)
 

@@ -85,7 +85,7 @@ class Session:
         if contents.nbytes > self.largest_buffer:
             raise DelegateError(
                 f"it allows buffers of {self.largest_buffer / _MEGABYTE:g} MB, and one of "
-                f"{contents.nbytes / _MEGABYTE:.1f} MB is needed; for a Coqui model, shorten the profile's chunk_seconds"
+                f"{contents.nbytes / _MEGABYTE:.1f} MB is needed; a shorter chunk_seconds in the profile may help"
             )
         if self.allocated > self.memory:
             raise DelegateError(f"out of memory: the model needs more than its {self.memory / _MEGABYTE:g} MB")

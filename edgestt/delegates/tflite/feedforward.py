@@ -5,7 +5,7 @@ import numpy as np
 from edgestt.delegates.base import position_rows
 from edgestt.delegates.tflite.compiler import layers_graph, pair_names
 from edgestt.delegates.tflite.loading import device, load_graph
-from edgestt.network.layers import Attention, matrices
+from edgestt.network.layers import Attention
 from edgestt.network.network import Network
 from edgestt.network.reference import HIDDEN, causal_mask
 from edgestt.network.state import Context, Output, State
@@ -23,9 +23,8 @@ class FeedForwardProgram:
         self._attentions = network.each(Attention)
         self._network = network
         self._nothing_remembered = network.initial_state(remember=True).remembered or ()
-        weight_count = sum(matrix.weights.size for layer in network.layers for matrix in matrices(layer))
         self._graph = load_graph(
-            network, "whole", lambda: layers_graph(network.layers, network.inputs), weight_count, threads
+            network, "whole", lambda: layers_graph(network.layers, network.inputs), network.weight_count, threads
         )
         self.interpreters = [self._graph]
 

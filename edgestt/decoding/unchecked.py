@@ -1,0 +1,96 @@
+"""A decoder's words where there are no letters to check them: it must doubt itself."""
+
+import bisect
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from edgestt.decoding.hotwriting import hot_spellings
+from edgestt.decoding.reading import Reading, log_probabilities
+from edgestt.decoding.timing import Timing
+from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.decoding.writing import write
+from edgestt.results import Word
+from edgestt.text.scripts import split_words, word_spans
+
+NO_SPEECH_PROBABILITY = 0.5
+LEAST_LOG_PROBABILITY = -1.5  # A text's mean, for a token.
+_TOKENS_PER_SECOND = 14  # Some scripts take several to a letter.
+_SPARE_TOKENS = 8
+_LONG_PERIOD = 8  # So many tokens are not said twice running.
+_REPEATED_TOKENS = 12  # Nor are shorter runs repeated for so long.
+_LONGEST_WORD_SECONDS = 1.2
+_FRAME_SECONDS = 0.02
+_SILENCE_SHARE = 0.002
+
+
+def listen_first(reading: Reading) -> tuple[str | None, bool]:
+    """The likeliest language if the decoder knows several, and whether it hears speech at all."""
+    tokens = reading.programs.tokens
+    scores = log_probabilities(reading.read(list(tokens.start[:1]), speech_only=False)[0][0])
+    language = max(tokens.languages, key=lambda code: scores[tokens.languages[code]], default=None)
+    return language, bool(np.exp(scores[tokens.no_speech]) < NO_SPEECH_PROBABILITY)
+
+
+def _loop_start(written: list[int]) -> int | None:
+    """If the text ends by saying one thing over and over: its length with that said once."""
+    for period in range(1, len(written) // 2 + 1):
+        repeats = 1 if period >= _LONG_PERIOD else math.ceil(_REPEATED_TOKENS / period)
+        length = len(written) - repeats * period
+        if length >= period and written[length:] == written[length - period : -period]:
+            return length
+    return None
+
+
+def _tokens(reading: Reading, vocabulary: Vocabulary, seconds: float) -> tuple[list[int], list[float]]:
+    """The text's tokens, and the natural log of the probability of each."""
+    written, logs = list[int](), list[float]()
+    hot = hot_spellings(vocabulary.hot_words, reading.programs.tokens)
+    most = round(_SPARE_TOKENS + _TOKENS_PER_SECOND * seconds)
+    for token, scores in itertools.islice(write(reading, "", hot), most):
+        written.append(token)
+        logs.append(float(log_probabilities(scores).max()))
+        if (length := _loop_start(written)) is not None:
+            return written[:length], logs[:length]
+    return written, logs
+
+
+def timed_words(reading: Reading, timing: Timing, vocabulary: Vocabulary, power: np.ndarray) -> list[Word]:
+    """A passage's words, with times from its start. `power` is each frame's. A very unsure text gives none."""
+    written, logs = _tokens(reading, vocabulary, seconds=len(power) * _FRAME_SECONDS)
+    if not written or np.mean(logs) < LEAST_LOG_PROBABILITY:
+        return []
+    pieces = [reading.programs.tokens.pieces[token] for token in written]
+    frames = timing.frames(reading, written, len(power))
+    # A token's turn begins where the last one's ends, even if a pause comes first.
+    sounding = np.append(np.flatnonzero(power > _SILENCE_SHARE * power.max()), len(power))
+    onsets = np.minimum(sounding[np.searchsorted(sounding, frames)], [*frames[1:], len(power)]) * _FRAME_SECONDS
+    times = [frame * _FRAME_SECONDS for frame in frames]
+    token_ends = list(itertools.accumulate(map(len, pieces)))
+    text = b"".join(pieces).decode(errors="surrogateescape")  # A character may be split across tokens.
+    words: list[Word] = []
+    for start, stop in word_spans(text):
+        first_byte, byte_stop = (len(text[:at].encode(errors="surrogateescape")) for at in (start, stop))
+        first, last = bisect.bisect_right(token_ends, first_byte), bisect.bisect_left(token_ends, byte_stop)
+        begin = max(float(onsets[first]), words[-1].end if words else 0)
+        share = (byte_stop - token_ends[last]) / len(
+            pieces[last]
+        )  # Of a token with several words, what is still to come.
+        end = max(begin, min(times[last + 1] + share * (times[last + 1] - times[last]), begin + _LONGEST_WORD_SECONDS))
+        form = text[start:stop].encode(errors="ignore").decode()
+        confidence = round(float(np.exp(np.mean(logs[first : last + 1]))), 3)
+        spoken = split_words(vocabulary.speller.usual_reading(form))
+        if spoken:
+            words += spread(spoken, form, begin, end, confidence)
+        elif words and words[-1].written:
+            words[-1] = replace(words[-1], written=words[-1].written + form)
+    return words
+
+
+def spread(spoken: list[str], written: str, start: float, end: float, confidence: float) -> list[Word]:
+    """Spoken words that are written as one, with its time shared out evenly."""
+    edges = np.linspace(start, end, len(spoken) + 1).round(3).tolist()
+    forms = [written] + [""] * (len(spoken) - 1)
+    return [Word(word, edges[at], edges[at + 1], confidence, forms[at]) for at, word in enumerate(spoken)]

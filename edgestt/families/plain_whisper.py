@@ -1,0 +1,127 @@
+"""Whisper with no LSTM: a size from the catalogue, or a user's own folder. Either is converted once."""
+
+import collections
+import hashlib
+import json
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgestt.errors import ModelError
+from edgestt.families import parts
+from edgestt.families.folder import DESCRIPTION, load_folder, reading, save_plain_description
+from edgestt.families.model import Model
+from edgestt.families.safetensors import Tensors
+from edgestt.families.whisper_tokens import LANGUAGES
+from edgestt.network.layers import ContextAttention
+from edgestt.system.files import cache_folder, locked_cache_folder
+from edgestt.system.memory import require_memory, return_freed_memory
+
+WEIGHTS = "model.safetensors"
+_CONVERSION = 1  # Raise it when a change to families/whisper.py gives other weights.
+_BASE_MEMORY_MB = 150
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WhisperDownload:
+    """A catalogue's entry. `files` has each one's SHA-256, and `alignment_heads` pairs of a layer and a head."""
+
+    name: str
+    about: str
+    licence: str
+    megabytes: int
+    needs: dict[str, float]
+    repository: str
+    revision: str
+    files: dict[str, str]
+    alignment_heads: list[list[int]]
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return ("en",) if self.name.endswith(".en") else LANGUAGES
+
+    @property
+    def is_installed(self) -> bool:
+        return _is_whole(cache_folder() / self._cache_name)
+
+    def load(self) -> Model:
+        return load_folder(self.get())
+
+    def get(self) -> Path:
+        from edgestt.system.download import download, hub_url
+
+        if self.is_installed:
+            return cache_folder() / self._cache_name
+        require_memory(self.needs["memory_mb"], self.name, "`edgestt models list` shows smaller models")
+        with locked_cache_folder(self._cache_name) as place:
+            if not _is_whole(place):
+                _log.info("First use: fetching %s (%d MB) into %s", self.repository, self.megabytes, place)
+                for name, checksum in self.files.items():
+                    download(hub_url(self.repository, self.revision, name), place / name, checksum)
+                _convert(place, place, self.name, self.alignment_heads)
+                for name in self.files:
+                    (place / name).unlink()
+        return place
+
+    @property
+    def _cache_name(self) -> str:
+        return f"models/{self.name}-{self.revision[:8]}-{_CONVERSION}"
+
+
+def load_whisper_folder(folder: Path) -> Model:
+    """As `save_pretrained` in transformers writes it, with the tokenizer's files."""
+    with reading(folder):
+        status = (folder / WEIGHTS).stat()
+        version = os.fsencode(f"{folder.resolve()} {status.st_size} {status.st_mtime_ns} {_CONVERSION}")
+        cache_name = f"models/converted-{hashlib.sha256(version).hexdigest()[:12]}"
+        if _is_whole(place := cache_folder() / cache_name):
+            return load_folder(place)
+        with locked_cache_folder(cache_name) as place:
+            if not _is_whole(place):
+                _log.info("First use: converting %s into %s", folder, place)
+                settings = folder / "generation_config.json"
+                heads = json.loads(settings.read_bytes()).get("alignment_heads") if settings.exists() else None
+                _convert(folder, place, folder.resolve().name, heads)
+    return load_folder(place)
+
+
+def _is_whole(place: Path) -> bool:
+    return (place / DESCRIPTION).exists() and parts.is_whole(place, "encoder") and parts.is_whole(place, "decoder")
+
+
+def _vocabulary(folder: Path) -> dict[str, int]:
+    if (folder / "vocab.json").exists():
+        return dict(json.loads((folder / "vocab.json").read_bytes()))
+    if (folder / "tokenizer.json").exists():
+        return dict(json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"])
+    raise ModelError("it has neither vocab.json nor tokenizer.json; copy one from the Whisper that it was made from")
+
+
+def _convert(source: Path, place: Path, name: str, alignment_heads: list[list[int]] | None) -> None:
+    from edgestt.families import whisper
+
+    tensors = Tensors.of_file(source / WEIGHTS)
+    if "model.encoder.conv1.weight" not in tensors:
+        raise ModelError(f"its {WEIGHTS} is not a whole Whisper in the layout of transformers")
+    require_memory(_BASE_MEMORY_MB + tensors.count / 1e6, name, "choose a smaller size")
+    vocabulary = _vocabulary(source)
+    parts.save_network(place, "encoder", whisper.encoder_network(tensors))
+    return_freed_memory()
+    decoder = whisper.decoder_of(tensors, vocabulary, parts.load_network(place, "encoder"))
+    parts.save_decoder(place, decoder)
+    layer, heads = _timing_heads(alignment_heads, decoder.network.each(ContextAttention))
+    save_plain_description(place, name, list(decoder.tokens.languages) or ["en"], layer, heads)
+    del decoder
+    return_freed_memory()
+
+
+def _timing_heads(alignment_heads: list[list[int]] | None, attentions: list[ContextAttention]) -> tuple[int, list[int]]:
+    """The one layer with most of the heads that follow the speech. If none are known, all of a late layer."""
+    if not alignment_heads:
+        layer = 3 * len(attentions) // 4
+        return layer, list(range(attentions[layer].heads))
+    ((layer, _),) = collections.Counter(layer for layer, _ in alignment_heads).most_common(1)
+    return layer, [head for each, head in alignment_heads if each == layer]

@@ -1,0 +1,114 @@
+"""Whisper with no LSTM, at its smallest size."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from edgestt import ConfigError, ModelError, Recognizer
+from edgestt.decoding.unchecked import _loop_start
+from edgestt.evaluate.manifest import read_manifest
+from edgestt.evaluate.metrics import ErrorRates
+from edgestt.families import catalogue
+from edgestt.results import joined
+from edgestt.system import memory
+from edgestt.text.scripts import split_words
+from tests.support.command import edgestt, json_lines
+from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, cer, samples, silence
+
+
+@pytest.fixture(scope="module")
+def tiny(tiny_folder):
+    return Recognizer(tiny_folder)
+
+
+def test_it_writes_detects_the_language_and_times_the_words(tiny, one_pass):
+    result, timed = tiny.transcribe(SPEECH / "young-man.wav"), one_pass.transcribe(SPEECH / "young-man.wav")
+    assert cer(SENTENCES["young-man"], result.text) < 0.1 and result.written.startswith("He was not")
+    assert (result.language, list(result.placement)) == ("en", ["encoder", "decoder", "timing"])
+    for at in (0, 1, 2, -2, -1):
+        assert result.words[at].start == pytest.approx(timed.words[at].start, abs=0.3)
+
+
+def test_the_gate_cuts_the_utterances_and_block_sizes_do_not_matter(tiny):
+    audio = np.concatenate([silence(4), samples(), silence(3), *(samples(name) for name in SENTENCES)])
+    stream = tiny.stream()
+    for block in np.array_split(audio, 37):
+        stream.feed(block)
+    first, *others = segments = stream.finish().segments
+    assert segments == tiny.transcribe(audio, sample_rate=RATE, live=True).segments
+    assert cer(WORDS, first.text) < 0.1 and 3.9 < first.start < 4.5
+    assert cer(" ".join(SENTENCES.values()), " ".join(each.text for each in others)) < 0.12
+
+
+def test_german_and_spanish(shared, tiny):
+    for language in ("de", "es"):
+        rates, detected = ErrorRates(), []
+        for entry in read_manifest(shared / f"speech/{language}/manifest.tsv")[::5]:
+            rates.add(entry.sentence, tiny.transcribe(entry.path, language=language).text)
+            detected.append(tiny.transcribe(entry.path).language)
+        assert rates.wer < 0.55 and detected.count(language) >= 8
+
+
+def test_music_and_noise_give_next_to_no_words(shared, tiny):
+    assert sum(len(tiny.transcribe(path).words) for path in (shared / "speech/music").iterdir()) <= 5
+    assert tiny.transcribe(np.random.default_rng(0).normal(0, 0.01, 5 * RATE), sample_rate=RATE).text == ""
+
+
+def test_a_loop_is_cut_back_but_a_repeated_word_is_not():
+    assert _loop_start([1, 2, *[3, 4] * 7]) == 4 and _loop_start([9, *range(8), *range(8)]) == 9
+    assert _loop_start([1, 2, 2, 2]) is None
+
+
+def test_hot_words_and_phrases_need_no_letters(tiny):
+    assert "DASHWOOD" in tiny.transcribe(SPEECH / "dashwood.wav", hot_words=["DASHWOOD"]).written
+    phrases = ["please switch (on|off) the {room} Lights", "{room} = Kitchen | Hall"]
+    (segment,) = tiny.transcribe(SPEECH / "command.wav", phrases=phrases).segments
+    assert (segment.written, segment.slots) == ("please switch on the Kitchen Lights", {"room": "Kitchen"})
+    assert tiny.transcribe(CLIP, phrases=phrases).text == ""
+
+
+def test_a_script_without_spaces():
+    words = split_words("\u6211\u7528Python\u5199\u3002\u597d ok")
+    assert len(words) == 6 and joined(words[:5]) == "\u6211\u7528Python\u5199\u3002\u597d"
+
+
+def test_chinese_characters_are_words_and_survive_their_tokens(tiny):
+    result = tiny.transcribe(CLIP, language="zh", hot_words={"\u548c\u853c": 100})
+    assert "\ufffd" not in result.written and all(len(split_words(word.word)) == 1 for word in result.words)
+
+
+@pytest.mark.parametrize(("language", "way_out"), [("de", "whisper-tiny, whisper-base"), ("xx", "models list")])
+def test_a_language_that_the_model_lacks(recognizer, language, way_out):
+    with pytest.raises(ConfigError, match=way_out):
+        recognizer.stream(language=language)
+
+
+def test_a_users_own_folder_in_half_precision(tmp_path):
+    transformers = pytest.importorskip("transformers", reason="the `train` extra is not installed")
+    entry = catalogue.entries()["whisper-tiny"]
+    for kind in (transformers.WhisperForConditionalGeneration, transformers.AutoTokenizer):
+        loaded = kind.from_pretrained(entry.repository, revision=entry.revision)
+        (loaded.half() if hasattr(loaded, "half") else loaded).save_pretrained(tmp_path / "mine")
+    result = Recognizer(tmp_path / "mine").transcribe(CLIP)
+    assert result.model == "mine" and cer(WORDS, result.text) < 0.1
+    shutil.copytree(tmp_path / "mine", tmp_path / "cut")
+    with (tmp_path / "cut/model.safetensors").open("r+b") as file:
+        file.truncate(1 << 20)
+    with pytest.raises(ModelError, match="cut short"):
+        Recognizer(tmp_path / "cut")
+
+
+def test_a_model_that_is_too_large_is_not_even_fetched(monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", "file:///offline")
+    monkeypatch.setattr(memory, "free_megabytes", lambda: 350)
+    with pytest.raises(ConfigError, match="whisper-small needs about"):
+        Recognizer("whisper-small")
+
+
+def test_the_list_and_the_bench(tiny_folder):
+    rows = [line.split() for line in edgestt("models", "list", "--board", "rpi4").stdout.splitlines()]
+    assert ["whisper-small", "99"] in [row[:2] for row in rows if "to" in row]
+    flags = ("--model", tiny_folder, "--board", "rpi4", "--delegate", "native", "--repeats", 1, "--json")
+    (report,) = json_lines("bench", CLIP, *flags)
+    assert report["runs"][0]["rtf"] > 0 and 0 < report["estimate"]["rtf_low"] < 1

@@ -1,0 +1,86 @@
+"""The real Home Assistant, with only the parts that the tests need, on loopback. It runs under its own Python.
+
+It prints its port and a token. Then each line of JSON on standard input is an order, which it answers with one line.
+"""
+
+import asyncio
+import json
+import socket
+import sys
+import tempfile
+import wave
+from datetime import timedelta
+from types import SimpleNamespace
+
+from homeassistant import bootstrap, config_entries, core, loader
+from homeassistant.auth import auth_manager_from_config, models
+from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
+from homeassistant.helpers import area_registry, entity_registry, floor_registry
+from homeassistant.setup import async_setup_component
+
+
+async def start(folder, port):
+    hass = core.HomeAssistant(folder)
+    hass.config.skip_pip = True
+    loader.async_setup(hass)
+    hass.config_entries = config_entries.ConfigEntries(hass, {})
+    await bootstrap.async_load_base_functionality(hass)
+    hass.auth = await auth_manager_from_config(hass, [], [])
+    settings = {
+        "http": {"server_host": ["127.0.0.1"], "server_port": port},
+        "input_boolean": {"lamp": {"name": "KITCHEN lights"}, "secret": {"name": "Not exposed"}},
+    }
+    for name in ("homeassistant", "http", "websocket_api", "config", "input_boolean"):
+        assert await async_setup_component(hass, name, settings), name
+    await hass.async_start()
+    await hass.async_block_till_done()
+    async_expose_entity(hass, "conversation", "input_boolean.lamp", True)
+    entity_registry.async_get(hass).async_update_entity("input_boolean.lamp", aliases={"Cooker lamp"})
+    area_registry.async_get(hass).async_create("Den", aliases={"Snug"})
+    floor_registry.async_get(hass).async_create("Attic")
+    return hass
+
+
+async def new_token(hass):
+    user = await hass.auth.async_create_user("Owner", group_ids=["system-admin"])
+    refresh = await hass.auth.async_create_refresh_token(
+        user,
+        client_name="edgestt",
+        token_type=models.TOKEN_TYPE_LONG_LIVED_ACCESS_TOKEN,
+        access_token_expiration=timedelta(hours=1),
+    )
+    return hass.auth.async_create_access_token(refresh)
+
+
+async def transcribe(port, path):
+    """Through Home Assistant's own Wyoming client."""
+    from homeassistant.components.wyoming.data import WyomingService
+    from homeassistant.components.wyoming.stt import WyomingSttProvider
+
+    async def audio():
+        with wave.open(path) as file:
+            while data := file.readframes(160):
+                yield data
+
+    provider = WyomingSttProvider(SimpleNamespace(entry_id="test"), await WyomingService.create("127.0.0.1", port))
+    return (await provider.async_process_audio_stream(SimpleNamespace(language="en"), audio())).text
+
+
+async def main(folder):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    hass = await start(folder, port)
+    print(json.dumps({"port": port, "token": await new_token(hass)}), flush=True)
+    while line := await asyncio.to_thread(sys.stdin.readline):
+        order, answer = json.loads(line), None
+        if "rename" in order:
+            entity_registry.async_get(hass).async_update_entity("input_boolean.lamp", name=order["rename"])
+        else:
+            answer = await transcribe(order["port"], order["path"])
+        print(json.dumps(answer), flush=True)
+    await hass.async_stop()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(main(folder))
