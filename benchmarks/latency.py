@@ -22,7 +22,8 @@ def _delays(recognizer: Recognizer, samples: np.ndarray) -> tuple[list[float], f
     A word has appeared once a result holds it, spelled as in the final text and at the same place. The clock runs as
     if the audio came at its natural pace.
     """
-    stream, shown, now, changes = recognizer.stream(), [], 0.0, 0
+    stream, now, changes = recognizer.stream(), 0.0, 0
+    shown: list[tuple[tuple[Word, ...], float]] = []
     for start in range(0, len(samples), _BLOCK):
         started = time.perf_counter()
         stream.feed(samples[start : start + _BLOCK], RATE)

@@ -53,9 +53,8 @@ def _day(recognizer: Recognizer, commands: list[np.ndarray], hours: float) -> No
         stream.feed(audio)
         heard += bool(stream.take_segments())
         memory.append(host.memory_megabytes("VmRSS"))
-    print(
-        f"{hours:g} hours: {heard} of {minutes} commands heard; {memory[minutes // 10]:.0f} MB, then {memory[-1]:.0f} MB"
-    )
+    print(f"{hours:g} hours: {heard} of {minutes} commands heard")
+    print(f"memory: {memory[minutes // 10]:.0f} MB after a tenth of that, and {memory[-1]:.0f} MB at its end")
 
 
 def main() -> None:
@@ -70,9 +69,8 @@ def main() -> None:
     print(host.describe())
     for live in (True, False):
         speech, room = (_rtf(recognizer, audio, live) for audio in (np.concatenate(commands), _room(600)))
-        print(
-            f"{'live' if live else 'files'}: RTF {speech:.4f} in speech, {room:.5f} in a quiet room ({room / speech:.1%})"
-        )
+        mode = "live" if live else "files"
+        print(f"{mode}: RTF {speech:.4f} in speech, {room:.5f} in a quiet room ({room / speech:.1%})")
     started = time.perf_counter()
     recognizer.transcribe(np.zeros(3600 * RATE, np.int16), sample_rate=RATE)
     print(f"an hour of silence: {time.perf_counter() - started:.1f} s")

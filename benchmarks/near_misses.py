@@ -52,7 +52,8 @@ PHRASES = [sentence(template) for template in _TEMPLATES]
 
 def _say(text: str, voices: list[PiperVoice], chance: random.Random) -> np.ndarray:
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        voice = chance.choice([*voices, *voices, *_FLITE_VOICES])
+        choices: list[PiperVoice | str] = [*voices, *voices, *_FLITE_VOICES]
+        voice = chance.choice(choices)
         if isinstance(voice, str):
             pace = f"duration_stretch={chance.uniform(0.85, 1.15):.2f}"
             subprocess.run(["flite", "-voice", voice, "--setf", pace, "-t", text, "-o", file.name], check=True)

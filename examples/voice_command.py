@@ -5,11 +5,16 @@ from pathlib import Path
 
 import edgestt
 
-audio = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent / "speech" / "command.wav"
-recognizer = edgestt.Recognizer(phrases=["[please] (turn|switch) (on|off) the (kitchen|bedroom) light[s]"])
+PHRASES = [
+    "[please] (turn|switch) {state} the {room} light[s]",
+    "{state} = on | off",
+    "{room} = kitchen | bedroom",
+]
 
-match recognizer.transcribe(audio).text.split():
-    case [*_, state, "the", room, _]:
-        print(f"{room} lights: {state}")
-    case _:
-        print("That is not a command I know.")
+audio = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent / "speech" / "command.wav"
+commands = edgestt.Recognizer(phrases=PHRASES).transcribe(audio).segments
+
+for command in commands:
+    print(f"{command.slots['room']} lights: {command.slots['state']}")
+if not commands:
+    print("That is not a command I know.")

@@ -76,6 +76,7 @@ INLINE void turn(int32x4_t totals[][TILE], const int8_t *rows, const int8_t *wei
     for (int n = 0; n < TILE; n++) some[n] = vld1q_s8(weights + n * depth + i);
 #pragma GCC unroll 4
     for (int row = 0; row < TILE_ROWS; row++) inputs[row] = vld1q_s8(rows + row * depth + i);
+    __asm__ volatile("" ::: "memory"); /* Each group of loads makes the A53 wait, so they must stay together. */
 #pragma GCC unroll 4
     for (int row = 0; row < TILE_ROWS; row += ROWS_AT_ONCE)
         if (has_dot) add_dot_products(totals + row, inputs + row, some);
@@ -85,11 +86,9 @@ INLINE void turn(int32x4_t totals[][TILE], const int8_t *rows, const int8_t *wei
 INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums, bool has_dot) {
     int32x4_t totals[TILE_ROWS][TILE] = {0};
     for (size_t i = 0; i < depth; i += DEPTH_UNIT) {
+        __builtin_prefetch(weights + TILE * (depth + i));
 #pragma GCC unroll 4
-        for (size_t part = 0; part < DEPTH_UNIT; part += 16) {
-            __builtin_prefetch(weights + TILE * (depth + i + part));
-            turn(totals, rows, weights, depth, i + part, has_dot);
-        }
+        for (size_t part = 0; part < DEPTH_UNIT; part += 16) turn(totals, rows + i, weights + i, depth, part, has_dot);
     }
 #pragma GCC unroll 4
     for (int row = 0; row < TILE_ROWS; row++) vst1q_s32(sums + row * BLOCK_OUTPUTS, across(totals[row]));
