@@ -8,11 +8,13 @@ from edgestt.decoding.alignment import Letters
 from edgestt.decoding.segments import SearchSettings
 from edgestt.decoding.spelling import CLOSING_MARKS
 from edgestt.results import Word
+from edgestt.text.english import as_digits
 from edgestt.text.spoken import Speller, written_words
 
 # The decoder is the better listener, so its words stand unless they fit the letters far worse than the first pass's.
 # These are natural logs: for any stretch in which the two differ, and for each letter that both have there.
-ALLOWANCE = (45.0, 5.0)
+ALLOWANCE = (15.0, 3.0)
+_LONE_WORD_ALLOWANCE = (4.0, 1.5)  # With no sentence around a word, the decoder is no better.
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ class _Dispute:
 
     def settle(self, written: list[_Unit], heard: list[_Unit], favour: float) -> list[_Unit]:
         written = self.with_best_readings(written)
-        allowed, per_letter = ALLOWANCE
+        is_lone_word = len(heard) == 1 and not (self.before or self.after)
+        allowed, per_letter = _LONE_WORD_ALLOWANCE if is_lone_word else ALLOWANCE
         allowed += favour + per_letter * min(_letter_count(written), _letter_count(heard))
         if self.fit(written) + allowed >= self.fit(heard):
             return written
@@ -92,6 +95,11 @@ class Check:
 
     def words(self, text: str, heard: Sequence[Word], letters: Letters, audio_seconds: float) -> list[Word]:
         """The final words for a passage in which the decoder wrote `text` and the first pass had `heard`."""
+        spoken = as_digits([word.word for word in heard])
+        heard = [
+            each if each.word == word else Word(word, each.start, each.end, each.confidence)
+            for each, word in zip(heard, spoken, strict=True)
+        ]
         units = self._settled(_units(text, self._settings.vocabulary.speller, letters), heard, letters)
         placed = letters.place(_spoken(units))
         if placed is None:

@@ -11,16 +11,21 @@ from edgestt.decoding.reading import Reading
 from edgestt.decoding.segments import SearchSettings
 from edgestt.decoding.weighing import Scales
 from edgestt.results import Segment, Word
-from edgestt.text.contrasts import differ_in_meaning, opposites
+from edgestt.text.contrasts import differ_in_meaning, is_number, opposites
 
 # All are natural logs. How much worse than the likeliest labels a sentence may fit: in all, and for each letter.
 SENTENCE_SHORTFALL = (8.0, 0.4)
 WORD_SHORTFALL = (5.0, 1.0)
-CLEAR_SHORTFALL = 0.5  # With so little, and opposites so much worse, the decoder need not be asked.
+CLEAR_SHORTFALL = 1.5  # With so little, and opposites so much worse, the decoder need not be asked.
 CLEAR_LEAD = 6.0
-LETTERS_WEIGHT = 0.4  # Beside the decoder's score.
+NUMBER_HANDICAP = (
+    2.5  # Both passes are apt to take "fifty" for "fifteen" together, so a number must be the clear winner.
+)
+LETTERS_WEIGHT = 0.2  # Beside the decoder's score.
 MARGIN = 8.0  # By which the free reading may beat a listed sentence.
-CONTRAST_MARGIN = 1.0  # The same, where it is the opposite or has another number.
+NAME_MARGIN = 11.0  # The same, for one with a name that the decoder may never have met.
+CONTRAST_MARGIN = 3.0  # The same, where the free reading is the opposite or has another number.
+OWN_READING_BONUS = 3.0  # It was written with no names in the prompt, and those flatter the others.
 FREE_TEXT_COST = 5.0  # A wildcard fits anything, so a sentence without one is preferred.
 _NEAREST = 3
 
@@ -50,18 +55,21 @@ class Judge:
     def by_decoder(self, free: Sequence[Word], reading: Reading) -> list[Proposal]:
         """Those that the decoder's own reading, `free`, does not beat by much; the best first."""
         spoken = tuple(word.word for word in free)
-        if self.found[:1] == [spoken] and self.settings.alternatives == 1:
-            return self._proposals([spoken], free)
-        proposals = self._proposals([spoken, *self._nearest(free), *self.found], free)
-        if not proposals:
-            return []
+        are_agreed = self.found[:1] == [spoken] and self.settings.alternatives == 1
+        texts = [spoken] if are_agreed else [spoken, *self._nearest(free), *self.found]
+        proposals = [each for each in self._proposals(texts, free) if self._lead(each) >= 0]
+        if all(each.spoken == spoken for each in proposals):
+            return proposals
         scales = Scales(reading, names=self._names(proposals))
-        own = scales.weigh(" ".join(word.written for word in free)), self.letters.fit(spoken)
+        own_weight, own_fit = scales.weigh(" ".join(word.written for word in free)), self.letters.fit(spoken)
         scored = []
         for proposal in proposals:
-            margin = CONTRAST_MARGIN if _contrasts(spoken, proposal.spoken) else MARGIN
-            floor = own[0] + LETTERS_WEIGHT * (own[1] - proposal.placed.fit) - margin
-            weight = scales.weigh(self._text(proposal, free), floor)
+            floor = own_weight + LETTERS_WEIGHT * (own_fit - proposal.placed.fit) - self._margin(spoken, proposal)
+            weight = (
+                own_weight + OWN_READING_BONUS
+                if proposal.spoken == spoken
+                else scales.weigh(self._text(proposal, free), floor)
+            )
             if weight >= floor:
                 scored.append((weight + LETTERS_WEIGHT * proposal.placed.fit - _free_text_cost(proposal), proposal))
         return [proposal for _, proposal in sorted(scored, key=lambda pair: pair[0], reverse=True)]
@@ -100,13 +108,18 @@ class Judge:
     def _lead(self, proposal: Proposal) -> float:
         """How much better it fits than any sentence that has one of its words turned into the opposite."""
         words, alphabet = proposal.spoken, self.letters.alphabet
-        turned = [
-            [*words[:at], other, *words[at + 1 :]]
+        rivals = [
+            self.letters.fit([*words[:at], other, *words[at + 1 :]]) + (NUMBER_HANDICAP if is_number(word) else 0)
             for at, word in enumerate(words)
             for other in opposites(word)
             if alphabet.can_spell(other)
         ]
-        return proposal.placed.fit - max(map(self.letters.fit, turned), default=-math.inf)
+        return proposal.placed.fit - max(rivals, default=-math.inf)
+
+    def _margin(self, free: Sequence[str], proposal: Proposal) -> float:
+        if _contrasts(free, proposal.spoken):
+            return CONTRAST_MARGIN
+        return NAME_MARGIN if self._names([proposal]) else MARGIN
 
     def _names(self, proposals: list[Proposal]) -> list[str]:
         assert self.settings.vocabulary.phrases

@@ -32,7 +32,7 @@ class Placement:
     """The programs of one model on one board.
 
     A delegate that is named runs every network that it can. Under `auto` the profile chooses for the acoustic network;
-    the large ones follow it to a GPU, and on the CPU go to XNNPACK if that is there.
+    the encoder follows it to a GPU, and on the CPU goes to XNNPACK if that is there; the second pass goes to `native`.
     """
 
     def __init__(
@@ -98,13 +98,13 @@ class Placement:
         if self.encoder.program.delegate == "native":
             return self.encoder
         network = self.encoder.network  # A GPU keeps the live windows' keys and values, so this one is on the CPU.
-        return Encoder(network, self._reserve(network, self._large_choices(network, on_cpu=True)))
+        return Encoder(network, self._reserve(network, self._large_choices(network, in_second_pass=True)))
 
     @functools.cached_property
     def decoder(self) -> DecoderPrograms:
         assert self.model.load_decoder
         decoder = self.model.load_decoder()
-        program = self._reserve(decoder.network, self._large_choices(decoder.network, on_cpu=True)).program
+        program = self._reserve(decoder.network, self._large_choices(decoder.network, in_second_pass=True)).program
         return DecoderPrograms(decoder, program, self._reserve(decoder.context, {program.delegate: ""}).program)
 
     @functools.cached_property
@@ -148,9 +148,9 @@ class Placement:
                 choices.setdefault(choice.name, choice.reason)
         return choices
 
-    def _large_choices(self, network: Network, on_cpu: bool = False) -> dict[str, str]:
+    def _large_choices(self, network: Network, in_second_pass: bool = False) -> dict[str, str]:
         def can_run(delegate: str) -> bool:
-            return not (refusal(delegate, network) or (on_cpu and delegate == "opencl"))
+            return not (refusal(delegate, network) or (in_second_pass and delegate == "opencl"))
 
         if self._named and can_run(self._named):
             return {self._named: _BY_NAME}
@@ -160,8 +160,8 @@ class Placement:
             first, reason = self._acoustic.program.delegate, self._acoustic.reason
         if first == "opencl" or (self._tuning and self._tuning.for_all_networks and self._tuning.delegate == first):
             choices[first] = reason
-        if network.weight_count > _MOST_COPIED_WEIGHTS:
-            choices.setdefault("native", "an interpreter would hold its many weights twice while it starts")
+        if in_second_pass or network.weight_count > _MOST_COPIED_WEIGHTS:
+            choices.setdefault("native", "it reads weights, keys and values in place, which saves much memory")
         if has_xnnpack():
             choices.setdefault("tflite", "XNNPACK's kernels are proven on real boards")
         choices.setdefault("native", "no interpreter here has XNNPACK")

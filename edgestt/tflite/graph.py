@@ -79,11 +79,12 @@ class Graph:
         shape = tuple(self.tensors[x].shape[axis] for axis in order)
         return self.apply(Op.TRANSPOSE, x, self.ints(order), shape=shape)
 
-    def split(self, x: int, parts: int) -> tuple[int, ...]:
-        """Cut a matrix's columns into equal parts."""
-        rows, columns = self.tensors[x].shape
-        outputs = tuple(self.add(Tensor(f"t{len(self.tensors)}", (rows, columns // parts))) for _ in range(parts))
-        self.operators.append(Operator(Op.SPLIT, (self.ints(1), x), outputs, {Option.PARTS: parts}))
+    def split(self, x: int, parts: int, axis: int = 1) -> tuple[int, ...]:
+        """Cut a tensor into equal parts."""
+        shape = list(self.tensors[x].shape)
+        shape[axis] //= parts
+        outputs = tuple(self.add(Tensor(f"t{len(self.tensors)}", tuple(shape))) for _ in range(parts))
+        self.operators.append(Operator(Op.SPLIT, (self.ints(axis), x), outputs, {Option.PARTS: parts}))
         return outputs
 
     def product(self, x: int, weights: int, bias: int = -1) -> int:

@@ -20,6 +20,8 @@ from edgestt.network.layers import (
 from edgestt.tflite.graph import Graph
 from edgestt.tflite.schema import Op, Option
 
+_HEAD_GROUPS = (4, 3, 2, 1)  # XNNPACK splits a tensor into at most four.
+
 
 def pair_names(kind: str, number: int) -> tuple[str, str]:
     """The names of one attention's keys and values."""
@@ -111,12 +113,27 @@ class _Compiler:
         return self._attend(layer, x, keys, values, added=self._shared_input("log_weights", (-1,)))
 
     def _attend(self, layer: Attention | ContextAttention, x: int, keys: int, values: int, added: int | None) -> int:
+        """A few heads at a time, since the scores of all would take more memory than the weights."""
         graph, heads, width = self.graph, layer.heads, layer.query.width
         queries = self._by_head(layer.query, x, heads)
+        groups = next(count for count in _HEAD_GROUPS if heads % count == 0) if added is None else 1
+        if groups == 1:
+            mixed = self._mix(queries, keys, values, added)
+        else:
+            split = (graph.split(each, groups, axis=0) for each in (queries, keys, values))
+            parts = [
+                self._mix(some, their_keys, their_values, None)
+                for some, their_keys, their_values in zip(*split, strict=True)
+            ]
+            mixed = graph.apply(Op.CONCATENATION, *parts, shape=(heads, -1, width // heads), options={Option.AXIS: 0})
+        return self._dense(layer.output, graph.reshape(graph.transpose(mixed, (1, 0, 2)), (-1, width)))
+
+    def _mix(self, queries: int, keys: int, values: int, added: int | None) -> int:
+        graph = self.graph
+        heads, _, head_width = graph.tensors[queries].shape
         transposed: dict[int, bool | int | float] = {Option.TRANSPOSE_SECOND: True}
         scores = graph.apply(Op.BATCH_MATMUL, queries, keys, shape=(heads, -1, -1), options=transposed)
         if added is not None:
             scores = graph.apply(Op.ADD, scores, added)
         shares = graph.apply(Op.SOFTMAX, scores, options={Option.BETA: 1.0})
-        mixed = graph.apply(Op.BATCH_MATMUL, shares, values, shape=(heads, -1, width // heads))
-        return self._dense(layer.output, graph.reshape(graph.transpose(mixed, (1, 0, 2)), (-1, width)))
+        return graph.apply(Op.BATCH_MATMUL, shares, values, shape=(heads, -1, head_width))
