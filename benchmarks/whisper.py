@@ -84,6 +84,7 @@ def main() -> None:
     parser.add_argument("--model", default="en-small")
     parser.add_argument("--language", default="en")
     parser.add_argument("--named", default="", help="take only the clips whose path holds this")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take one clip in N")
     parser.add_argument("--delegates", nargs="+", default=["auto"])
     parser.add_argument("--live", action="store_true", help="time live streams too")
     parser.add_argument("--home", type=Path, help="and live streams that expect this home's commands")
@@ -92,6 +93,7 @@ def main() -> None:
     clips = [
         (entry.sentence, pcm(entry.path)) for entry in read_manifest(args.manifest) if args.named in str(entry.path)
     ]
+    clips = clips[:: args.every]
     repository = "openai/whisper-base.en" if args.model == "en-small" else f"openai/{args.model}"
     engines = {"faster-whisper": _theirs(repository, args.language)}
     for delegate in args.delegates:
