@@ -11,7 +11,7 @@ from edgestt.audio.samples import read_samples
 from edgestt.cli.options import add_model_options, ranged
 from edgestt.delegates import NAMES
 from edgestt.evaluate import EXAMPLE
-from edgestt.evaluate.estimate import estimate
+from edgestt.evaluate.estimate import estimate, estimate_32_bit
 from edgestt.evaluate.measure import Run, measure
 from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
@@ -68,13 +68,16 @@ def _with_estimates(report: Report, model: Model, threads: int) -> Report:
     if report.on_board or not hardware or isinstance(model.acoustic, StockGraph):
         return report
     tracer = Tracer(model, report.board, report.runs[0].passes)
-    live = estimate(tracer.second_of_speech(live=True), hardware, threads)
+    live_cost = tracer.second_of_speech(live=True)
+    cost = live_cost if report.live else tracer.second_of_speech(live=False)
     wait = estimate(tracer.wait_after_command(), hardware, threads)
     return replace(
         report,
-        estimate=live if report.live else estimate(tracer.second_of_speech(live=False), hardware, threads),
-        live_estimate=live,
+        estimate=estimate(cost, hardware, threads),
+        live_estimate=estimate(live_cost, hardware, threads),
         command_wait_estimate=(wait.rtf_low, wait.rtf_high),
+        estimate_32_bit=estimate_32_bit(cost, hardware, threads),
+        live_estimate_32_bit=estimate_32_bit(live_cost, hardware, threads),
     )
 
 
@@ -109,8 +112,16 @@ def _paragraphs(report: Report) -> Iterator[str]:
     places = {"front end": first.frontend_device} | {run.delegate: run.device for run in report.runs}
     yield table([*places.items(), *((name, f"not run: {reason}") for name, reason in report.skipped.items())])
     if report.estimate and report.live_estimate and report.command_wait_estimate:
-        modes = {"live" if report.live else "files": report.estimate, "live": report.live_estimate}
-        ranges = [[f"  {mode}", f"RTF {each.rtf_low:.2f} to {each.rtf_high:.2f}"] for mode, each in modes.items()]
+        first_mode = "live" if report.live else "files"
+        modes = {
+            first_mode: report.estimate,
+            "live": report.live_estimate,
+            f"{first_mode}, 32-bit": report.estimate_32_bit,
+            "live, 32-bit": report.live_estimate_32_bit,
+        }
+        ranges = [
+            [f"  {mode}", f"RTF {each.rtf_low:.2f} to {each.rtf_high:.2f}"] for mode, each in modes.items() if each
+        ]
         soonest, latest = report.command_wait_estimate
         ranges.append(["  command", f"a wait of {soonest:.1f} to {latest:.1f} s"])
         yield f"Estimate for a {board.title} on {report.estimate.threads} threads, from counted work:\n{table(ranges)}"

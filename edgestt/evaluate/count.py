@@ -24,15 +24,17 @@ _ROUNDS_TO_ZERO = 0.5 / 127  # Of a row's largest value.
 
 @dataclass(frozen=True)
 class Cost:
-    """Counted work."""
+    """Counted work. The dense kernel's multiply-adds are the `integer` ones, and the acoustic network's `sparse`."""
 
     integer_multiply_adds: float = 0.0
+    sparse_multiply_adds: float = 0.0
     float_multiply_adds: float = 0.0
     weight_bytes: float = 0.0
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
             integer_multiply_adds=self.integer_multiply_adds + other.integer_multiply_adds,
+            sparse_multiply_adds=self.sparse_multiply_adds + other.sparse_multiply_adds,
             float_multiply_adds=self.float_multiply_adds + other.float_multiply_adds,
             weight_bytes=self.weight_bytes + other.weight_bytes,
         )
@@ -40,6 +42,7 @@ class Cost:
     def __mul__(self, times: float) -> "Cost":
         return Cost(
             integer_multiply_adds=self.integer_multiply_adds * times,
+            sparse_multiply_adds=self.sparse_multiply_adds * times,
             float_multiply_adds=self.float_multiply_adds * times,
             weight_bytes=self.weight_bytes * times,
         )
@@ -77,7 +80,7 @@ def _product_cost(matrix: PackedMatrix, products: float, columns_read: float) ->
     """The kernel multiplies by each half of a byte, so an int8 weight counts twice."""
     column_bytes = matrix.panels.nbytes / matrix.inputs
     beside = matrix.nbytes - matrix.panels.nbytes
-    return Cost(integer_multiply_adds=2 * column_bytes * products, weight_bytes=column_bytes * columns_read + beside)
+    return Cost(sparse_multiply_adds=2 * column_bytes * products, weight_bytes=column_bytes * columns_read + beside)
 
 
 def count_acoustic(placement: Placement, live: bool) -> Cost:

@@ -30,6 +30,8 @@ class Report:
     live_estimate: Estimate | None
     warnings: list[str]
     command_wait_estimate: tuple[float, float] | None = None
+    estimate_32_bit: Estimate | None = None
+    live_estimate_32_bit: Estimate | None = None
 
     @property
     def fastest(self) -> Run:

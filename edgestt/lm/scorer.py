@@ -69,7 +69,7 @@ class Scorer:
     def _random_word(self, chance: random.Random) -> list[int]:
         states, arcs, state = self.vocabulary.states, self.vocabulary.arcs, self.vocabulary.start
         labels: list[int] = []
-        with contextlib.suppress(IndexError, ValueError):
+        with contextlib.suppress(IndexError, OverflowError, ValueError):
             while len(labels) < _LONGEST_SAMPLE and not math.isfinite(states[state]["final"]):
                 arc = arcs[int(states[state]["first"]) + chance.randrange(int(states[state]["count"]))]
                 labels.append(int(arc["label"]) - 1)

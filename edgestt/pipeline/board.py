@@ -5,7 +5,7 @@ import math
 import os
 import tomllib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from edgestt.system import host
 from edgestt.system.files import data_folder
 from edgestt.system.textfile import read_text
 
-VERSION = 2  # Version 1 lacks `passes` and `live_window_seconds`.
+VERSION = 2  # Version 1 lacks `passes`, `live_window_seconds`, and the sparse and 32-bit rates.
 _TWO_PASSES_MB = 320
 PREFERRED, CANDIDATE, RULED_OUT = USES = ("preferred", "candidate", "ruled-out")
 _FOLDER = data_folder("boards")
@@ -27,13 +27,15 @@ _REQUIRED: Any = object()
 
 @dataclass(frozen=True)
 class Hardware:
-    """Published figures, for estimates. The two rates are one core's peak."""
+    """Published figures, for estimates. The rates are one core's, in the kernels' inner loops."""
 
     cores: int
     gigahertz: float
     read_gb_per_second: float
     int8_multiply_adds_per_cycle: float
     float_multiply_adds_per_cycle: float
+    sparse_multiply_adds_per_cycle: float
+    int8_32_bit_multiply_adds_per_cycle: float | None
 
 
 @dataclass(frozen=True)
@@ -121,9 +123,20 @@ class _Table:
 
 
 def _hardware(top: _Table) -> Hardware | None:
-    rates = ("gigahertz", "read_gb_per_second", "int8_multiply_adds_per_cycle", "float_multiply_adds_per_cycle")
-    table = top.table("hardware", "cores", *rates)
-    return Hardware(table.number("cores", 1), *(table.number(key, 0.01) for key in rates)) if table.values else None
+    table = top.table("hardware", *(field.name for field in fields(Hardware)))
+    if not table.values:
+        return None
+    cores = table.number("cores", 1)
+    int8_rate = table.number("int8_multiply_adds_per_cycle", 0.01)
+    return Hardware(
+        cores=cores,
+        gigahertz=table.number("gigahertz", 0.01),
+        read_gb_per_second=table.number("read_gb_per_second", 0.01),
+        int8_multiply_adds_per_cycle=int8_rate,
+        float_multiply_adds_per_cycle=table.number("float_multiply_adds_per_cycle", 0.01),
+        sparse_multiply_adds_per_cycle=table.number("sparse_multiply_adds_per_cycle", 0.01, default=int8_rate),
+        int8_32_bit_multiply_adds_per_cycle=table.number("int8_32_bit_multiply_adds_per_cycle", 0.01, default=None),
+    )
 
 
 def _choices(top: _Table) -> list[Choice]:

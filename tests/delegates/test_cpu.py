@@ -47,7 +47,7 @@ def test_four_bits_and_outliers_hold_the_weights_exactly():
     assert packed.bits == 4 and len(packed.outliers)
     entries = packed.panels.view(np.int8).reshape(packed.blocks, packed.inputs, 32).astype(int)
     weights = np.concatenate([(entries & 15) - 8, entries >> 4], axis=2)
-    blocks = np.repeat(np.arange(packed.blocks), np.diff(packed.starts))
+    blocks = np.repeat(np.arange(packed.blocks), np.diff(packed.starts).astype(int))
     weights[blocks, packed.outliers["column"], packed.outliers["row"]] += packed.outliers["excess"]
     unpacked = weights.reshape(packed.blocks, packed.inputs, 4, 16).transpose(2, 0, 3, 1).reshape(-1, packed.inputs)
     assert np.array_equal(unpacked, layer.recurrent.weights)

@@ -12,6 +12,7 @@ from edgestt.system.health import health_warnings
 from tests.support.data import ROOT
 
 RPI3 = (ROOT / "boards/rpi3.toml").read_text()
+FLOATS = st.floats(allow_subnormal=False)  # On 32-bit ARM, loading the interpreter turns subnormals off.
 
 
 @pytest.fixture
@@ -92,7 +93,7 @@ def test_a_mistake_names_its_key(tmp_path, right, wrong, named):
 
 @given(
     line=st.sampled_from([line for line in RPI3.splitlines() if " = " in line and "[" not in line]),
-    value=st.recursive(st.booleans() | st.integers() | st.floats() | st.text(), st.lists),
+    value=st.recursive(st.booleans() | st.integers() | FLOATS | st.text(), st.lists),
 )
 def test_any_value_is_taken_or_refused_clearly(tmp_path_factory, line, value):
     path = tmp_path_factory.getbasetemp() / "any.toml"
