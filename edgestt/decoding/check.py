@@ -15,6 +15,7 @@ from edgestt.text.spoken import Speller, written_words
 # These are natural logs: for any stretch in which the two differ, and for each letter that both have there.
 ALLOWANCE = (15.0, 3.0)
 _LONE_WORD_ALLOWANCE = (4.0, 1.5)  # With no sentence around a word, the decoder is no better.
+_REPEATED_WORD_ALLOWANCE = (4.0, 0.0)  # It copies its first guess, so the repeats tell nothing more.
 
 
 @dataclass(frozen=True)
@@ -71,12 +72,18 @@ class _Dispute:
 
     def settle(self, written: list[_Unit], heard: list[_Unit], favour: float) -> list[_Unit]:
         written = self.with_best_readings(written)
-        is_lone_word = len(heard) == 1 and not (self.before or self.after)
-        allowed, per_letter = _LONE_WORD_ALLOWANCE if is_lone_word else ALLOWANCE
+        allowed, per_letter = self._allowance(written, heard)
         allowed += favour + per_letter * min(_letter_count(written), _letter_count(heard))
         if self.fit(written) + allowed >= self.fit(heard):
             return written
         return _punctuated_like(written, heard)
+
+    def _allowance(self, written: list[_Unit], heard: list[_Unit]) -> tuple[float, float]:
+        if self.before or self.after:
+            return ALLOWANCE
+        if len(written) > 1 and len(set(_spoken(written))) == 1:
+            return _REPEATED_WORD_ALLOWANCE
+        return _LONE_WORD_ALLOWANCE if len(heard) == 1 else ALLOWANCE
 
 
 def _punctuated_like(written: list[_Unit], heard: list[_Unit]) -> list[_Unit]:
@@ -89,18 +96,23 @@ def _punctuated_like(written: list[_Unit], heard: list[_Unit]) -> list[_Unit]:
     return units
 
 
+def _with_digits(units: list[_Unit]) -> list[_Unit]:
+    """A run such as "to to to" becomes the digits that it sounds like."""
+    spoken = _spoken(units)
+    digits = as_digits(spoken)
+    if digits == spoken:
+        return units
+    return _punctuated_like(units, [_Unit(word, ((word,),)) for word in digits])
+
+
 class Check:
     def __init__(self, settings: SearchSettings) -> None:
         self._settings = settings
 
     def words(self, text: str, heard: Sequence[Word], letters: Letters, audio_seconds: float) -> list[Word]:
         """The final words for a passage in which the decoder wrote `text` and the first pass had `heard`."""
-        spoken = as_digits([word.word for word in heard])
-        heard = [
-            each if each.word == word else Word(word, each.start, each.end, each.confidence)
-            for each, word in zip(heard, spoken, strict=True)
-        ]
         units = self._settled(_units(text, self._settings.vocabulary.speller, letters), heard, letters)
+        units = _with_digits(units)
         placed = letters.place(_spoken(units))
         if placed is None:
             return list(heard)

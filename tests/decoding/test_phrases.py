@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt import ConfigError
+from edgestt import ConfigError, Recognizer
 from edgestt.decoding.phrases import phrase_grammar, phrase_lines
 from edgestt.decoding.proposals import PhraseSearch
 from edgestt.decoding.utterances import PhraseSegmenter
@@ -137,7 +137,7 @@ def test_only_listed_speech_matches_unless_it_may_fall_back(request, passes):
     for name in ("young-man", "married"):
         assert recognizer.transcribe(SPEECH / f"{name}.wav", phrases=phrases).segments == ()
     (free,) = recognizer.transcribe(SPEECH / "young-man.wav", phrases=phrases, fall_back=True).segments
-    assert free.matched is False and free.text.endswith("young man")
+    assert free.matched is False and free.text == recognizer.transcribe(SPEECH / "young-man.wav").text
 
 
 @pytest.mark.parametrize(
@@ -156,5 +156,7 @@ def test_commands_that_are_apt_to_go_wrong(shared, recognizer, one_pass, clip, p
         assert [segment.written for segment in result.segments] == results
 
 
-def test_a_repeated_digit(shared, recognizer):
+@pytest.mark.parametrize("board", ["generic", "rpi3", "rpi4"])
+def test_a_repeated_digit(shared, board):
+    recognizer = Recognizer(board=board)
     assert recognizer.transcribe(shared / "home/faults/two-two-two.flac", live=True).text == "two two two"
