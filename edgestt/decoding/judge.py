@@ -18,9 +18,8 @@ SENTENCE_SHORTFALL = (8.0, 0.4)
 WORD_SHORTFALL = (5.0, 1.0)
 CLEAR_SHORTFALL = 1.5  # With so little, and opposites so much worse, the decoder need not be asked.
 CLEAR_LEAD = 6.0
-NUMBER_HANDICAP = (
-    2.5  # Both passes are apt to take "fifty" for "fifteen" together, so a number must be the clear winner.
-)
+# Both passes are apt to take "fifty" for "fifteen" together, so a number must be the clear winner.
+NUMBER_HANDICAP = 2.5
 LETTERS_WEIGHT = 0.2  # Beside the decoder's score.
 MARGIN = 8.0  # By which the free reading may beat a listed sentence.
 NAME_MARGIN = 11.0  # The same, for one with a name that the decoder may never have met.
