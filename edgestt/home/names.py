@@ -1,6 +1,7 @@
 """A home's names, and the file that holds them. docs/formats.md has the format."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,16 @@ def _texts(value: Any, what: str) -> list[str]:
     return value
 
 
+def _domains(name: str, value: Any) -> list[str]:
+    """A misspelled one would leave its entity out of the sentences unnoticed."""
+    written = [value] if isinstance(value, str) else _texts(value, f"the domain of {name!r}")
+    domains = [each.strip().lower() for each in written]
+    for domain in domains:
+        if not re.fullmatch("[a-z0-9_]+", domain):
+            raise ConfigError(f'the domain of {name!r} is {domain!r}; it must be one such as "light" or "media_player"')
+    return domains
+
+
 def read_home(path: Path) -> Home:
     text = read_text(path)
     with naming(path, ConfigError):
@@ -45,10 +56,7 @@ def read_home(path: Path) -> Home:
             raise ConfigError(f"its version is {fields['version']!r}, not {VERSION}; upgrade edgestt")
         if unknown := [key for key in fields if key not in _KEYS]:
             raise ConfigError(f"{unknown[0]!r} is not a key of a home; the keys are {', '.join(_KEYS)}")
-        entities = {
-            name: [domains] if isinstance(domains, str) else _texts(domains, f"the domain of {name!r}")
-            for name, domains in fields["entities"].items()
-        }
+        entities = {name: _domains(name, value) for name, value in fields["entities"].items()}
         return Home(
             entities=entities,
             areas=_texts(fields.get("areas", []), "areas"),

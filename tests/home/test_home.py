@@ -70,6 +70,7 @@ def test_home_assistants_own_matcher_takes_what_we_propose(grammar):
         ("{", "not valid JSON"),
         ("[]", "entities"),
         ('{"entities": {"a": 1}}', "domain"),
+        ('{"entities": {"TV": "media player"}}', "domain of 'TV'"),
         ('{"entities": {}, "area": []}', "key"),
     ],
 )
@@ -77,6 +78,11 @@ def test_a_wrong_home_file_is_named(tmp_path, text, cause):
     (tmp_path / "home.json").write_text(text)
     with pytest.raises(ConfigError, match=f"home.json: .*{cause}"):
         read_home(tmp_path / "home.json")
+
+
+def test_a_domain_may_have_capitals_and_spaces_around_it(tmp_path):
+    (tmp_path / "home.json").write_text('{"entities": {"Lamp": " Light "}}')
+    assert read_home(tmp_path / "home.json").entities == {"Lamp": ["light"]}
 
 
 class StandIn:
