@@ -15,8 +15,9 @@ from edgestt.decoding.writing import write
 from edgestt.results import Word
 from edgestt.text.scripts import split_words, word_spans
 
-NO_SPEECH_PROBABILITY = 0.5
-LEAST_LOG_PROBABILITY = -1.5  # A text's mean, for a token.
+# The probability of no speech, less the text's mean log probability for a token. Neither will do alone: a lone word
+# seems as little like speech as noise does, and the "Thank you." that music gives is as likely as a hard sentence.
+MOST_DOUBT = 1.6
 _TOKENS_PER_SECOND = 14  # Some scripts take several to a letter.
 _SPARE_TOKENS = 8
 _LONG_PERIOD = 8  # So many tokens are not said twice running.
@@ -26,12 +27,12 @@ _FRAME_SECONDS = 0.02
 _SILENCE_SHARE = 0.002
 
 
-def listen_first(reading: Reading) -> tuple[str | None, bool]:
-    """The likeliest language if the decoder knows several, and whether it hears speech at all."""
+def listen_first(reading: Reading) -> tuple[str | None, float]:
+    """The likeliest language if the decoder knows several, and the probability that there is no speech."""
     tokens = reading.programs.tokens
     scores = log_probabilities(reading.read(list(tokens.start[:1]), speech_only=False)[0][0])
     language = max(tokens.languages, key=lambda code: scores[tokens.languages[code]], default=None)
-    return language, bool(np.exp(scores[tokens.no_speech]) < NO_SPEECH_PROBABILITY)
+    return language, float(np.exp(scores[tokens.no_speech]))
 
 
 def _loop_start(written: list[int]) -> int | None:
@@ -57,10 +58,12 @@ def _tokens(reading: Reading, vocabulary: Vocabulary, seconds: float) -> tuple[l
     return written, logs
 
 
-def timed_words(reading: Reading, timing: Timing, vocabulary: Vocabulary, power: np.ndarray) -> list[Word]:
-    """A passage's words, with times from its start. `power` is each frame's. A very unsure text gives none."""
+def timed_words(
+    reading: Reading, timing: Timing, vocabulary: Vocabulary, power: np.ndarray, no_speech: float
+) -> list[Word]:
+    """A passage's words, with times from its start. `power` is each frame's. A doubtful text gives none."""
     written, logs = _tokens(reading, vocabulary, seconds=len(power) * _FRAME_SECONDS)
-    if not written or np.mean(logs) < LEAST_LOG_PROBABILITY:
+    if not written or no_speech - np.mean(logs) > MOST_DOUBT:
         return []
     pieces = [reading.programs.tokens.pieces[token] for token in written]
     frames = timing.frames(reading, written, len(power))

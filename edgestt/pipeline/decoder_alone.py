@@ -13,13 +13,14 @@ from edgestt.decoding.reading import Reading
 from edgestt.decoding.segments import SearchSettings
 from edgestt.decoding.unchecked import listen_first, timed_words
 from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
-from edgestt.features.windows import LONGEST_PASSAGE, SHORTEST_WINDOW, HeldAudio
+from edgestt.features.windows import LONGEST_PASSAGE, HeldAudio
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.placement import Placement
 from edgestt.results import Alternative, Segment, Word
 
 # In frames of 20 ms.
 _CLOSING_SILENCE = 20
+_SHORTEST_PASSAGE = 200  # In less, the decoder is apt to take a lone word for noise.
 _PAUSE = 12
 _EARLIEST_CUT = 0.55  # Of the longest passage.
 
@@ -75,18 +76,17 @@ class DecoderAlone:
         self._held = self._held.since(stop)
         assert placement.encoder
         with self._clock.timing("frontend"):
-            frames = placement.encoder(HeldAudio(samples).cut(0, max(stop - first + _CLOSING_SILENCE, SHORTEST_WINDOW)))
+            length = max(stop - first + _CLOSING_SILENCE, _SHORTEST_PASSAGE)
+            frames = placement.encoder(HeldAudio(samples).cut(0, length))
         with self._clock.timing("decode"):
             reading = placement.decoder.begin(frames)
-            likeliest, has_speech = listen_first(reading)
-            if not has_speech:
-                return []
+            likeliest, no_speech = listen_first(reading)
             language = self._speech.language or likeliest
             reading, settings = replace(reading, language=language), self._speech.settings_in(language)
             offset = first * FRAME_SAMPLES / SAMPLE_RATE
             whole_frames = max(1, min(stop - first, math.floor((seconds - offset) * SAMPLE_RATE / FRAME_SAMPLES)))
             power = samples.reshape(-1, FRAME_SAMPLES).var(axis=1)[:whole_frames]
-            words = timed_words(reading, placement.timing, settings.vocabulary, power)
+            words = timed_words(reading, placement.timing, settings.vocabulary, power, no_speech)
             placement.decoder.rest()
             if not words:
                 return []

@@ -50,6 +50,11 @@ def test_german_and_spanish(shared, tiny):
         assert rates.wer < 0.55 and detected.count(language) >= 8
 
 
+def test_a_lone_word_is_not_taken_for_noise(shared, tiny):
+    entries = read_manifest(shared / "speech/digits/manifest.tsv")[::7]
+    assert np.mean([bool(tiny.transcribe(entry.path, language="en").text) for entry in entries]) >= 0.6
+
+
 def test_music_and_noise_give_next_to_no_words(shared, tiny):
     assert sum(len(tiny.transcribe(path).words) for path in (shared / "speech/music").iterdir()) <= 5
     assert tiny.transcribe(np.random.default_rng(0).normal(0, 0.01, 5 * RATE), sample_rate=RATE).text == ""
