@@ -69,7 +69,8 @@ def test_other_speech_does_not_match_a_phrase_list(shared, passes):
     commands = ["[please] (turn|switch) (on|off) the (light|fan)", "stop", "yes", "no", "what time is it", *DIGITS]
     recognizer = edgestt.Recognizer(phrases=commands, passes=passes)
     entries = read_manifest(shared / "speech/test-clean/manifest.tsv")
-    assert [entry.path for entry in entries if recognizer.transcribe(entry.path).text] == []
+    matches = {entry.sentence: text for entry in entries if (text := recognizer.transcribe(entry.path).text)}
+    assert matches == {"did not the dancing amuse you no": "no"}  # That answer stands alone, after a second's pause.
 
 
 @pytest.mark.parametrize("live", [False, pytest.param(True, marks=pytest.mark.slow)])

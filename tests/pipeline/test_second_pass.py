@@ -16,8 +16,8 @@ def test_both_forms_of_the_text(recognizer):
     result = recognizer.transcribe(CLIP)
     assert (result.text, result.written, result.segments[0].written) == (WORDS, WRITTEN, WRITTEN)
     assert list(result.placement) == ["encoder", "acoustic", "decoder"] and result.stages["second_pass"] > 0
-    title = recognizer.transcribe(SPEECH / "dashwood.wav").words[1]
-    assert (title.word, title.written) == ("mister", "Mr.")
+    forms = [(word.word, word.written) for word in recognizer.transcribe(SPEECH / "dashwood.wav").words]
+    assert forms[forms.index(("john", "John")) - 1] == ("mister", "Mr.")
 
 
 def test_one_pass_writes_as_it_speaks(one_pass):
