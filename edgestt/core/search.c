@@ -6,7 +6,7 @@
 #include "bias.h"
 #include "tokens.h"
 
-enum { MOST_LABELS_TRIED = 48, SETTLE_EVERY = 64, NO_HYPOTHESIS = -1 };
+enum { MOST_LABELS_TRIED = 48, SETTLE_EVERY = 64, FRAMES_LEFT_PER_PAUSE_FRAME = 12, NO_HYPOTHESIS = -1 };
 enum { SEARCH_CONTINUES, SEARCH_ENDPOINT, SEARCH_NO_MEMORY };
 #define SMALLEST_BLANK 1e-30
 #define BROKEN_WORD -1000.0
@@ -55,6 +55,7 @@ typedef struct {
     double sound_scale, weight_scale, best_path; /* Natural logs. */
     bool after_blank;                            /* No hypothesis ends in a label. */
     uint32_t frame, spoken_frames, silent_frames;
+    bool between_words; /* A space has come since the last letter. */
 } Search;
 
 static uint64_t extend_prefix(uint64_t prefix, uint32_t label) {
@@ -365,11 +366,13 @@ static bool at_endpoint(Search *search, const Frame *frame) {
     bool space = (int32_t)frame->top == search->bias->space;
     bool silent = space || frame->top == search->bias->label_count;
     search->silent_frames = silent ? search->silent_frames + 1 : 0;
+    search->between_words = space || (silent && search->between_words);
     if (silent && !search->spoken_frames) return false;
     uint32_t spoken = ++search->spoken_frames, longest = search->options.longest_frames;
-    /* In the last tenth of the longest utterance, cut at the first space rather than inside a word. */
-    return search->silent_frames >= search->options.silence_frames || spoken >= longest ||
-           (space && spoken >= longest - longest / 10);
+    if (search->silent_frames >= search->options.silence_frames || spoken >= longest) return true;
+    /* In the last quarter of the longest utterance, cut at a pause. The less time is left, the shorter it may be. */
+    uint32_t left = longest - spoken;
+    return search->between_words && left <= longest / 4 && search->silent_frames >= left / FRAMES_LEFT_PER_PAUSE_FRAME;
 }
 
 /* Reads rows of label_count + 1 probabilities up to the first endpoint, and counts them in `used`. */

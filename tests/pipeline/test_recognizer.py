@@ -98,6 +98,13 @@ def test_the_longest_utterance_is_a_rule_too():
     assert len(segments) == 3 and all(each.end - each.start <= 3.01 for each in segments)
 
 
+def test_the_longest_utterance_ends_at_a_pause_if_one_is_near():
+    audio = np.concatenate([samples("dashwood"), samples("young-man")])
+    recognizer = edgestt.Recognizer(endpoints=edgestt.Endpoints(math.inf, 8.5), passes=1)
+    first, second = recognizer.transcribe(audio, sample_rate=RATE).segments
+    assert first.text.endswith("for them") and second.text.startswith("he was")
+
+
 def test_alternatives_are_distinct_and_ranked():
     (segment,) = edgestt.Recognizer(alternatives=4).transcribe(SPEECH / "married.wav").segments
     scores = [each.score for each in segment.alternatives]
