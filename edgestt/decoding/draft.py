@@ -26,6 +26,10 @@ class Draft:
     def is_used_up(self) -> bool:
         return self._next >= len(self._plain) - 1
 
+    @property
+    def words_left(self) -> int:
+        return sum(piece.startswith(b" ") for piece in self._plain[self._next :])
+
     def follow(self, token: int) -> None:
         piece = self._tokens.pieces[token].lower()
         self._begins_sentence = piece.endswith(_SENTENCE_END)

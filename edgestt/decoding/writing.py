@@ -7,8 +7,10 @@ import numpy as np
 from edgestt.decoding.draft import Draft
 from edgestt.decoding.hotwriting import HotSpellings
 from edgestt.decoding.reading import ROWS, Reading
+from edgestt.network.reference import HIDDEN
 
 _ROOM = 64  # Positions that are kept free for trying a hot word.
+_MOST_WORDS_LEFT = 4  # The decoder is apt to stop at a full stop, with sentences still to come.
 
 
 def write(reading: Reading, heard: str, hot: HotSpellings, goes_on: bool = False) -> Iterator[tuple[int, np.ndarray]]:
@@ -29,6 +31,8 @@ def write(reading: Reading, heard: str, hot: HotSpellings, goes_on: bool = False
         for right_guesses, scores in enumerate(all_scores[len(unread) - 1 :]):
             reading = further.back_to(first_length + right_guesses)
             hot.lower(scores, written)
+            if draft.words_left > _MOST_WORDS_LEFT:
+                scores[tokens.end] = HIDDEN
             unread = hot.better_than_likeliest(scores, reading) or [int(scores.argmax())]
             if unread == [tokens.end]:
                 return

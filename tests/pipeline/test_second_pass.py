@@ -63,6 +63,17 @@ def test_the_draft_only_saves_time(recognizer, monkeypatch):
     assert recognizer.transcribe(SPEECH / "married.wav").written == expected
 
 
+def test_the_decoder_may_not_stop_while_many_words_are_left(recognizer, monkeypatch):
+    def eager_to_stop(reading, tokens):
+        scores, further = read(reading, tokens)
+        scores[:, reading.programs.tokens.end] += 100
+        return scores, further
+
+    read = writing.Reading.read
+    monkeypatch.setattr(writing.Reading, "read", eager_to_stop)
+    assert "Mr. John Dashwood had then leisure" in recognizer.transcribe(SPEECH / "dashwood.wav").written
+
+
 def test_audio_may_be_an_array_bytes_or_a_file_object(recognizer):
     with CLIP.open("rb") as file:
         given = [CLIP.read_bytes(), io.BytesIO(CLIP.read_bytes()), file]
