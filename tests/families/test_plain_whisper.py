@@ -117,3 +117,5 @@ def test_the_list_and_the_bench(tiny_folder):
     flags = ("--model", tiny_folder, "--board", "rpi4", "--delegate", "native", "--repeats", 1, "--json")
     (report,) = json_lines("bench", CLIP, *flags)
     assert report["runs"][0]["rtf"] > 0 and 0 < report["estimate"]["rtf_low"] < 1
+    listed = next(row for row in rows if row[:1] == ["whisper-tiny"] and "to" in row)
+    assert float(listed[-1]) == pytest.approx(report["estimate"]["rtf_high"], rel=0.15)
