@@ -42,8 +42,8 @@ def test_word_errors_with_both_passes(shared, recognizer, name, most):
 @pytest.mark.slow
 def test_word_errors_on_read_speech_with_one_pass(shared):
     on_files = word_errors(shared / "speech/test-clean", "--passes", 1)
-    assert on_files <= 0.085
-    assert word_errors(shared / "speech/test-clean", "--passes", 1, "--live") <= on_files + 0.025
+    assert on_files <= 0.077
+    assert word_errors(shared / "speech/test-clean", "--passes", 1, "--live") <= on_files + 0.02
 
 
 @pytest.mark.slow
@@ -52,7 +52,7 @@ def test_word_errors_with_no_scorer(shared):
 
 
 def test_word_errors_on_home_microphones_with_one_pass(shared):
-    assert word_errors(shared / "speech/common-voice", "--passes", 1) <= 0.25
+    assert word_errors(shared / "speech/common-voice", "--passes", 1) <= 0.21
 
 
 @pytest.mark.slow
