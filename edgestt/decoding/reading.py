@@ -2,6 +2,7 @@
 
 import math
 import re
+import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,18 +15,20 @@ from edgestt.network.state import Context, State
 from edgestt.system.memory import release_pages
 
 ROWS = 4  # Tokens to a call. A board is bound by reading the weights, so these cost little more than one.
+_MOST_PASSAGES = 2  # At once. Each takes tens of megabytes, and more would only share the same cores.
 
 # Whisper's notes on sounds and speakers, such as "[MUSIC]" and ">>", begin with these, or with a musical sign.
 _NOT_SPEECH = re.compile(rb"""[][(){}<>*#_=|~^`"\\\x00-\x1f\xf0]|\xe2(?!\x82)|--|\.\.|^ ?$|^ -$""")
 
 
 class DecoderPrograms:
-    """A decoder on its delegate. All streams share it."""
+    """A decoder on its delegate. All streams share it, and each holds a `turn` while it works on a passage."""
 
     def __init__(self, decoder: Decoder, program: Program, context_program: Program) -> None:
         self.decoder = decoder
         self.tokens = decoder.tokens
         self.program = program
+        self.turn = threading.BoundedSemaphore(_MOST_PASSAGES)
         self._context_program = context_program
         last = decoder.network.layers[-1]
         assert isinstance(last, Dense)

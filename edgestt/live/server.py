@@ -19,6 +19,7 @@ from edgestt import ConfigError, EdgeSTTError
 from edgestt.live.connection import LONGEST_HEADER_BYTES, Connection, ProtocolError
 from edgestt.live.discovery import announced
 from edgestt.live.service import Service
+from edgestt.system.memory import share_one_heap
 
 _GIVES_WAY_SECONDS = 5.0  # When the server is full, a client silent for this long loses its place.
 _FAREWELL_SECONDS = 2.0
@@ -59,6 +60,7 @@ class Server:
     async def run(self, address: Path | tuple[str, int]) -> None:
         """Serve until SIGINT or SIGTERM. SIGHUP reads the vocabulary's files again."""
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        share_one_heap()
         # A worker for each client, so that none waits behind second passes.
         loop.set_default_executor(ThreadPoolExecutor(self._limits.clients))
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -119,6 +121,9 @@ class Server:
         except EdgeSTTError as error:
             _log.warning("dropped a client: %s", error)
             await connection.send(Error(str(error), type(error).__name__))
+        except MemoryError:
+            _log.warning("dropped a client: out of memory; lower --max-clients")
+            await connection.send(Error("the server is out of memory", "MemoryError"))
         except (OSError, asyncio.IncompleteReadError, UnicodeError):
             _log.debug("a client vanished")
         finally:

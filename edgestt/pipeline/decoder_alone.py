@@ -50,11 +50,13 @@ class DecoderAlone:
         self._held = self._held.plus(samples)
         segments = []
         while self._held.whole_frames - self._held.first_frame > self._longest:
-            segments += self._passage(self._quietest_frame(), seconds)
+            with self._placement.decoder.turn:
+                segments += self._passage(self._quietest_frame(), seconds)
         return segments
 
     def finish(self, seconds: float) -> list[Segment]:
-        return self._passage(self._held.begun_frames, seconds) if len(self._held.samples) else []
+        with self._placement.decoder.turn:
+            return self._passage(self._held.begun_frames, seconds) if len(self._held.samples) else []
 
     def shown(self, seconds: float) -> list[Segment]:
         return []

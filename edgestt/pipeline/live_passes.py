@@ -22,6 +22,7 @@ class LivePasses(TwoPasses):
     def __init__(self, runner: AcousticRunner, settings: SearchSettings, live: bool) -> None:
         super().__init__(runner, settings, live)
         self._encoder = runner.placement.passage_encoder
+        self._turn = runner.placement.decoder.turn
         self._probabilities = np.empty((0, len(settings.vocabulary.alphabet.labels) + 1), np.float32)
 
     @property
@@ -48,7 +49,8 @@ class LivePasses(TwoPasses):
             if vocabulary.phrases and not vocabulary.fall_back:
                 self._second.keep([word for word in heard if word.start < self._seconds(cut)])
             else:
-                self._rewrite(heard, stop, self._seconds(cut), seconds)
+                with self._turn:
+                    self._rewrite(heard, stop, self._seconds(cut), seconds)
             self._move_to(cut)
         return segments
 
@@ -65,7 +67,8 @@ class LivePasses(TwoPasses):
             if isinstance(segment, Utterance):
                 segments += self._verdict(segment, heard, stop, seconds)
             else:
-                self._rewrite(heard, stop, math.inf, seconds)
+                with self._turn:
+                    self._rewrite(heard, stop, math.inf, seconds)
                 segments += self._second.finish(segment, before=math.inf)
             self._move_to(stop)
         return segments
@@ -77,11 +80,12 @@ class LivePasses(TwoPasses):
             clear = judge.clear_match() if is_whole and self._settings.alternatives == 1 else None
         if clear:
             return judge.segments([clear], [], seconds)
-        reading = self._rewrite(heard, stop, math.inf, seconds)
-        free = self._second.finish(utterance, before=math.inf)
-        words = free[0].words if free else ()
-        with self._clock.timing("second_pass"):
-            proposals = judge.by_decoder(words, reading) if reading and is_whole else judge.by_letters(words)
+        with self._turn:
+            reading = self._rewrite(heard, stop, math.inf, seconds)
+            free = self._second.finish(utterance, before=math.inf)
+            words = free[0].words if free else ()
+            with self._clock.timing("second_pass"):
+                proposals = judge.by_decoder(words, reading) if reading and is_whole else judge.by_letters(words)
         return judge.segments(proposals, free if reading or utterance.has_free_words else [], seconds)
 
     def _rewrite(self, heard: list[Word], stop: int, cut_seconds: float, seconds: float) -> Reading | None:

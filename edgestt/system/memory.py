@@ -11,6 +11,7 @@ from edgestt.errors import ConfigError
 from edgestt.system import host
 
 _SPARE_SHARE = 0.8
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def free_megabytes() -> float:
@@ -31,6 +32,12 @@ def require_memory(megabytes: float, work: str, way_out: str) -> None:
         raise ConfigError(
             f"{work} needs about {megabytes:.0f} MB of memory, and {spare:.0f} MB can be spared; {way_out}"
         )
+
+
+def share_one_heap() -> None:
+    """Otherwise glibc gives threads heaps of their own, and each keeps the most that it has ever held."""
+    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+        set_option(_M_ARENA_MAX, 1)
 
 
 def return_freed_memory() -> None:

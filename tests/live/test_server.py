@@ -3,6 +3,7 @@ import contextlib
 import re
 import signal
 import unittest.mock
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -139,6 +140,14 @@ def test_the_largest_chunks_from_many_clients_take_little_memory(tmp_path, small
         for _ in range(32):
             stack.enter_context(connected(uri)).sendall(header + bytes((1 << 23) - 1))
         assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) < 200_000
+
+
+@pytest.mark.slow
+def test_a_full_server_of_speaking_clients_fits_a_board(tmp_path):
+    with serving(tmp_path) as (uri, process), ThreadPoolExecutor(32) as clients:
+        texts = list(clients.map(lambda _: text_for(uri, samples("dashwood")), range(32)))
+        assert len(set(texts)) == 1 and "john dashwood" in texts[0]
+        assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) < 680_000
 
 
 def test_it_is_announced_where_it_listens(monkeypatch):
