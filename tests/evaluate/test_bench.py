@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from edgestt.evaluate.count import Cost
-from edgestt.evaluate.estimate import estimate
+from edgestt.evaluate.estimate import estimate, estimate_32_bit
 from edgestt.evaluate.measure import Run
 from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
@@ -32,6 +32,13 @@ def test_counted_work_fits_a_pi_3(trained_coqui, live, budget):
         for model, passes in (("en-small", 1), ("en-small", 2), (trained_coqui, 1))
     )
     assert one.multiply_adds <= budget and one.rtf_high < two.rtf_high < 1 and coqui.rtf_high < 1
+
+
+def test_a_32_bit_system_slows_only_the_dense_kernel():
+    pi5, dense, sparse = load_board("rpi5").hardware, Cost(integer_multiply_adds=1e9), Cost(sparse_multiply_adds=1e9)
+    assert estimate_32_bit(dense, pi5, 4).rtf_low == pytest.approx(4 * estimate(dense, pi5, 4).rtf_low)
+    assert estimate_32_bit(sparse, pi5, 4) == estimate(sparse, pi5, 4)
+    assert estimate_32_bit(dense, load_board("up").hardware, 4) is None
 
 
 @pytest.mark.parametrize("board", shipped_boards(), ids=lambda board: board.name)
