@@ -22,7 +22,7 @@ _NOT_SPEECH = re.compile(rb"""[][(){}<>*#_=|~^`"\\\x00-\x1f\xf0]|\xe2(?!\x82)|--
 
 
 class DecoderPrograms:
-    """A decoder on its delegate. All streams share it, and each holds a `turn` while it works on a passage."""
+    """A decoder on its delegate. All streams share it; those that a server may run hold a `turn` for each passage."""
 
     def __init__(self, decoder: Decoder, program: Program, context_program: Program) -> None:
         self.decoder = decoder

@@ -61,7 +61,7 @@ class Server:
         """Serve until SIGINT or SIGTERM. SIGHUP reads the vocabulary's files again."""
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
         share_one_heap()
-        # A worker for each client, so that none waits behind second passes.
+        # A worker for each client, so that no first pass waits behind another client's second.
         loop.set_default_executor(ThreadPoolExecutor(self._limits.clients))
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop.set)
