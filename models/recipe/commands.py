@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from edgestt.text.numerals import digit_by_digit, in_words
 
@@ -62,6 +62,19 @@ _SLOTS = {
     "person": "mom|dad|home|the office|my sister|my brother|the doctor",
     "way": "left|right|forward|back|backward|up|down",
     "sum": "plus|minus|times|divided by",
+    "confusable": (
+        "{teen} {unit}|{teen} percent|{teen}|make it {teen} degrees|a timer for {teen} {unit}|set the {level} to {teen}"
+        "|count down {teen} {unit}|dim the {thing} to {teen} percent|i said {teen} not {teen}|room {teen} please"
+        "|{switch} {onoff} the {room} {thing}|{switch} {onoff} all the lights|{thing} {onoff}|{switch} it {onoff}"
+        "|{switch} the {thing} {onoff} in the {room}|{room} {thing} {onoff}|{switch} {onoff} the {thing}"
+        "|{un}lock the {opening}|is the {opening} {un}locked|{un}mute the {thing}|don't {open} the {opening}"
+    ),
+    "teen": (
+        "thirteen|thirty|fourteen|forty|fifteen|fifty|sixteen|sixty|seventeen|seventy|eighteen|eighty|nineteen|ninety"
+    ),
+    "un": "|un",
+    "greeting": "hey|hey|hey|okay|hi|hello|",
+    "then": "||{command}|{question}",
 }
 
 
@@ -89,3 +102,13 @@ def repeated_digits(chance: random.Random) -> str:
     for digit in chance.choices(DIGITS, k=chance.randint(1, 3)):
         words += [digit] * chance.randint(1, 3)
     return " ".join(words)
+
+
+def confusable(chance: random.Random) -> str:
+    """A command whose meaning hangs on a word that sounds much like another: fifteen or fifty, on or off."""
+    return _fill("{confusable}", chance)
+
+
+def wake_like(names: Sequence[str], chance: random.Random) -> str:
+    """A name as a gadget is called by it, and at times a command in the same breath."""
+    return _fill(f"{{greeting}} {chance.choice(names)} {{then}}", chance)

@@ -8,13 +8,19 @@ from pathlib import Path
 
 from piper import PiperVoice, SynthesisConfig
 
-from models.recipe.commands import DIGITS, commands, repeated_digits
+from models.recipe.commands import DIGITS, commands, confusable, repeated_digits, wake_like
 from models.recipe.corpora import Clip, read_manifest, write_manifest
 
 _ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp", "en-gb-scotland", "en-029", "en-gb-x-gbclan", "en-us-nyc")
 _VARIANTS = (*(f"m{number}" for number in range(1, 9)), *(f"f{number}" for number in range(1, 6)), "klatt", "klatt2")
 _FLITE_VOICES = ("awb", "rms", "slt", "kal16")
-_SHARES = {"piper": 0.45, "flite": 0.3, "espeak": 0.25}
+_SHARES = {"piper": 0.4, "flite": 0.35, "espeak": 0.25}
+_NAME_LIST = """
+    alexa jarvis mycroft marvin sheila rhasspy nabu siri cortana bixby robot buddy genie luna nova oscar felix
+    olivia sophia isabella aurora hugo jasper juno kitt leo mabel nelson otto pixel quincy rosie stella toby ursula
+    victor winston xavier yolanda zelda bumblebee porcupine snowboy gizmo butler friday edison galileo matilda
+"""
+_NAMES = _NAME_LIST.split()
 
 
 def _espeak(sentence: str, path: Path, chance: random.Random) -> None:
@@ -48,9 +54,11 @@ def main() -> None:
 
     chance = random.Random(0)
     words = sorted({word for clip in read_manifest(args.words_from) for word in clip.sentence.split() if len(word) < 8})
-    tenth = args.count // 10
-    sentences = chance.choices(DIGITS, k=tenth) + chance.sample(words, tenth)
-    sentences += [repeated_digits(chance) for _ in range(tenth)]
+    twentieth = args.count // 20
+    sentences = chance.choices(DIGITS, k=twentieth) + chance.sample(words, twentieth)
+    sentences += [repeated_digits(chance) for _ in range(twentieth)]
+    sentences += [wake_like(_NAMES + words[::40], chance) for _ in range(2 * twentieth)]
+    sentences += [confusable(chance) for _ in range(7 * twentieth)]
     sentences += commands(args.count - len(sentences), chance)
     voices = [PiperVoice.load(path) for path in args.voices]
     args.folder.mkdir(parents=True, exist_ok=True)
