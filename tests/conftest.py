@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import shutil
+import sys
 
 import pytest
 from hypothesis import settings
@@ -55,6 +56,8 @@ def needs():
 
 @pytest.fixture(scope="session")
 def kenlm():
+    if sys.version_info >= (3, 13):
+        pytest.skip("kenlm does not build on Python 3.13")
     return importlib.import_module("kenlm") if importlib.util.find_spec("kenlm") else missing("kenlm is not installed")
 
 

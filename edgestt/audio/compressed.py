@@ -17,10 +17,12 @@ _PIPE_OPTIONS = {"probesize": "4096"}  # A live stream should begin at once.
 _SMALLEST_GAP_SECONDS = 0.1
 _LONGEST_GAP_SECONDS = 600.0  # A longer jump is a broken clock.
 _FRAMES_THAT_CONVINCE = 3
+# Before version 19, PyAV must be told to accept tags that are not UTF-8. Later ones refuse the argument.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def _open(file: IO[bytes] | Source, options: dict[str, str]) -> Any:
-    return av.open(file, "r", container_options=options, metadata_errors="replace")
+    return av.open(file, "r", container_options=options, **_LENIENT_TAGS)
 
 
 def is_compressed(start: bytes) -> bool:

@@ -14,7 +14,7 @@ _BESIDE_CENTRE = 0.1
 
 
 def favouring_the_centre(block: np.ndarray) -> np.ndarray:
-    """For a file's [frames, channels]."""
+    """For a recording's [frames, channels]."""
     if block.shape[1] not in _SURROUND_CHANNELS:
         return block
     gains = np.full(block.shape[1], _BESIDE_CENTRE, np.float32)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgestt.audio.mix import favouring_the_centre
+from edgestt.audio.pcm import to_floats
 from edgestt.audio.reader import Recording, open_audio
 from edgestt.pipeline.stream import Stream
 from edgestt.results import STAGES, Result
@@ -42,6 +43,8 @@ class Transcription:
             self._streams[0].feed(samples, sample_rate)  # It says what is wrong with the shape, if anything.
             return
         blocks = (samples[at : at + _ARRAY_BLOCK_FRAMES] for at in range(0, len(samples), _ARRAY_BLOCK_FRAMES))
+        if samples.ndim == 2 and not self._split_channels:
+            blocks = (favouring_the_centre(to_floats(block)) for block in blocks)
         self._feed(blocks, sample_rate, len(samples) / sample_rate)
 
     def finish(self) -> Result:

@@ -103,6 +103,14 @@ def test_surround_sound_is_heard_at_its_centre(tmp_path, recognizer):
     film[:, 2] = CLEAN
     soundfile.write(tmp_path / "film.wav", film, RATE)
     assert recognizer.transcribe(tmp_path / "film.wav").text == WORDS
+    whole_numbers = np.round(film * 32767).astype(np.int16)
+    assert [recognizer.transcribe(each, sample_rate=RATE).text for each in (film, whole_numbers)] == [WORDS] * 2
+
+
+def test_tags_that_are_not_utf_8(tmp_path, ffmpeg):
+    ffmpeg("-i", CLIP, "-metadata", "title=Caf_", tmp_path / "a.m4a")
+    (tmp_path / "b.m4a").write_bytes((tmp_path / "a.m4a").read_bytes().replace(b"Caf_", b"Caf\xe9"))
+    assert seconds_in(tmp_path / "b.m4a") == pytest.approx(SECONDS, abs=0.1)
 
 
 @pytest.mark.parametrize("live", [False, True])
