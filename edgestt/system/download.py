@@ -24,6 +24,7 @@ _LONGEST_WAIT_SECONDS = 300
 _MOST_ATTEMPTS = 50
 _BLOCK = 1 << 16
 _MEGABYTE = 1e6
+_RATE_LIMIT_RESET = re.compile(r";\s*t=([0-9]+)")
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)", re.IGNORECASE)
 
 _log = logging.getLogger(__name__)
@@ -33,9 +34,12 @@ class _CutShortError(OSError):
     """The next attempt goes on from where this one ended."""
 
 
+def _hub() -> str:
+    return os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+
+
 def hub_url(repository: str, revision: str, name: str) -> str:
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    return f"{hub}/{repository}/resolve/{revision}/{name}"
+    return f"{_hub()}/{repository}/resolve/{revision}/{name}"
 
 
 def download(url: str, path: Path, checksum: str | None = None, span: range | None = None) -> None:
@@ -71,8 +75,13 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _wait_asked_for(error: BaseException) -> float | None:
-    """Retry-After holds seconds or a date."""
-    asked = error.headers.get("Retry-After", "").strip() if isinstance(error, urllib.error.HTTPError) else ""
+    """The hub's RateLimit header holds the seconds until its quota is reset. Retry-After holds seconds or a date."""
+    if not isinstance(error, urllib.error.HTTPError):
+        return None
+    reset = _RATE_LIMIT_RESET.search(error.headers.get("RateLimit", ""))
+    if reset and error.code == HTTPStatus.TOO_MANY_REQUESTS:
+        return float(reset[1])
+    asked = error.headers.get("Retry-After", "").strip()
     if asked.isdecimal():
         return float(asked)
     date = email.utils.parsedate_tz(asked)
@@ -132,8 +141,14 @@ class _Transfer:
     def _request(self, first: int) -> Any:
         last = self.span.stop - 1 if self.span else ""
         headers = {"Range": f"bytes={first}-{last}"} if first or self.span else {}
+        request = urllib.request.Request(self.url, headers=headers)
+        token = os.environ.get("HF_TOKEN", "").strip()
+        if token and self.url.startswith(f"{_hub()}/"):
+            if not (token.isascii() and token.isprintable()):  # The library's own error would show the token.
+                raise ValueError("HF_TOKEN holds characters that no token has")
+            request.add_unredirected_header("Authorization", f"Bearer {token}")  # The hub redirects to other hosts.
         try:
-            return urllib.request.urlopen(urllib.request.Request(self.url, headers=headers), timeout=_STALL_SECONDS)
+            return urllib.request.urlopen(request, timeout=_STALL_SECONDS)
         except urllib.error.HTTPError as error:
             if error.code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE or not self.file.tell():
                 raise

@@ -19,6 +19,8 @@ from edgestt.errors import ModelError
 
 _log = logging.getLogger(__name__)
 _BLOCK = 1 << 20
+_DRAFT_DIGITS = 12
+_DRAFTS = "." + "[0-9a-f]" * _DRAFT_DIGITS + ".*"
 
 
 def _user_folder(variable: str, default: str) -> Path:
@@ -45,10 +47,20 @@ def writable_cache_path(name: str) -> Path:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
+        _remove_abandoned_drafts(path.parent)
     except OSError as error:
         path = _passing_cache(cache_folder(), error.strerror) / name
         path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A writer locks its draft before it writes, so one with contents and no lock was left by a killed process."""
+    for draft in folder.glob(_DRAFTS):
+        with contextlib.suppress(OSError), draft.open("rb") as file:
+            if draft.stat().st_size:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                draft.unlink()
 
 
 @contextlib.contextmanager
@@ -75,14 +87,17 @@ def _passing_cache(refused: Path, reason: str) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
     path = Path(os.path.realpath(path))
-    draft = path.with_name(f".{uuid.uuid4().hex[:12]}{path.suffix}")
+    draft = path.with_name(f".{uuid.uuid4().hex[:_DRAFT_DIGITS]}{path.suffix}")
     try:
-        yield draft
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())  # A board loses power without warning.
-        with contextlib.suppress(FileNotFoundError, PermissionError):  # FAT, on a memory stick, has no modes.
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        with draft.open("wb") as held:
+            with contextlib.suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(held, fcntl.LOCK_EX)
+            yield draft
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())  # A board loses power without warning.
+            with contextlib.suppress(FileNotFoundError, PermissionError):  # FAT, on a memory stick, has no modes.
+                shutil.copymode(path, draft)
+            draft.replace(path)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()

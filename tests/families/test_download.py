@@ -8,7 +8,7 @@ import pytest
 
 from edgestt import ModelError, Recognizer
 from edgestt.families import catalogue
-from edgestt.system import download
+from edgestt.system import download, files
 from tests.support.command import edgestt
 from tests.support.data import CLIP, WORDS
 
@@ -17,10 +17,16 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         server, asked = self.server, self.headers.get("Range")
         server.ranges.append(asked)
+        server.tokens.append(self.headers.get("Authorization"))
+        if "moved" in self.path:
+            self.send_response(302)
+            self.send_header("Location", f"{server.url}elsewhere")
+            self.end_headers()
+            return
         trouble = server.troubles.pop(0) if server.troubles else None
         if "missing" in self.path or isinstance(trouble, int):
             self.send_response(trouble or 404)
-            self.send_header("Retry-After", "7")
+            self.send_header(*server.wait_header)
             self.end_headers()
             return
         start = int(asked[6:].partition("-")[0]) if asked and server.resumes else 0
@@ -44,7 +50,7 @@ def server(small_coqui, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.content, server.ranges, server.resumes, server.troubles = small_coqui.read_bytes(), [], True, []
-        server.waits = []
+        server.waits, server.tokens, server.wait_header = [], [], ("Retry-After", "7")
         monkeypatch.setattr(download, "time", types.SimpleNamespace(sleep=server.waits.append))
         server.url = f"http://127.0.0.1:{server.server_port}/"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -142,3 +148,27 @@ def test_a_folder_with_a_file_cut_short_is_refused(whole_folder, tmp_path, name)
     (folder / name).write_bytes((folder / name).read_bytes()[: (folder / name).stat().st_size // 2])
     with pytest.raises(ModelError, match="damaged"):
         Recognizer(folder)
+
+
+def test_the_hubs_rate_limit_is_obeyed(server, tmp_path):
+    server.troubles, server.wait_header = [429], ("RateLimit", '"resolvers";r=0;t=55')
+    download.download(server.url + "model", tmp_path / "model")
+    assert server.waits == [55]
+
+
+def test_the_token_goes_to_the_hub_alone(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", server.url + "hub")
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    download.download(download.hub_url("some/model", "main", "moved"), tmp_path / "one")
+    download.download(server.url + "hub-lookalike/model", tmp_path / "other")
+    assert server.tokens == ["Bearer hf_secret", None, None]
+
+
+def test_a_killed_conversions_draft_is_removed_but_not_one_in_use(tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGESTT_CACHE", str(tmp_path))
+    target = files.writable_cache_path("models/some/encoder.npz")
+    (abandoned := target.with_name(".0123456789ab.npz")).write_bytes(b"half")
+    with files.replacing(target) as draft:
+        draft.write_bytes(b"whole")
+        files.writable_cache_path("models/some/decoder.npz")
+        assert draft.exists() and not abandoned.exists()
