@@ -17,7 +17,6 @@ static void start_word(const Bias *bias, Context *context) {
 
 void bias_start(const Bias *bias, Context *context) {
     *context = (Context){.state = bias->phrases ? WALKER_START : NO_STATE};
-    for (int i = 0; i < HOT_MATCHES; i++) context->hot_states[i] = NO_STATE;
     start_word(bias, context);
     if (bias->model) {
         uint32_t start = edgestt_word_index(bias->model, (const uint8_t *)"<s>", 3);
@@ -30,23 +29,22 @@ typedef struct {
     bool matching; /* On the way to a word with a positive boost. */
 } HotStep;
 
-/* A match may begin with any word. An arc's weight is the advance so far; a final weight is the boost. */
-static HotStep step_hot_words(const Automaton *hot_words, Context *context, uint32_t label) {
+/* A match may begin with any word. */
+static HotStep step_hot_words(const Bias *bias, Context *context, uint32_t label) {
+    const uint8_t *text = bias->labels + label * LABEL_BYTES;
     HotStep step = {0};
     bool begin = context->word_length == 0;
-    for (int i = 0; i < HOT_MATCHES; i++) {
-        float advance = 0;
-        uint32_t state = automaton_step(hot_words, context->hot_states[i], label, &advance);
-        if (state == NO_STATE && begin) {
-            state = automaton_step(hot_words, hot_words->start, label, &advance);
+    for (HotMatch *match = context->hot_matches; match < context->hot_matches + HOT_MATCHES; match++) {
+        if (match->length) *match = hot_extend(bias->hot_words, *match, text + 1, text[0]);
+        if (!match->length && begin) {
+            *match = hot_extend(bias->hot_words, *match, text + 1, text[0]);
             begin = false;
         }
-        context->hot_states[i] = state;
-        if (state == NO_STATE) continue;
+        if (!match->length) continue;
+        float advance = hot_advance(bias->hot_words, *match), boost = hot_boost(bias->hot_words, *match);
         step.advance = fmaxf(step.advance, advance);
-        float boost = automaton_final(hot_words, state);
-        if (isfinite(boost)) step.boost += boost;
-        step.matching |= advance > 0 || (isfinite(boost) && boost > 0);
+        step.boost += boost;
+        step.matching |= advance > 0 || boost > 0;
     }
     return step;
 }
@@ -90,7 +88,7 @@ static void step_vocabulary(const Bias *bias, Context *context, uint32_t label) 
 }
 
 float bias_extend(const Bias *bias, Context *context, uint32_t label) {
-    HotStep hot = bias->hot_words ? step_hot_words(bias->hot_words, context, label) : (HotStep){0};
+    HotStep hot = bias->hot_words ? step_hot_words(bias, context, label) : (HotStep){0};
     bool is_space = (int32_t)label == bias->space && !bias->byte_mode;
     if (!is_space) append_text(bias, context, label);
     bool ends_word = bias->byte_mode ? ends_character(context) : is_space;
@@ -128,7 +126,8 @@ uint64_t bias_outlook(const Context *context) {
     uint64_t hash = context->state == NO_STATE ? 0 : edgestt_word_hash(context->word, context->word_length);
     hash = (hash + context->state) * multiplier;
     for (uint32_t i = 0; i < context->history.length; i++) hash = (hash + context->history.words[i]) * multiplier;
-    for (int i = 0; i < HOT_MATCHES; i++) hash = (hash + context->hot_states[i]) * multiplier;
+    for (int i = 0; i < HOT_MATCHES; i++)
+        hash = ((hash + context->hot_matches[i].text) * multiplier + context->hot_matches[i].length) * multiplier;
     return hash;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grammar.h"
+#include "hotwords.h"
 #include "ngram.h"
 
 enum { LABEL_BYTES = 17, LONGEST_WORD = 96, HOT_MATCHES = 4 };
@@ -9,8 +10,9 @@ enum { LABEL_BYTES = 17, LONGEST_WORD = 96, HOT_MATCHES = 4 };
 typedef struct {
     const uint8_t *labels;   /* For each label, LABEL_BYTES: its length, then its text. */
     const NgramModel *model; /* With `vocabulary`, or NULL. */
-    const Automaton *vocabulary, *hot_words; /* Each may be NULL. */
-    Walker *phrases;                         /* Or NULL. It serves one thread. */
+    const Automaton *vocabulary;
+    const HotWords *hot_words; /* Or NULL. */
+    Walker *phrases;           /* Or NULL. It serves one thread. */
     uint32_t label_count;
     int32_t space; /* -1 if the alphabet has none. */
     uint32_t byte_mode;  /* The model's words are single UTF-8 characters. */
@@ -22,7 +24,7 @@ typedef struct {
 typedef struct {
     NgramHistory history;
     uint32_t state; /* In the vocabulary or the phrases. */
-    uint32_t hot_states[HOT_MATCHES];
+    HotMatch hot_matches[HOT_MATCHES];
     float expected; /* The natural log of the probability that the word in progress is expected to have. */
     float advance;  /* The part of the score that was paid in advance for the word or hot word in progress. */
     uint8_t gap_heard, glued; /* A clear space was heard in this word; letters have followed it. */

@@ -1,15 +1,19 @@
 """Hot words: words or runs of words whose score is raised, or lowered, wherever they are heard."""
 
+import ctypes
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 
+import numpy as np
+
+from edgestt import core
 from edgestt.errors import ConfigError, check_types, naming
-from edgestt.lm.automaton import Automaton, State
 from edgestt.system.textfile import read_text, without_remarks
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.normalise import check_well_formed, without_controls
 from edgestt.text.spoken import Speller
 
 HotWords = Mapping[str, float] | Iterable[str]
@@ -17,19 +21,21 @@ HotWords = Mapping[str, float] | Iterable[str]
 DEFAULT_BOOST = 8.0
 LARGEST_BOOST = 100.0
 MOST_HOT_WORDS = 10_000
-# Part of a boost is paid letter by letter, to keep the word in the beam. Much more would let the mere
-# start of a hot word push the right text out.
-_LARGEST_ADVANCE = 6.0
+MOST_LETTERS = 24_000_000  # In all their readings. Each takes about four bytes.
 _ENDS_IN_A_TIME = re.compile(r"(^|\s)[0-9]{1,2}:[0-5][0-9]( ?[ap]\.?m\.?)?$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HotWord:
     """A hot word as the user wrote it, and the ways to say it."""
 
     written: str
     readings: tuple[str, ...]
     boost: float
+
+    @property
+    def letters(self) -> int:
+        return sum(map(len, self.readings))
 
 
 def parse_hot_words(hot_words: HotWords) -> dict[str, float]:
@@ -66,37 +72,43 @@ def read_hot_words(path: Path) -> dict[str, float]:
 def checked_hot_words(boosts: Mapping[str, float], speller: Speller, alphabet: Alphabet) -> tuple[HotWord, ...]:
     if len(boosts) > MOST_HOT_WORDS:
         raise ConfigError(f"there are {len(boosts)} hot words; at most {MOST_HOT_WORDS} are supported")
-    hot_words = []
+    hot_words, letters = [], 0
     for text, boost in boosts.items():
-        with naming(f"hot word {text!r}", ConfigError):
-            if boost is None or not abs(boost) <= LARGEST_BOOST:
-                raise ConfigError(f"its boost is {boost}; -{LARGEST_BOOST:g} to {LARGEST_BOOST:g} are supported")
-            readings = speller.readings(text)
-            if not readings[0]:
-                raise ConfigError("it has no letters")
-            spelled = tuple(alphabet.respelled(reading) for reading in readings)
-        hot_words.append(HotWord(written=" ".join(text.split()), readings=spelled, boost=boost))
+        with naming(f"hot word {text!r:.80}", ConfigError):
+            hot_words.append(_checked(text, boost, speller, alphabet))
+        letters += hot_words[-1].letters
+        if letters > MOST_LETTERS:
+            raise ConfigError(f"the ways to say the hot words pass {MOST_LETTERS} letters; give fewer or shorter ones")
     return tuple(hot_words)
 
 
-def hot_word_automaton(hot_words: Sequence[HotWord], alphabet: Alphabet, byte_mode: bool) -> Automaton:
-    """An arc's weight is the advance paid so far, and a final weight is the boost."""
-    closing = "" if byte_mode or alphabet.space < 0 else " "
-    states = [State()]
-    for hot_word in hot_words:
-        for reading in hot_word.readings:
-            _add_path(states, alphabet.spell(reading + closing), hot_word.boost)
-    return Automaton.of(states)
+def _checked(text: str, boost: float | None, speller: Speller, alphabet: Alphabet) -> HotWord:
+    check_well_formed(text)
+    if boost is None or not abs(boost) <= LARGEST_BOOST:
+        raise ConfigError(f"its boost is {boost}; -{LARGEST_BOOST:g} to {LARGEST_BOOST:g} are supported")
+    readings = speller.readings(text)
+    if not readings[0]:
+        raise ConfigError("it has no letters")
+    if not alphabet.is_plain("".join(readings)):
+        readings = [alphabet.respelled(reading) for reading in readings]
+    return HotWord(written=" ".join(without_controls(text).split()), readings=tuple(readings), boost=boost)
 
 
-def _add_path(states: list[State], labels: list[int], boost: float) -> None:
-    state = states[0]
-    whole_advance = min(max(boost, 0), _LARGEST_ADVANCE)
-    for count, label in enumerate(labels, 1):
-        advance = whole_advance * count / len(labels) if count < len(labels) else 0
-        earlier, following = state.arcs.get(label, (0, len(states)))
-        if following == len(states):
-            states.append(State())
-        state.arcs[label] = (max(advance, earlier), following)
-        state = states[following]
-    state.final = boost
+class HotWordTable(ctypes.Structure):
+    """Every way to say the hot words, in the layout of core/hotwords.h. Where words end in a space, so does each."""
+
+    _fields_ = [
+        *((name, ctypes.c_void_p) for name in ("texts", "starts", "boosts", "advances")),
+        ("count", ctypes.c_uint32),
+    ]
+
+    def __init__(self, hot_words: Sequence[HotWord], ends_in_space: bool) -> None:
+        boost_of = {reading: hot_word.boost for hot_word in hot_words for reading in hot_word.readings}
+        readings = sorted(boost_of)
+        ending = " \0" if ends_in_space else "\0"
+        texts = np.frombuffer(ending.join([*readings, ""]).encode(), np.uint8)
+        starts = np.cumsum([0, *(len(reading.encode()) + len(ending) for reading in readings)], dtype=np.uint32)
+        boosts = np.array([boost_of[reading] for reading in readings], np.float32)
+        self._arrays = (texts, starts, boosts, np.zeros(len(texts), np.uint8))
+        super().__init__(*(array.ctypes.data for array in self._arrays), len(readings))
+        core.function("hot_words_set_advances", None, ctypes.c_void_p)(ctypes.addressof(self))

@@ -1,13 +1,12 @@
 """Hot words in the decoder. They stand in its prompt, and their boosts tip its choices."""
 
-import functools
-from collections.abc import Sequence
+import weakref
 from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoding.hotwords import HotWord
 from edgestt.decoding.reading import Reading, log_probabilities
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.text.tokens import Tokens
 
 _LONGEST_PROMPT = 120  # Characters.
@@ -25,8 +24,10 @@ class _Spelling:
 class HotSpellings:
     """The hot words as tokens: as the user wrote them, and with a capital."""
 
-    def __init__(self, hot_words: Sequence[HotWord], tokens: Tokens) -> None:
-        self._hot_words = hot_words
+    def __init__(self, vocabulary: Vocabulary, tokens: Tokens) -> None:
+        hot_words = vocabulary.hot_words
+        self._spellings = vocabulary.spellings
+        self._by_boost = sorted((each for each in hot_words if each.boost > 0), key=lambda each: -each.boost)
         self._tokens = tokens
         self._favoured: list[_Spelling] = []
         self._shunned: dict[tuple[int, ...], list[_Spelling]] = {}  # By all their tokens but the last.
@@ -44,12 +45,10 @@ class HotSpellings:
 
     def prompt(self, heard: str) -> list[int]:
         """As many as fit: first those that the first pass heard, and then by their boosts."""
-
-        def rank(hot_word: HotWord) -> tuple[bool, float]:
-            return any(f" {reading} " in f" {heard} " for reading in hot_word.readings), hot_word.boost
-
+        found = [hot_word for _, _, hot_word in self._spellings.find(heard.split()) if hot_word.boost > 0]
+        found.sort(key=lambda each: -each.boost)
         names: list[str] = []
-        for hot_word in sorted((each for each in self._hot_words if each.boost > 0), key=rank, reverse=True):
+        for hot_word in dict.fromkeys([*found, *self._by_boost[:_LONGEST_PROMPT]]):
             if len(", ".join([*names, hot_word.written])) > _LONGEST_PROMPT:
                 break
             names.append(hot_word.written)
@@ -93,6 +92,11 @@ class HotSpellings:
         return total, [token for token in tokens if token != self._tokens.end]
 
 
-@functools.lru_cache(maxsize=4)
-def hot_spellings(hot_words: tuple[HotWord, ...], tokens: Tokens) -> HotSpellings:
-    return HotSpellings(hot_words, tokens)
+_made: weakref.WeakKeyDictionary[Vocabulary, HotSpellings] = weakref.WeakKeyDictionary()
+
+
+def hot_spellings(vocabulary: Vocabulary, tokens: Tokens) -> HotSpellings:
+    """Made once, and kept for as long as the vocabulary is. A vocabulary serves one model."""
+    if vocabulary not in _made:
+        _made[vocabulary] = HotSpellings(vocabulary, tokens)
+    return _made[vocabulary]

@@ -6,7 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from edgestt.errors import ConfigError, check_types, naming
-from edgestt.lm.grammar import Choice, Expression, Grammar, GrammarBuilder, Series, Shared, Slot, Values, Wildcard
+from edgestt.lm.grammar import (
+    Choice,
+    Expression,
+    Grammar,
+    GrammarBuilder,
+    Numbers,
+    Series,
+    Shared,
+    Slot,
+    Values,
+    Wildcard,
+)
 from edgestt.system.textfile import read_text, without_remarks
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import Speller
@@ -16,6 +27,8 @@ PhraseLines = tuple[str, tuple[str, ...]]
 
 MOST_NUMBERS = 10_001
 _DEEPEST = 100
+_MOST_EXPANDED_LISTS = 20_000
+_REFERENCE = re.compile(r"\{(\w+)\}")
 _CLOSERS = {"(": ")", "[": "]"}
 _DEFINITION = re.compile(r"\s*\{(\w+)\}\s*=(.*)")
 _RANGE = re.compile(r"(-?[0-9]{1,9})\s?\.\.\s?(-?[0-9]{1,9})(?:,([1-9][0-9]{0,8})(?=\s*[)|\]]|\s*$))?")
@@ -44,16 +57,29 @@ def phrase_grammar(name: str, lines: Iterable[str], alphabet: Alphabet, speller:
 def add_phrases(builder: GrammarBuilder, name: str, lines: Iterable[str], lists: Mapping[str, Expression]) -> None:
     """A named list may be defined after the sentences that use it, but before any list that does."""
     known, sentences = dict(lists), []
+    sizes = dict.fromkeys(lists, 1)
     for number, line in enumerate(lines, 1):
         text = without_remarks(line)
         if definition := _DEFINITION.match(text):
+            list_name, values = definition.groups()
             with naming(f"{name}, line {number}", ConfigError):
-                known[definition[1]] = _named_list(definition[1], definition[2], known)
+                known[list_name] = _named_list(list_name, values, known)
+                sizes[list_name] = _expanded_size(values, sizes)
         elif text.strip():
             sentences.append((number, text))
     for number, text in sentences:
         with naming(f"{name}, line {number}", ConfigError):
-            builder.add(_Line(f" {text} ", known, names_slots=True).expression())
+            expression = _Line(f" {text} ", known, names_slots=True).expression()
+            _expanded_size(text, sizes)
+            builder.add(expression)
+
+
+def _expanded_size(text: str, sizes: Mapping[str, int]) -> int:
+    """How many lists a line holds, with itself, once all are written out. Names can double that on every line."""
+    size = 1 + sum(sizes[name] for name in _REFERENCE.findall(text))
+    if size > _MOST_EXPANDED_LISTS:
+        raise ConfigError(f"through its names it holds more than {_MOST_EXPANDED_LISTS} lists; use fewer")
+    return size
 
 
 def _named_list(name: str, text: str, known: Mapping[str, Expression]) -> Expression:
@@ -61,7 +87,7 @@ def _named_list(name: str, text: str, known: Mapping[str, Expression]) -> Expres
         raise ConfigError(f"{{{name}}} is defined twice")
     if not text.strip():
         raise ConfigError(f"{{{name}}} is empty; write its values as this | that")
-    if len(known) >= _DEEPEST and re.search(r"\{\w+\}", text):
+    if len(known) >= _DEEPEST and _REFERENCE.search(text):
         raise ConfigError(f"only the first {_DEEPEST} lists may use others")
     values = [value.strip() for value in text.split("|")]
     if all(values) and not any(_SYNTAX.search(value) or _UNKNOWN.search(value) for value in values):
@@ -69,11 +95,11 @@ def _named_list(name: str, text: str, known: Mapping[str, Expression]) -> Expres
     return Shared(_Line(text, known, names_slots=False).expression())
 
 
-def numbers(first: int, last: int, step: int = 1) -> Values:
-    values = range(first, last + 1, step)
-    if not 0 < len(values) <= MOST_NUMBERS:
-        raise ConfigError(f"the range {first}..{last} has {len(values)} numbers; 1 to {MOST_NUMBERS} are supported")
-    return Values([str(value) for value in values])
+def numbers(first: int, last: int, step: int = 1) -> Numbers:
+    count = max(0, (last - first) // step + 1) if step > 0 else 0
+    if not 0 < count <= MOST_NUMBERS:
+        raise ConfigError(f"the range {first}..{last} has {count} numbers; 1 to {MOST_NUMBERS} are supported")
+    return Numbers(range(first, last + 1, step))
 
 
 class _Line:

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgestt.delegates.base import Program
 from edgestt.families.model import Decoder
-from edgestt.network.layers import ContextAttention, Dense, Positions
+from edgestt.network.layers import ContextAttention, Positions
 from edgestt.network.reference import HIDDEN
 from edgestt.network.state import Context, State
 from edgestt.system.memory import release_pages
@@ -30,9 +30,7 @@ class DecoderPrograms:
         self.program = program
         self.turn = threading.BoundedSemaphore(_MOST_PASSAGES)
         self._context_program = context_program
-        last = decoder.network.layers[-1]
-        assert isinstance(last, Dense)
-        self.embeddings = last.matrix
+        self.embeddings = decoder.embeddings
         self.most_tokens = len(decoder.network.each(Positions)[0].table) - ROWS
         self._tail = self._keys_values(decoder.tail)
         self.barred = np.full(self.tokens.count, HIDDEN, np.float32)

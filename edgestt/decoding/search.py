@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgestt import core
+from edgestt.decoding.hotwords import HotWordTable
 from edgestt.errors import ConfigError
-from edgestt.lm.automaton import Automaton
 from edgestt.lm.scorer import Scorer
 from edgestt.lm.walker import Walker
 from edgestt.text.alphabet import LONGEST_LABEL, Alphabet
@@ -50,7 +50,7 @@ class Bias(ctypes.Structure):
         alphabet: Alphabet,
         scorer: Scorer | None = None,
         phrases: Walker | None = None,
-        hot_words: Automaton | None = None,
+        hot_words: HotWordTable | None = None,
     ) -> None:
         texts = b"".join(bytes([len(label)]) + label.ljust(LONGEST_LABEL) for label in alphabet.labels)
         labels = ctypes.create_string_buffer(texts)

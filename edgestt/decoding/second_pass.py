@@ -39,7 +39,7 @@ class SecondPass:
         self._programs = programs
         self._settings = settings
         self._check = Check(settings)
-        self._hot = hot_spellings(settings.vocabulary.hot_words, programs.tokens)
+        self._hot = hot_spellings(settings.vocabulary, programs.tokens)
         self._words: list[Word] = []
         self._word_after_cut: Word | None = None
 

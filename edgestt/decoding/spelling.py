@@ -11,21 +11,26 @@ from edgestt.text.scripts import split_words
 CLOSING_MARKS = re.compile(r"[.,?!;:]*$")
 
 
+def _spaced(reading: str) -> str:
+    """With a space between its words, in any script."""
+    return reading if reading.isascii() else " ".join(split_words(reading))
+
+
 class Spellings:
     """Finds hot words among spoken words."""
 
     def __init__(self, hot_words: Sequence[HotWord]) -> None:
-        self._by_reading = {tuple(split_words(reading)): each for each in hot_words for reading in each.readings}
-        self._lengths = sorted({len(reading) for reading in self._by_reading}, reverse=True)
+        self._by_reading = {_spaced(reading): each for each in hot_words for reading in each.readings}
+        self._lengths = sorted({reading.count(" ") + 1 for reading in self._by_reading}, reverse=True)
 
     def find(self, spoken: Sequence[str]) -> list[tuple[int, int, HotWord]]:
         """Each one's first word and the one after its last. Of two that overlap, the earlier or longer counts."""
         found, start = [], 0
         while self._lengths and start < len(spoken):
-            runs = (tuple(spoken[start : start + length]) for length in self._lengths)
-            run = next((each for each in runs if each in self._by_reading), None)
+            runs = (spoken[start : start + length] for length in self._lengths)
+            run = next((each for each in runs if " ".join(each) in self._by_reading), None)
             if run:
-                found.append((start, start + len(run), self._by_reading[run]))
+                found.append((start, start + len(run), self._by_reading[" ".join(run)]))
             start += len(run) if run else 1
         return found
 

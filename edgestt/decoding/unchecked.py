@@ -48,11 +48,11 @@ def _loop_start(written: list[int]) -> int | None:
 def _tokens(reading: Reading, vocabulary: Vocabulary, seconds: float) -> tuple[list[int], list[float]]:
     """The text's tokens, and the natural log of the probability of each."""
     written, logs = list[int](), list[float]()
-    hot = hot_spellings(vocabulary.hot_words, reading.programs.tokens)
+    hot = hot_spellings(vocabulary, reading.programs.tokens)
     most = round(_SPARE_TOKENS + _TOKENS_PER_SECOND * seconds)
     for token, scores in itertools.islice(write(reading, "", hot), most):
         written.append(token)
-        logs.append(float(log_probabilities(scores).max()))
+        logs.append(float(log_probabilities(scores)[token]))
         if (length := _loop_start(written)) is not None:
             return written[:length], logs[:length]
     return written, logs

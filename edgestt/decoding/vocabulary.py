@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from edgestt.decoding.hotwords import HotWord, hot_word_automaton
+from edgestt.decoding.hotwords import HotWord, HotWordTable
 from edgestt.decoding.search import Bias
 from edgestt.decoding.spelling import Spellings
-from edgestt.lm.automaton import Automaton
 from edgestt.lm.grammar import Grammar
 from edgestt.lm.scorer import Scorer
+from edgestt.system.memory import return_freed_memory
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.normalise import is_well_formed
 from edgestt.text.spoken import Speller
 
 
@@ -26,18 +27,22 @@ class Vocabulary:
 
     def can_say(self, text: str) -> bool:
         readings = self.speller.readings(text)
-        return bool(readings[0]) and all(map(self.alphabet.can_spell_somehow, readings))
+        return is_well_formed(text) and bool(readings[0]) and self.alphabet.can_spell_somehow("".join(readings))
+
+    @cached_property
+    def hot_word_letters(self) -> int:
+        return sum(hot_word.letters for hot_word in self.hot_words)
 
     @cached_property
     def spellings(self) -> Spellings:
         return Spellings(self.hot_words)
 
     @cached_property
-    def boosts(self) -> Automaton | None:
-        byte_mode = bool(self.scorer and self.scorer.byte_mode)
-        return hot_word_automaton(self.hot_words, self.alphabet, byte_mode) if self.hot_words else None
-
-    @cached_property
     def bias(self) -> Bias:
         """For free speech, as the search in C reads it."""
-        return Bias(self.alphabet, scorer=self.scorer, hot_words=self.boosts)
+        if not self.hot_words:
+            return Bias(self.alphabet, scorer=self.scorer)
+        byte_mode = self.scorer and self.scorer.byte_mode
+        table = HotWordTable(self.hot_words, ends_in_space=self.alphabet.space >= 0 and not byte_mode)
+        return_freed_memory()
+        return Bias(self.alphabet, scorer=self.scorer, hot_words=table)

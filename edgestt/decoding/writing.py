@@ -39,6 +39,8 @@ def write(reading: Reading, heard: str, hot: HotSpellings, goes_on: bool = False
             written += unread
             for token in unread:
                 draft.follow(token)
-            yield from ((token, scores) for token in unread)
+            yield unread[0], scores
+            if len(unread) > 1:  # A hot word's later tokens have scores of their own.
+                yield from zip(unread[1:], reading.read(unread[:-1])[0], strict=True)
             if unread != guesses[right_guesses : right_guesses + 1]:
                 break

@@ -1,16 +1,21 @@
 """Sentences with choices in them, compiled into the nodes of core/grammar.h without listing them all."""
 
 import array
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from edgestt.errors import ConfigError
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.normalise import normalise
+from edgestt.text.normalise import check_well_formed, normalise, without_controls
 from edgestt.text.spoken import Speller
+from edgestt.text.thousands import Thousands
 
 MOST_NODES = 3_000_000
 _LETTER, _FORK, _MARK, _CALL, _RETURN, _WILDCARD, _END, _DEAD = range(8)
+_WORTH_SHARING = 16  # Numbers in one thousand.
+
+_Path = tuple[list[int], int]  # Labels, and the node that follows them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,13 @@ class Values:
 
 
 @dataclass(frozen=True, eq=False)
+class Numbers:
+    """A choice among whole numbers, which are written in digits."""
+
+    values: range
+
+
+@dataclass(frozen=True, eq=False)
 class Shared:
     """An expression that is compiled once, however often it is used."""
 
@@ -52,7 +64,7 @@ class Wildcard:
     """One word or more of free text."""
 
 
-Expression = str | Series | Choice | Values | Shared | Slot | Wildcard
+Expression = str | Series | Choice | Values | Numbers | Shared | Slot | Wildcard
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,13 @@ class Grammar:
     names: frozenset[str] = frozenset()
 
 
+def _shared_length(one: list[int], other: list[int]) -> int:
+    for length, (label, other_label) in enumerate(zip(one, other, strict=False)):
+        if label != other_label:
+            return length
+    return min(len(one), len(other))
+
+
 class GrammarBuilder:
     """Builds from the end backwards: each method takes the node that follows, and returns the first of its own."""
 
@@ -88,6 +107,10 @@ class GrammarBuilder:
         self._nodes = array.array("I")
         self._marks: dict[Mark, int] = {}
         self._entries: dict[Shared, int] = {}
+        self._unfilled_calls: list[tuple[int, Shared]] = []
+        self._ranges: dict[range, int] = {}
+        self._endings: dict[tuple[str, ...], int] = {}
+        self._thousands = Thousands(speller)
         self._sentences: list[int] = []
         self._has_wildcards = False
         self._dead = self._node(_DEAD)
@@ -96,6 +119,11 @@ class GrammarBuilder:
 
     def add(self, sentence: Expression) -> None:
         self._sentences.append(self._compile(sentence, self._end))
+        while self._unfilled_calls:  # Not by recursion, since lists may nest deeply through their names.
+            call, shared = self._unfilled_calls.pop()
+            if shared not in self._entries:
+                self._entries[shared] = self._compile(shared.body, self._return)
+            self._nodes[3 * call + 1] = self._entries[shared]
 
     def grammar(self, repeats: bool, names: Iterable[str] = ()) -> Grammar:
         if not self._sentences:
@@ -122,10 +150,12 @@ class GrammarBuilder:
                 return self._any_of([self._compile(option, following) for option in expression.options])
             case Values():
                 return self._values(expression.texts, following)
+            case Numbers():
+                return self._node(_CALL, self._numbers(expression.values), following)
             case Shared():
-                if expression not in self._entries:
-                    self._entries[expression] = self._compile(expression.body, self._return)
-                return self._node(_CALL, self._entries[expression], following)
+                call = self._node(_CALL, self._dead, following)
+                self._unfilled_calls.append((call, expression))
+                return call
             case Slot():
                 body = self._compile(expression.body, self._mark(Mark(SLOT_END), following))
                 return self._mark(Mark(SLOT_START, expression.name), body)
@@ -137,29 +167,66 @@ class GrammarBuilder:
     def _text(self, text: str, following: int) -> int:
         if not text:
             return following
+        check_well_formed(text)
         for readings in reversed(self._speller.parts(text)):
             following = self._any_of([self._letters(self._spell(each), following) for each in readings])
-        return self._mark(Mark(WRITTEN, text), following)
+        return self._written(text, following)
 
     def _values(self, texts: Sequence[str], following: int) -> int:
-        """As a tree of letters, so that a walker meets one node for all the values that begin alike."""
-        entries = []
-        for text in dict.fromkeys(texts):
-            end = self._mark(Mark(WRITTEN, text), following)
-            entries += [(self._spell(f" {reading} "), end) for reading in self._speller.readings(text) if reading]
-        return self._tree(entries, depth=0)
+        return self._trie([path for text in dict.fromkeys(texts) for path in self._paths(text, following)])
 
-    def _tree(self, entries: list[tuple[list[int], int]], depth: int) -> int:
-        if len(entries) == 1:
-            labels, end = entries[0]
-            return self._letters(labels[depth:], end)
-        ways = [end for labels, end in entries if len(labels) == depth]
-        branches: dict[int, list[tuple[list[int], int]]] = {}
-        for labels, end in entries:
-            if len(labels) > depth:
-                branches.setdefault(labels[depth], []).append((labels, end))
-        ways += [self._node(_LETTER, label, self._tree(branch, depth + 1)) for label, branch in branches.items()]
-        return self._any_of(ways)
+    def _paths(self, text: str, following: int) -> list[_Path]:
+        check_well_formed(text)
+        end = self._written(text, following)
+        return [(self._spell(f" {reading} "), end) for reading in self._speller.readings(text) if reading]
+
+    def _numbers(self, values: range) -> int:
+        """Where the language allows, every thousand calls the same trie for its last three digits."""
+        if values not in self._ranges:
+            paths = []
+            for thousands, group in itertools.groupby(map(str, values), key=lambda digits: digits[:-3]):
+                texts = list(group)
+                endings = tuple(text[-3:] for text in texts if text[-3:] != "000")
+                if len(texts) >= _WORTH_SHARING and (beginning := self._thousands.beginning(thousands)):
+                    call = self._node(_CALL, self._ending_trie(endings), self._return)
+                    paths.append((self._spell(f" {beginning}"), self._written(thousands, call)))
+                    texts = [text for text in texts if text[-3:] == "000"]
+                paths += [path for text in texts for path in self._paths(text, self._return)]
+            self._ranges[values] = self._trie(paths)
+        return self._ranges[values]
+
+    def _ending_trie(self, endings: tuple[str, ...]) -> int:
+        if endings not in self._endings:
+            paths = []
+            for digits in endings:
+                end = self._written(digits, self._return)
+                paths += [(self._spell(f"{reading} "), end) for reading in self._thousands.endings(digits)]
+            self._endings[endings] = self._trie(paths)
+        return self._endings[endings]
+
+    def _trie(self, paths: list[_Path]) -> int:
+        """A walker then meets one node for all the paths that begin alike.
+
+        The paths are taken in sorted order. `ways[n]` holds the ways on from the first n labels of the last one.
+        """
+        last: list[int] = []
+        ways: list[list[int]] = [[]]
+
+        def close_down_to(depth: int) -> None:
+            while len(ways) > depth + 1:
+                following = self._any_of(ways.pop())
+                ways[-1].append(self._node(_LETTER, last[len(ways) - 1], following))
+
+        for labels, end in sorted(paths):
+            close_down_to(_shared_length(last, labels))
+            ways += [[] for _ in range(len(labels) + 1 - len(ways))]
+            ways[-1].append(end)
+            last = labels
+        close_down_to(0)
+        return self._any_of(ways[0])
+
+    def _written(self, text: str, following: int) -> int:
+        return self._mark(Mark(WRITTEN, without_controls(text)), following)
 
     def _spell(self, piece: str) -> list[int]:
         """A stand-in letter on each side keeps the space or apostrophe there."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edgestt import core
+from edgestt.errors import ConfigError
 from edgestt.lm import grammar as marks
 from edgestt.lm.grammar import Grammar, Mark
 
@@ -47,7 +48,7 @@ class Walker:
         new = core.function("walker_new", c_void_p, c_void_p, c_void_p, c_uint32)
         self.address = new(ctypes.addressof(self._in_c), self._text.ctypes.data, len(self._text))
         if not self.address:
-            raise MemoryError
+            raise ConfigError("the phrases have too many ways to begin for the memory that there is; simplify them")
         weakref.finalize(self, core.function("walker_free", None, c_void_p), self.address).atexit = False
 
     @property

@@ -2,11 +2,12 @@
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from edgestt.decoding.hotwords import HotWords, checked_hot_words, parse_hot_words
+from edgestt.decoding.hotwords import MOST_LETTERS, HotWords, checked_hot_words, parse_hot_words
 from edgestt.decoding.phrases import PhraseLines, Phrases, phrase_grammar, phrase_lines
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError, check_types
@@ -56,7 +57,23 @@ class Vocabularies:
         self._scorer = None if path is None or path == NO_SCORER else open_scorer(Path(path), model.alphabet)
         self._plain = functools.cache(self._new_plain)
         self._grammar = functools.lru_cache(_KEPT)(self._new_grammar)
-        self.of = functools.lru_cache(_KEPT)(self._new)
+        self._recent: dict[tuple[Wishes, str | None], Vocabulary] = {}
+        self._lock = threading.Lock()
+
+    def of(self, wishes: Wishes, language: str | None) -> Vocabulary:
+        key = (wishes, language)
+        with self._lock:
+            vocabulary = self._recent.pop(key, None)
+        vocabulary = vocabulary or self._new(wishes, language)
+        with self._lock:
+            while self._recent and self._is_full(vocabulary):
+                del self._recent[next(iter(self._recent))]
+            self._recent[key] = vocabulary
+        return vocabulary
+
+    def _is_full(self, newcomer: Vocabulary) -> bool:
+        letters = sum(each.hot_word_letters for each in (newcomer, *self._recent.values()))
+        return len(self._recent) >= _KEPT or letters > MOST_LETTERS
 
     def _new_plain(self, language: str | None) -> Vocabulary:
         return Vocabulary(self._alphabet, Speller(language, self._alphabet), self._scorer)

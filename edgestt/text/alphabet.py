@@ -1,5 +1,6 @@
 """A model's labels. The CTC blank follows the last one."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,18 +51,22 @@ class Alphabet:
         texts = {label.decode(errors="ignore"): index for label, index in self._indices.items()}
         return {text: index for text, index in texts.items() if len(text) == 1}
 
+    @cached_property
+    def _plain_text(self) -> re.Pattern[str]:
+        return re.compile(f"[{re.escape(''.join(self._letters))}]*" if self._letters else "")
+
     def can_spell(self, text: str) -> bool:
-        return self._is_plain(text) or all(
+        return self.is_plain(text) or all(
             piece in self._indices for character in text for piece in self._pieces(character)
         )
 
     def can_spell_somehow(self, text: str) -> bool:
         """Whether `spell` takes the text's words."""
-        return self._is_plain(text) or all(self._form_of(character) for character in text.replace(" ", ""))
+        return self.is_plain(text) or all(self._form_of(character) for character in text.replace(" ", ""))
 
     def spell(self, text: str) -> list[int]:
         """The labels for a text. A letter that the alphabet lacks may lose its accent or change its case."""
-        if self._is_plain(text):
+        if self.is_plain(text):
             return [self._letters[character] for character in text]
         labels = []
         for character in text:
@@ -73,13 +78,14 @@ class Alphabet:
 
     def respelled(self, text: str) -> str:
         """The text as the model would write it."""
-        return text if self._is_plain(text) else self.text(self.spell(text))
+        return text if self.is_plain(text) else self.text(self.spell(text))
 
     def text(self, labels: list[int]) -> str:
         return b"".join(self.labels[label] for label in labels).decode(errors="ignore")
 
-    def _is_plain(self, text: str) -> bool:
-        return set(text) <= self._letters.keys()
+    def is_plain(self, text: str) -> bool:
+        """Whether each of its characters is a label."""
+        return bool(self._plain_text.fullmatch(text))
 
     def _form_of(self, character: str) -> str | None:
         forms = (character, character.upper(), without_accents(character))

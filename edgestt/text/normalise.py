@@ -3,8 +3,12 @@
 import re
 import unicodedata
 
+from edgestt.errors import ConfigError
+
 _APOSTROPHES = str.maketrans(dict.fromkeys("\u2018\u2019\u02bc\u0060\u00b4", "'"))
 _LOOSE_APOSTROPHE = re.compile(r"(?<![^\s'])'+|'+(?![^\s'])")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class _Spoken(dict[int, str]):
@@ -29,3 +33,18 @@ def normalise(text: str) -> str:
 
 def without_accents(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+
+
+def without_controls(text: str) -> str:
+    """Users' own spellings end up on terminals and in subtitles, where a control character would be obeyed."""
+    return _CONTROL.sub(" ", text)
+
+
+def is_well_formed(text: str) -> bool:
+    """False if it holds surrogates, which is how Python passes on bytes that are not UTF-8."""
+    return text.isascii() or not _SURROGATE.search(text)
+
+
+def check_well_formed(text: str) -> None:
+    if not is_well_formed(text):
+        raise ConfigError("it is not valid UTF-8; set the terminal's or the editor's encoding to that")

@@ -7,6 +7,8 @@ from typing import Any
 from edgestt.errors import ConfigError
 
 _LONGEST = 12  # Digits. Longer numbers, and those with a leading zero, are read digit by digit.
+_TYPICAL_NUMBER = 21
+_SOFT_HYPHEN = "\xad"
 
 
 @functools.cache
@@ -29,13 +31,24 @@ def has_rules(language: str) -> bool:
         return False
 
 
-@functools.lru_cache(maxsize=4096)
-def in_words(number: int, language: str, purpose: str = "CARDINAL") -> str:
-    """`purpose` may also be ORDINAL or YEAR."""
+@functools.cache
+def _rule_set(language: str, purpose: str) -> str:
+    """Unless it is told which to use, the library spells a number by every set of rules, and then chooses."""
     from unicode_rbnf import FormatPurpose
 
-    text: str = _rules(language).format_number(number, FormatPurpose[purpose]).text
-    return re.sub("[-,]", " ", text)
+    return str(_rules(language).format_number(_TYPICAL_NUMBER, FormatPurpose[purpose]).text_ruleset)
+
+
+@functools.lru_cache(maxsize=16_384)
+def in_words(number: int, language: str, purpose: str = "CARDINAL") -> str:
+    """`purpose` may also be ORDINAL or YEAR."""
+    from unicode_rbnf.engine import RbnfError
+
+    try:
+        text = "".join(_rules(language).iter_format_number(number, _rule_set(language, purpose)))
+    except RbnfError as error:
+        raise ConfigError(f"no rule says {number} in the language {language!r}; write it in words") from error
+    return re.sub("[-,]", " ", text.replace(_SOFT_HYPHEN, ""))
 
 
 def digit_by_digit(digits: str, language: str) -> str:

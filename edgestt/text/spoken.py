@@ -1,5 +1,6 @@
 """From written text to what may have been said: lower case, no punctuation, and numbers in words."""
 
+import functools
 import itertools
 import logging
 import re
@@ -7,15 +8,19 @@ from collections.abc import Iterator
 
 from edgestt.text import english
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.languages import language_of
 from edgestt.text.normalise import normalise
-from edgestt.text.numerals import has_rules, whole_number
+from edgestt.text.numerals import has_rules, in_words, whole_number
 
 _DIGITS = re.compile("[0-9]+")
-_GROUPED_DIGITS = re.compile("[1-9][0-9]{0,2}(?:[.\u00a0\u202f][0-9]{3})+(?![0-9])|[0-9]+")
+_GROUPED_DIGITS = re.compile(
+    r"(?P<minus>(?<![^\s(|\[])[-\u2212])?(?:[1-9][0-9]{0,2}(?:[.\u00a0\u202f][0-9]{3})+(?![0-9])|[0-9]+)"
+)
 _WRITTEN_WORD = re.compile(r"[$£€]\S+ (?:thousand|[mb]illion)\b\S*|[0-9]\S* [AaPp][Mm]\b\S*|\S+")
 _MOST_READINGS = 24
 
 _log = logging.getLogger(__name__)
+_normalised = functools.lru_cache(maxsize=1024)(normalise)
 
 
 def written_words(text: str) -> list[str]:
@@ -23,8 +28,11 @@ def written_words(text: str) -> list[str]:
     return _WRITTEN_WORD.findall(text)
 
 
-def _in_other_words(digits: str, language: str) -> str:
-    return whole_number(re.sub("[^0-9]", "", digits), language)
+def _in_other_words(figure: re.Match[str], language: str) -> str:
+    words = whole_number(re.sub("[^0-9]", "", figure[0]), language)
+    if figure["minus"]:
+        return in_words(-1, language).replace(in_words(1, language), words)
+    return words
 
 
 class Speller:
@@ -34,7 +42,8 @@ class Speller:
     """
 
     def __init__(self, language: str | None, alphabet: Alphabet | None = None) -> None:
-        self.language = language and re.split("[-_]", language.lower())[0]
+        self.language_tag = language
+        self.language = language and language_of(language)
         self._alphabet = alphabet
         self._has_warned = False
 
@@ -48,8 +57,9 @@ class Speller:
 
     def readings(self, text: str, loose: bool = False) -> list[str]:
         """Spoken forms of the whole text, the usual one first."""
-        choices = itertools.islice(itertools.product(*self.parts(text, loose)), _MOST_READINGS)
-        return list(dict.fromkeys(normalise("".join(choice)) for choice in choices))
+        parts = [[_normalised(each) for each in readings] for readings in self.parts(text, loose)]
+        choices = itertools.islice(itertools.product(*parts), _MOST_READINGS)
+        return list(dict.fromkeys(" ".join(filter(None, choice)) for choice in choices))
 
     def usual_reading(self, text: str) -> str:
         return normalise("".join(readings[0] for readings in self.parts(text)))
@@ -58,7 +68,7 @@ class Speller:
         if self.language and self.language != "en":
             for match in _GROUPED_DIGITS.finditer(text):
                 if has_rules(self.language):
-                    yield match, self._spellable([_in_other_words(match[0], self.language)]) or [match[0]]
+                    yield match, self._spellable([_in_other_words(match, self.language)]) or [match[0]]
             return
         position = 0
         for match in english.FIGURE.finditer(text):
@@ -81,7 +91,7 @@ class Speller:
     def _spellable(self, readings: list[str]) -> list[str]:
         if self._alphabet is None:
             return readings
-        return [each for each in readings if self._alphabet.can_spell_somehow(normalise(each))]
+        return [each for each in readings if self._alphabet.can_spell_somehow(_normalised(each))]
 
     def _warn(self, figure: str) -> None:
         if not self._has_warned:

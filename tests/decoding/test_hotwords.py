@@ -1,9 +1,18 @@
+import contextlib
+import math
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from edgestt import ConfigError, Recognizer
-from edgestt.decoding.hotwords import parse_hot_words
+from edgestt.decoding.hotwords import HotWordTable, checked_hot_words, parse_hot_words
+from edgestt.decoding.segments import Segmenter
+from edgestt.output.console import printable
+from edgestt.system import host
 from tests.support.command import edgestt
 from tests.support.data import CLIP, SPEECH, WORDS
+from tests.support.letters import ENGLISH, SPELLER, search_settings, spoken
 
 DASHWOOD = SPEECH / "dashwood.wav"
 
@@ -56,8 +65,46 @@ def test_a_file_of_hot_words(tmp_path):
 
 @pytest.mark.parametrize(
     ("hot_word", "cause"),
-    [("日本", "alphabet"), ("a:b", "number"), ("a:nan", "boost"), ("?", "no letters"), (3, "int")],
+    [
+        ("日本", "alphabet"),
+        ("a:b", "number"),
+        ("a:nan", "boost"),
+        ("?", "no letters"),
+        (3, "int"),
+        ("caf\udce9", "UTF-8"),
+    ],
 )
 def test_a_wrong_hot_word_is_an_error(recognizer, hot_word, cause):
     with pytest.raises(ConfigError, match=cause):
         recognizer.stream(hot_words=[hot_word])
+
+
+@given(st.text(st.characters() | st.sampled_from("19:. $\x1b"), max_size=30), st.integers(1, 60))
+def test_any_hot_word_is_refused_or_safe_to_print(text, repeats):
+    with contextlib.suppress(ConfigError):
+        hot_words = checked_hot_words(parse_hot_words([text * repeats]), SPELLER, ENGLISH)
+        assert printable(hot_words[0].written).encode() == hot_words[0].written.encode()
+        assert HotWordTable(hot_words, ends_in_space=True).count == len(set(hot_words[0].readings))
+
+
+@given(st.dictionaries(st.text("ab", min_size=1, max_size=4), st.integers(-9, 9), min_size=1), st.data())
+def test_a_text_gains_exactly_the_boosts_of_its_words(boosts, data):
+    words = data.draw(st.lists(st.sampled_from([*boosts, "a", "abab"]), min_size=1, max_size=3))
+
+    def score(hot_words):
+        segmenter = Segmenter(search_settings(hot_words=hot_words))
+        segmenter.push(spoken(" ".join(words), doubt=1e-12), math.inf)
+        return segmenter.end(math.inf)[0].alternatives[0].score
+
+    gain = score(checked_hot_words(boosts, SPELLER, ENGLISH)) - score(())
+    assert gain == pytest.approx(sum(boosts.get(word, 0) for word in words), abs=0.01)
+
+
+def test_names_with_many_readings_take_little_memory():
+    before = host.memory_megabytes("VmRSS")
+    boosts = {f"{number} St Mary Dr apartment 706": 8 for number in range(1100, 3100)}
+    vocabulary = search_settings(hot_words=checked_hot_words(boosts, SPELLER, ENGLISH)).vocabulary
+    said = "eleven seventy six saint mary drive apartment seven hundred and six"
+    ((_, _, found),) = vocabulary.spellings.find(said.split())
+    assert vocabulary.bias.hot_words and found.written == "1176 St Mary Dr apartment 706"
+    assert host.memory_megabytes("VmRSS") - before < 40

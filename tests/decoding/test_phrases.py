@@ -1,8 +1,9 @@
 import itertools
 import math
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgestt import ConfigError, Recognizer
@@ -11,6 +12,8 @@ from edgestt.decoding.proposals import PhraseSearch
 from edgestt.decoding.utterances import PhraseSegmenter
 from edgestt.lm.walker import parse
 from edgestt.system import host
+from edgestt.text.alphabet import Alphabet
+from edgestt.text.spoken import Speller
 from tests.support.data import CLIP, SPEECH, WORDS
 from tests.support.letters import ENGLISH, SPELLER, search_settings, spoken
 
@@ -160,3 +163,39 @@ def test_commands_that_are_apt_to_go_wrong(shared, recognizer, one_pass, clip, p
 def test_a_repeated_digit(shared, board):
     recognizer = Recognizer(board=board)
     assert recognizer.transcribe(shared / "home/faults/two-two-two.flac", live=True).text == "two two two"
+
+
+@given(st.sampled_from(["en", "de", "es", "fr", "zh"]), st.integers(-30_000, 2_000_000), st.integers(1, 9), st.data())
+@settings(max_examples=25)
+def test_a_range_holds_each_of_its_numbers_in_every_reading(language, first, step, data):
+    alphabet, values = Alphabet.of_bytes(), range(first, first + 2200, step)
+    speller = Speller(language, alphabet)
+    grammar = phrase_grammar("list", [f"({values[0]}..{values[-1]},{step})"], alphabet, speller)
+    for number in data.draw(st.lists(st.sampled_from(values), min_size=8, max_size=8)):
+        for reading in speller.readings(str(number)):
+            assert str(number) in [each.written for each in parsed(grammar, reading)]
+
+
+@given(st.integers(1, 3000), st.sampled_from(["a", "7", "é", "ab "]))
+@settings(max_examples=15)
+def test_long_values_that_begin_alike(length, letters):
+    beginning = letters * length
+    grammar = grammar_of([f"{{value}} = {beginning} x | {beginning} y", "{value}"])
+    said = ENGLISH.respelled(SPELLER.usual_reading(f"{beginning} y"))
+    assert parsed(grammar, said)[0].written.endswith(" y")
+
+
+@given(st.integers(1, 99), st.integers(0, 99), st.sampled_from(["{0}", "{0} {0}", "{0}|{0}", "[{0}] [{0}]"]))
+@settings(max_examples=25)
+def test_lists_that_nest_or_double_are_compiled_or_refused_by_their_line(count, depth, body):
+    lines = ["{l0} = a"]
+    lines += [f"{{l{n + 1}}} = {'(' * depth}{body.format(f'{{l{n}}}')}{')' * depth}" for n in range(count)]
+    try:
+        assert parsed(grammar_of([*lines, "fine", f"go {{l{count}}}"]), "fine")
+    except ConfigError as error:
+        assert body != "{0}" and re.search("line .*lists", str(error))
+
+
+def test_control_characters_are_not_passed_on():
+    lines = ["turn\x07 on \x1b{what}", "{what} = the\x9b light | x"]
+    assert matches(lines, "turn on the light") == [("turn on the light", {"what": "the light"})]
