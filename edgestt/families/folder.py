@@ -94,6 +94,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
 def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
     languages, layer = tuple(map(str, description["languages"])), int(description["timing"]["layer"])
     heads = tuple(map(int, description["timing"]["heads"]))
+    stated_language = description.get("language") if description.get("language") in languages else None
 
     def load_encoder() -> Network:
         with reading(folder):
@@ -111,7 +112,7 @@ def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
 
     return Model(
         name=str(description["name"]),
-        language=languages[0] if len(languages) == 1 else None,
+        language=languages[0] if len(languages) == 1 else stated_language,
         features=PassageSpec(),
         acoustic=None,
         alphabet=Alphabet.of_bytes(),
@@ -123,8 +124,10 @@ def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
     )
 
 
-def save_plain_description(folder: Path, name: str, languages: list[str], layer: int, heads: list[int]) -> None:
-    fields = {"version": VERSION, "name": name, "languages": languages, "acoustic": None}
+def save_plain_description(
+    folder: Path, name: str, languages: list[str], language: str | None, layer: int, heads: list[int]
+) -> None:
+    fields = {"version": VERSION, "name": name, "languages": languages, "language": language, "acoustic": None}
     parts.write_json(folder / DESCRIPTION, fields | {"timing": {"layer": layer, "heads": heads}})
 
 

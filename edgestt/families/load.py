@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 
 from edgestt.errors import ModelError
-from edgestt.families import catalogue, plain_whisper
-from edgestt.families.folder import DESCRIPTION, WEIGHTS, load_folder
+from edgestt.families import catalogue
+from edgestt.families.folder import DESCRIPTION, WEIGHTS, load_folder, reading
 from edgestt.families.model import Model
+from edgestt.families.plain_whisper import load_whisper_folder
+from edgestt.families.whisper_folder import WhisperFolder, other_whisper_format
 
 
 def load_model(choice: str | os.PathLike[str]) -> Model:
@@ -19,10 +21,16 @@ def load_model(choice: str | os.PathLike[str]) -> Model:
         raise ModelError(f"{path}: no such model; give a file, a folder or one of {', '.join(entries)}")
     if os.path.exists(path / DESCRIPTION) or os.path.exists(path / WEIGHTS):
         return load_folder(path)
-    if path.name == plain_whisper.WEIGHTS or os.path.exists(path / plain_whisper.WEIGHTS):
-        return plain_whisper.load_whisper_folder(path if path.is_dir() else path.parent)
-    if os.path.exists(path / "config.json") and not list(path.glob("*.tflite")):
-        raise ModelError(f"{path}: a Whisper must be saved by transformers, as one {plain_whisper.WEIGHTS}")
+    whisper = WhisperFolder(path.parent if path.name.startswith("model") and ".safetensors" in path.name else path)
+    if whisper.has_weights:
+        return load_whisper_folder(whisper)
+    if not list(path.glob("*.tflite")):
+        with reading(path.parent):
+            other_format = other_whisper_format(path)
+        if other_format:
+            raise ModelError(f"{path}: {other_format}")
+        if os.path.exists(path / "config.json"):
+            raise ModelError(f"{path}: it has no weights; a Whisper must be saved by transformers, as safetensors")
     from edgestt.families.coqui_files import load_coqui_file, load_coqui_folder
 
     return load_coqui_folder(path) if path.is_dir() else load_coqui_file(path)

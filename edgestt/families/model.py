@@ -8,6 +8,7 @@ import numpy as np
 
 from edgestt.features.mfcc import MfccSpec
 from edgestt.features.steps import PassageSpec, StepSpec
+from edgestt.network.layers import Matrix
 from edgestt.network.network import Network, StockGraph
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.tokens import Tokens
@@ -17,13 +18,14 @@ from edgestt.text.tokens import Tokens
 class Decoder:
     """What writes text from an encoder's frames.
 
-    `network` reads tokens, each as its row of the last layer's matrix, and scores the next one. `context` turns a
+    `network` reads tokens, each as its row of `embeddings`, and scores the next one. `context` turns a
     frame into the keys and values of each of its context attentions in turn. `tail` holds the frames of silence with
     which Whisper fills up 30 s: only the middle one of every `tail_step`.
     """
 
     network: Network
     context: Network
+    embeddings: Matrix
     tail: np.ndarray
     tail_step: int
     tokens: Tokens

@@ -10,7 +10,7 @@ import numpy as np
 from edgestt.errors import ModelError
 from edgestt.families.model import Decoder
 from edgestt.network.description import describe, from_description
-from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Positions, Regroup
+from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Matrix, Positions, Regroup
 from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.system.files import write_whole
@@ -47,9 +47,14 @@ def load_decoder(folder: Path) -> Decoder:
         no_speech=arrays["no_speech"].item(),
         languages=dict(zip(arrays["language_codes"].tolist(), arrays["languages"].tolist(), strict=True)),
     )
+    if "embeddings" in arrays:
+        embeddings = Matrix(arrays["embeddings"], arrays["embedding_scales"])
+    else:
+        embeddings = network.each(Dense)[-1].matrix
     decoder = Decoder(
         network=network,
         context=load_network(folder, "context"),
+        embeddings=embeddings,
         tail=arrays["tail"],
         tail_step=arrays["tail_step"].item(),
         tokens=tokens,
@@ -64,6 +69,8 @@ def _fits_together(decoder: Decoder) -> bool:
     return (
         isinstance(last, Dense)
         and last.matrix.weights.shape == (decoder.tokens.count, network.inputs)
+        and decoder.embeddings.weights.shape == last.matrix.weights.shape
+        and decoder.embeddings.scales.shape == last.matrix.scales.shape
         and len(network.each(Positions)) == 1
         and not any(isinstance(layer, Lstm | Regroup) for layer in network.layers)
         and all(layer.causal for layer in network.each(Attention))
@@ -100,6 +107,8 @@ def save_decoder(folder: Path, decoder: Decoder) -> None:
         "language_codes": np.array(list(tokens.languages), "U3"),
         "languages": np.array(list(tokens.languages.values()), np.int32),
     }
+    if decoder.embeddings is not decoder.network.each(Dense)[-1].matrix:
+        arrays |= {"embeddings": decoder.embeddings.weights, "embedding_scales": decoder.embeddings.scales}
     write_archive(folder / "writing.npz", arrays)
     save_network(folder, "context", decoder.context)
     save_network(folder, "decoder", decoder.network)

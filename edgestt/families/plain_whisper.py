@@ -2,23 +2,21 @@
 
 import collections
 import hashlib
-import json
 import logging
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from edgestt.errors import ModelError
 from edgestt.families import parts
 from edgestt.families.folder import DESCRIPTION, load_folder, reading, save_plain_description
 from edgestt.families.model import Model
-from edgestt.families.safetensors import Tensors
+from edgestt.families.whisper_folder import WhisperFolder
 from edgestt.families.whisper_tokens import LANGUAGES
 from edgestt.network.layers import ContextAttention
 from edgestt.system.files import cache_folder, locked_cache_folder
 from edgestt.system.memory import require_memory, return_freed_memory
 
-WEIGHTS = "model.safetensors"
 _CONVERSION = 1  # Raise it when a change to families/whisper.py gives other weights.
 _BASE_MEMORY_MB = 150
 
@@ -61,7 +59,7 @@ class WhisperDownload:
                 _log.info("First use: fetching %s (%d MB) into %s", self.repository, self.megabytes, place)
                 for name, checksum in self.files.items():
                     download(hub_url(self.repository, self.revision, name), place / name, checksum)
-                _convert(place, place, self.name, self.alignment_heads)
+                _convert(WhisperFolder(place), place, self.name, self.alignment_heads)
                 for name in self.files:
                     (place / name).unlink()
         return place
@@ -71,56 +69,50 @@ class WhisperDownload:
         return f"models/{self.name}-{self.revision[:8]}-{_CONVERSION}"
 
 
-def load_whisper_folder(folder: Path) -> Model:
-    """As `save_pretrained` in transformers writes it, with the tokenizer's files."""
-    with reading(folder):
-        status = (folder / WEIGHTS).stat()
-        version = os.fsencode(f"{folder.resolve()} {status.st_size} {status.st_mtime_ns} {_CONVERSION}")
-        cache_name = f"models/converted-{hashlib.sha256(version).hexdigest()[:12]}"
+def load_whisper_folder(source: WhisperFolder) -> Model:
+    """It is converted again whenever one of its files has changed, and then takes the last conversion's place."""
+    with reading(source.path):
+        prefix = f"converted-{_digest(str(source.path.resolve()))}"
+        versions = [f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in source.files()]
+        cache_name = f"models/{prefix}-{_digest(f'{versions} {_CONVERSION}')}"
         if _is_whole(place := cache_folder() / cache_name):
             return load_folder(place)
         with locked_cache_folder(cache_name) as place:
             if not _is_whole(place):
-                _log.info("First use: converting %s into %s", folder, place)
-                settings = folder / "generation_config.json"
-                heads = json.loads(settings.read_bytes()).get("alignment_heads") if settings.exists() else None
-                _convert(folder, place, folder.resolve().name, heads)
+                _convert(source, place, source.path.resolve().name, source.alignment_heads())
+            for outdated in set(place.parent.glob(f"{prefix}-*")) - {place}:
+                shutil.rmtree(outdated, ignore_errors=True)
     return load_folder(place)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
 def _is_whole(place: Path) -> bool:
     return (place / DESCRIPTION).exists() and parts.is_whole(place, "encoder") and parts.is_whole(place, "decoder")
 
 
-def _vocabulary(folder: Path) -> dict[str, int]:
-    if (folder / "vocab.json").exists():
-        return dict(json.loads((folder / "vocab.json").read_bytes()))
-    if (folder / "tokenizer.json").exists():
-        return dict(json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"])
-    raise ModelError("it has neither vocab.json nor tokenizer.json; copy one from the Whisper that it was made from")
-
-
-def _convert(source: Path, place: Path, name: str, alignment_heads: list[list[int]] | None) -> None:
+def _convert(source: WhisperFolder, place: Path, name: str, alignment_heads: list[list[int]]) -> None:
     from edgestt.families import whisper
 
-    tensors = Tensors.of_file(source / WEIGHTS)
-    if "model.encoder.conv1.weight" not in tensors:
-        raise ModelError(f"its {WEIGHTS} is not a whole Whisper in the layout of transformers")
+    tensors, vocabulary = source.tensors(), source.vocabulary()
     require_memory(_BASE_MEMORY_MB + tensors.count / 1e6, name, "choose a smaller size")
-    vocabulary = _vocabulary(source)
+    _log.info("First use: converting %s into %s", name, place)
     parts.save_network(place, "encoder", whisper.encoder_network(tensors))
     return_freed_memory()
     decoder = whisper.decoder_of(tensors, vocabulary, parts.load_network(place, "encoder"))
     parts.save_decoder(place, decoder)
     layer, heads = _timing_heads(alignment_heads, decoder.network.each(ContextAttention))
-    save_plain_description(place, name, list(decoder.tokens.languages) or ["en"], layer, heads)
+    save_plain_description(place, name, list(decoder.tokens.languages) or ["en"], source.language(), layer, heads)
     del decoder
     return_freed_memory()
 
 
-def _timing_heads(alignment_heads: list[list[int]] | None, attentions: list[ContextAttention]) -> tuple[int, list[int]]:
+def _timing_heads(alignment_heads: list[list[int]], attentions: list[ContextAttention]) -> tuple[int, list[int]]:
     """The one layer with most of the heads that follow the speech. If none are known, all of a late layer."""
-    if not alignment_heads:
+    existing = [[layer, head] for layer, attention in enumerate(attentions) for head in range(attention.heads)]
+    if not alignment_heads or any(pair not in existing for pair in alignment_heads):  # As after distilling.
         layer = 3 * len(attentions) // 4
         return layer, list(range(attentions[layer].heads))
     ((layer, _),) = collections.Counter(layer for layer, _ in alignment_heads).most_common(1)

@@ -12,6 +12,7 @@ from edgestt.errors import ModelError
 from edgestt.families import folder, parts
 from edgestt.families.model import Model
 from edgestt.families.safetensors import Tensors
+from edgestt.families.whisper_tokens import Vocabulary
 from edgestt.system.files import cache_folder, data_folder, locked_cache_folder, replacing
 from edgestt.system.memory import return_freed_memory
 
@@ -79,12 +80,14 @@ class ShippedModel:
             start, stop = self.whisper["pieces"][part]["bytes"]
             source = f"the {part} of {self.whisper['repository']} ({(stop - start) / 1e6:.0f} MB)"
             _log.info("%s: fetching %s into %s", why, source, place)
-            tensors = Tensors(self._fetch("index", part, place).read_bytes(), self._fetch(part, part, place), start)
+            tensors = Tensors.of_span(
+                self._fetch("index", part, place).read_bytes(), self._fetch(part, part, place), start
+            )
             if encoder is None:
                 parts.save_network(place, part, whisper.encoder_network(tensors))
             else:
                 vocabulary = json.loads(self._fetch("vocabulary", part, place).read_bytes())
-                parts.save_decoder(place, whisper.decoder_of(tensors, vocabulary, encoder))
+                parts.save_decoder(place, whisper.decoder_of(tensors, Vocabulary(vocabulary), encoder))
             return_freed_memory()
             for piece in ("index", "vocabulary", part):
                 (place / f"whisper.{piece}").unlink(missing_ok=True)

@@ -1,15 +1,14 @@
 """Turn Whisper's float weights into int8 networks, one tensor at a time."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from edgestt.errors import ModelError
 from edgestt.families.model import Decoder
 from edgestt.families.safetensors import Tensors
-from edgestt.families.whisper_tokens import whisper_tokens
+from edgestt.families.whisper_tokens import Vocabulary, whisper_tokens
 from edgestt.features import logmel
 from edgestt.network.layers import Attention, ContextAttention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
 from edgestt.network.network import Network
@@ -19,6 +18,8 @@ from edgestt.system.memory import release_pages, return_freed_memory
 _HEAD_WIDTH = 64  # In every size of Whisper.
 _TAIL_STEP = 16
 _ROWS_AT_ONCE = 2048
+_EMBEDDINGS = "model.decoder.embed_tokens.weight"
+_OUTPUT = "proj_out.weight"
 
 
 def _dense(tensors: Tensors, name: str, shift: np.ndarray | None = None, gain: float = 1.0) -> Dense:
@@ -76,8 +77,6 @@ def _blocks(tensors: Tensors, half: str) -> Iterator[str]:
 
 def encoder_network(tensors: Tensors) -> Network:
     """It reads the patches of features/logmel.py, so each convolution is a dense layer."""
-    if (bands := tensors.shape("model.encoder.conv1.weight")[1]) != logmel.BANDS:
-        raise ModelError(f"it reads {bands} bands, as large-v3 does; only the sizes with {logmel.BANDS} are supported")
     layers: list[Layer] = []
     for name in ("conv1", "conv2"):
         convolution = replace(_dense(tensors, f"model.encoder.{name}"), gelu=True)
@@ -97,13 +96,22 @@ def _side_by_side(parts: list[Dense]) -> Dense:
     return Dense(matrix, np.concatenate([part.bias for part in parts]))
 
 
-def _token_scores(tensors: Tensors, count: int, shift: np.ndarray) -> Dense:
-    """The last layer, which is also the table of embeddings. It is too large to hold in floats."""
+def _token_layer(tensors: Tensors, name: str, token_rows: list[range], shift: np.ndarray) -> Dense:
+    """A matrix with a row for each token. It is too large to hold in floats."""
     parts = []
-    for first in range(0, count, _ROWS_AT_ONCE):
-        rows = tensors.read("model.decoder.embed_tokens.weight", first, min(_ROWS_AT_ONCE, count - first))
-        parts.append(Dense(Matrix.quantise(rows), bias=rows @ shift))
+    for run in token_rows:
+        for first in run[::_ROWS_AT_ONCE]:
+            rows = tensors.read(name, first, min(_ROWS_AT_ONCE, run.stop - first))
+            parts.append(Dense(Matrix.quantise(rows), bias=rows @ shift))
     return _side_by_side(parts)
+
+
+def _is_tied(tensors: Tensors) -> bool:
+    """Whether the output matrix is the table of embeddings. Some files hold a tied one twice."""
+    if _OUTPUT not in tensors:
+        return True
+    output, embeddings = (tensors.read(name, most_rows=_ROWS_AT_ONCE) for name in (_OUTPUT, _EMBEDDINGS))
+    return np.array_equal(output, embeddings)
 
 
 def _tail(encoder: Network) -> np.ndarray:
@@ -118,8 +126,8 @@ def _tail(encoder: Network) -> np.ndarray:
     return np.array(frames[_TAIL_STEP // 2 :: _TAIL_STEP], np.float32)
 
 
-def decoder_of(tensors: Tensors, vocabulary: Mapping[str, int], encoder: Network) -> Decoder:
-    tokens = whisper_tokens(vocabulary, count=tensors.shape("model.decoder.embed_tokens.weight")[0])
+def decoder_of(tensors: Tensors, vocabulary: Vocabulary, encoder: Network) -> Decoder:
+    tokens, token_rows = whisper_tokens(vocabulary, count=tensors.shape(_EMBEDDINGS)[0])
     tail = _tail(encoder)
     release_pages(encoder.source)
     return_freed_memory()
@@ -131,10 +139,13 @@ def decoder_of(tensors: Tensors, vocabulary: Mapping[str, int], encoder: Network
         layers.append(_feed_forward_block(tensors, block))
         keys_values += [_dense(tensors, f"{block}.encoder_attn.{part}_proj") for part in "kv"]
     norm = _norm(tensors, "model.decoder.layer_norm")
-    layers += [_without_shift(norm), _token_scores(tensors, tokens.count, norm.shift)]
+    embeddings = _token_layer(tensors, _EMBEDDINGS, token_rows, norm.shift)
+    output = embeddings if _is_tied(tensors) else _token_layer(tensors, _OUTPUT, token_rows, norm.shift)
+    layers += [_without_shift(norm), output]
     return Decoder(
         network=Network(len(norm.gain), tuple(layers), source=tensors.path),
         context=Network(encoder.outputs, (_side_by_side(keys_values),), source=tensors.path),
+        embeddings=embeddings.matrix,
         tail=tail,
         tail_step=_TAIL_STEP,
         tokens=tokens,

@@ -1,15 +1,12 @@
 """Whisper with no LSTM, at its smallest size."""
 
-import shutil
-
 import numpy as np
 import pytest
 
-from edgestt import ConfigError, ModelError, Recognizer
+from edgestt import ConfigError, Recognizer
 from edgestt.decoding.unchecked import _loop_start
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
-from edgestt.families import catalogue
 from edgestt.results import joined
 from edgestt.system import memory
 from edgestt.text.scripts import split_words
@@ -73,6 +70,13 @@ def test_hot_words_and_phrases_need_no_letters(tiny):
     assert tiny.transcribe(CLIP, phrases=phrases).text == ""
 
 
+def test_it_loads_where_native_is_ruled_out(tiny_folder, tmp_path):
+    delegates = '[{name = "tflite"}, {name = "native", use = "ruled-out"}]'
+    (tmp_path / "board.toml").write_text(f"version = 2\ndelegates = {delegates}")
+    result = Recognizer(tiny_folder, board=tmp_path / "board.toml").transcribe(CLIP)
+    assert cer(WORDS, result.text) < 0.1 and set(result.placement.values()) == {"tflite"}
+
+
 def test_a_script_without_spaces():
     words = split_words("\u6211\u7528Python\u5199\u3002\u597d ok")
     assert len(words) == 6 and joined(words[:5]) == "\u6211\u7528Python\u5199\u3002\u597d"
@@ -87,21 +91,6 @@ def test_chinese_characters_are_words_and_survive_their_tokens(tiny):
 def test_a_language_that_the_model_lacks(recognizer, language, way_out):
     with pytest.raises(ConfigError, match=way_out):
         recognizer.stream(language=language)
-
-
-def test_a_users_own_folder_in_half_precision(tmp_path):
-    transformers = pytest.importorskip("transformers", reason="the `train` extra is not installed")
-    entry = catalogue.entries()["whisper-tiny"]
-    for kind in (transformers.WhisperForConditionalGeneration, transformers.AutoTokenizer):
-        loaded = kind.from_pretrained(entry.repository, revision=entry.revision)
-        (loaded.half() if hasattr(loaded, "half") else loaded).save_pretrained(tmp_path / "mine")
-    result = Recognizer(tmp_path / "mine").transcribe(CLIP)
-    assert result.model == "mine" and cer(WORDS, result.text) < 0.1
-    shutil.copytree(tmp_path / "mine", tmp_path / "cut")
-    with (tmp_path / "cut/model.safetensors").open("r+b") as file:
-        file.truncate(1 << 20)
-    with pytest.raises(ModelError, match="cut short"):
-        Recognizer(tmp_path / "cut")
 
 
 def test_a_model_that_is_too_large_is_not_even_fetched(monkeypatch):

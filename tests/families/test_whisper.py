@@ -8,6 +8,7 @@ from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import catalogue, whisper
 from edgestt.families.safetensors import Tensors
+from edgestt.families.whisper_tokens import Vocabulary
 from edgestt.features import logmel
 from tests.support.data import RATE, WRITTEN, samples
 
@@ -32,10 +33,7 @@ def oracle(transformers):
 def tensors(oracle, tmp_path_factory):
     folder = tmp_path_factory.mktemp("whisper")
     oracle.save_pretrained(folder)
-    with (folder / "model.safetensors").open("rb") as file:
-        length = file.read(8)
-        index = length + file.read(int.from_bytes(length, "little"))
-    return Tensors(index, folder / "model.safetensors", first_byte=0)
+    return Tensors.of_files([folder / "model.safetensors"])
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +64,7 @@ def test_the_encoder(oracle, tensors, their_spectra):
 def test_the_decoder_and_its_tokens(transformers, oracle, tensors, their_spectra):
     text = " He might've paid Mr. Zorblat $1.50 at the café."
     tokenizer = transformers.AutoTokenizer.from_pretrained(SOURCE["repository"])
-    decoder = whisper.decoder_of(tensors, tokenizer.get_vocab(), whisper.encoder_network(tensors))
+    decoder = whisper.decoder_of(tensors, Vocabulary(tokenizer.get_vocab()), whisper.encoder_network(tensors))
     tokens = decoder.tokens
     assert [*tokens.start, *tokens.encode(text), tokens.end] == tokenizer.encode(text)
     programs = [start_program("tflite", each, DelegateOptions()) for each in (decoder.network, decoder.context)]
