@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import functools
-import importlib.util
 import os
 import threading
 from pathlib import Path
@@ -18,10 +17,13 @@ from edgestt.home.names import Home, read_home
 from edgestt.lm.grammar import Grammar
 from edgestt.output.console import say
 from edgestt.output.style import SPOKEN, WRITTEN
+from edgestt.pipeline.languages import known_languages
 from edgestt.pipeline.vocabularies import GrammarSource
+from edgestt.system.extras import require_extra
 from edgestt.system.textfile import read_text
 
 if TYPE_CHECKING:
+    from edgestt.home.follower import Follower
     from edgestt.live.service import Service
 
 TOKEN_VARIABLE = "EDGESTT_HOME_TOKEN"
@@ -38,11 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--idle-seconds", type=ranged(0.1, 86400), default=60.0, metavar="S", help="drop a silent client (default: 60)")
     add_style_option(parser, usual="spoken, and with --home written")
     add_recognizer_options(parser)
-
-
-def _require(purpose: str, extra: str, *modules: str) -> None:
-    if missing := [name for name in modules if not importlib.util.find_spec(name)]:
-        raise ConfigError(f"{purpose} needs the {missing[0]} package, which comes with edgestt[{extra}]")
 
 
 def _token(path: Path | None) -> str:
@@ -62,9 +59,12 @@ class _Sources:
         self._home: Home | None = None
         self._phrases: PhraseLines | None = None
         self._lock = threading.Lock()
+        self.follower: Follower | None = None
 
     def load(self) -> None:
         """If a file is wrong, nothing changes."""
+        if self.follower:
+            self.follower.retry_now()
         args, hot_words = self._args, hot_words_from(self._args)
         phrases = phrase_lines(args.phrases) if args.phrases else None
         with self._lock:
@@ -77,11 +77,15 @@ class _Sources:
 
     def _build(self, home: Home | None, phrases: PhraseLines | None, hot_words: dict[str, float]) -> None:
         source: GrammarSource | None = None
-        if home:
+        if self._args.home:
             from edgestt.home.sentences import home_grammar
 
-            source = functools.partial(home_grammar, home, phrases=phrases)
-        elif phrases and not self._args.home:
+            if home:
+                source = functools.partial(home_grammar, home, phrases=phrases)
+            elif phrases:  # A mistake in them is reported now, and not when Home Assistant comes back.
+                empty = Home(entities={}, areas=[], floors=[], sentences=[])
+                self._service.recognizer.stream(phrases=functools.partial(home_grammar, empty, phrases=phrases))
+        elif phrases:
             source = functools.partial(_listed, phrases)
         self._service.recognizer.stream(
             hot_words=hot_words, phrases=source
@@ -100,7 +104,7 @@ def _service(args: argparse.Namespace) -> "Service":
     from edgestt.live.service import Service
 
     own = argparse.Namespace(**vars(args))
-    if load_model(args.model).language:  # Then the flag only says what clients are told.
+    if len(known_languages(load_model(args.model))) == 1:  # Then the flag only says what clients are told.
         own.language = None
     if args.home:  # Its phrases may use the home's names, so they are compiled with those.
         own.phrases, own.fall_back = None, False
@@ -115,11 +119,11 @@ def _service(args: argparse.Namespace) -> "Service":
 
 
 def run(args: argparse.Namespace) -> int:
-    _require("the server", "serve", "wyoming")
+    require_extra("serve", "the server", ["wyoming"])
     if args.home:
-        _require("--home", "home", "hassil", "home_assistant_intents", "websockets")
+        require_extra("home", "--home", ["hassil", "home_assistant_intents", "websockets"])
     if args.zeroconf:
-        _require("--zeroconf", "home", "zeroconf")
+        require_extra("home", "--zeroconf", ["zeroconf"])
     from edgestt.live.server import Limits, Server, parse_uri
 
     try:
@@ -135,7 +139,8 @@ def run(args: argparse.Namespace) -> int:
     if sources.is_home_remote:
         from edgestt.home.follower import Follower
 
-        Follower(args.home, _token(args.home_token_file), sources.take_home).start()
+        sources.follower = Follower(args.home, functools.partial(_token, args.home_token_file), sources.take_home)
+        sources.follower.start()
     limits = Limits(clients=args.max_clients, idle_seconds=args.idle_seconds)
     asyncio.run(Server(service, limits, reload=sources.load, announces=args.zeroconf).run(address))
     return 0

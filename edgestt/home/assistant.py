@@ -12,6 +12,7 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from edgestt.errors import ConfigError, EdgeSTTError
+from edgestt.home.entities import entity_names
 from edgestt.home.names import Home
 
 _ANSWER_SECONDS = 20
@@ -26,6 +27,10 @@ class AwayError(EdgeSTTError):
     """Home Assistant cannot be reached just now."""
 
 
+class RefusedError(ConfigError):
+    """Home Assistant does not accept the token."""
+
+
 def socket_address(url: str) -> str:
     try:
         parts = urllib.parse.urlsplit(url)
@@ -33,7 +38,7 @@ def socket_address(url: str) -> str:
     except ValueError:
         is_plain = False
     if not is_plain or parts.scheme not in _SCHEMES:
-        raise ConfigError("--home takes a file, or an address such as http://homeassistant.local:8123 with no password")
+        raise ConfigError("--home takes a file, or an address such as http://homeassistant.local with no password")
     path = parts.path.rstrip("/")
     return f"{_SCHEMES[parts.scheme]}://{parts.netloc}{path if path.endswith('websocket') else path + '/api/websocket'}"
 
@@ -46,7 +51,7 @@ def session(address: str, token: str) -> Iterator["Session"]:
             yield Session(connection, token)
     except (OSError, WebSocketException) as error:
         raise AwayError(f"cannot reach Home Assistant at {address}: {error or 'it does not answer'}") from error
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise AwayError(f"{address} does not answer as Home Assistant does ({type(error).__name__})") from error
 
 
@@ -59,24 +64,28 @@ class Session:
             raise ValueError
         connection.send(json.dumps({"type": "auth", "access_token": token}))
         if self._receive()["type"] != "auth_ok":
-            raise ConfigError("Home Assistant refuses the token; make a long-lived one on your profile's Security page")
+            raise RefusedError(
+                "Home Assistant refuses the token; make a long-lived one on your profile's Security page"
+            )
         for change in _CHANGES:
             self._ask("subscribe_events", event_type=change)
 
     def home(self) -> Home:
         self._has_changed = False
-        if self._ask("get_config").get("state", "RUNNING") != "RUNNING":  # Entities are still coming, or going.
+        config = self._ask("get_config")
+        if config.get("state", "RUNNING") != "RUNNING":  # Entities are still coming, or going.
             raise AwayError("Home Assistant is starting or stopping")
+        version = tuple(map(int, config["version"].split(".")[:2]))
+        devices = {device["id"]: device for device in self._ask("config/device_registry/list")}
         settings = self._ask("homeassistant/expose_entity/list")["exposed_entities"]
         exposed = [entity for entity, assistants in settings.items() if assistants.get("conversation")]
         entries = self._ask("config/entity_registry/get_entries", entity_ids=exposed)
         states = {state["entity_id"]: state for state in self._ask("get_states")}
         entities: dict[str, list[str]] = {}
         for entity in sorted(states.keys() & exposed):
-            domain, _, plain_name = entity.partition(".")
-            name = states[entity]["attributes"].get("friendly_name") or plain_name.replace("_", " ")
-            for each in _with_aliases({"name": name, "aliases": (entries.get(entity) or {}).get("aliases")}):
-                entities[each] = sorted({*entities.get(each, []), domain})
+            domain = entity.partition(".")[0]
+            for name in entity_names(states[entity], entries.get(entity), devices, version):
+                entities[name] = sorted({*entities.get(name, []), domain})
         triggers = self._ask("conversation/sentences/list", is_optional=True) or {}
         return Home(
             entities=entities,
@@ -101,7 +110,7 @@ class Session:
         if answer["success"] or is_optional:
             return answer.get("result")
         if answer["error"]["code"] == "unauthorized":
-            raise ConfigError("Home Assistant lists its exposed entities only for an administrator's token")
+            raise RefusedError("Home Assistant lists its exposed entities only for an administrator's token")
         raise AwayError(f"Home Assistant cannot answer {command} yet: {answer['error']['message']}")
 
 

@@ -7,8 +7,6 @@ from typing import Any
 
 import hassil.expression as template
 from hassil import parse_sentence
-from hassil.errors import HassilError
-from hassil.parser import ParseError
 from home_assistant_intents import get_intents, get_languages
 
 from edgestt.decoding.phrases import add_phrases, numbers
@@ -16,8 +14,11 @@ from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError
 from edgestt.home.names import Home
 from edgestt.lm.grammar import Choice, Expression, Grammar, GrammarBuilder, Series, Shared, Slot, Values, Wildcard
+from edgestt.text.languages import closest_tag
+from edgestt.text.normalise import check_well_formed, normalise
 
 _MOST_PERMUTED = 5
+_MOST_BRACKETS = 100
 _FRACTIONS = {"halves": ["5"], "tenths": list("123456789")}
 
 _log = logging.getLogger(__name__)
@@ -27,9 +28,9 @@ Domains = frozenset[str] | None
 
 def home_grammar(home: Home, vocabulary: Vocabulary, phrases: tuple[str, Sequence[str]] | None) -> Grammar | None:
     """`phrases` is the name and the lines of the user's own list, which may use {name}, {area} and {floor}."""
-    language = vocabulary.speller.language or "en"
-    variants = sorted(each for each in get_languages() if each.partition("-")[0] == language)
-    intents = get_intents(variants[0]) if variants else None
+    language = vocabulary.speller.language_tag or "en"
+    variant = closest_tag(language, get_languages())
+    intents = get_intents(variant) if variant else None
     if intents is None:
         _log.warning("Home Assistant has no sentences in the language %r, so speech in it is free text", language)
         return None
@@ -53,9 +54,9 @@ def home_grammar(home: Home, vocabulary: Vocabulary, phrases: tuple[str, Sequenc
     ]
     for text in home.sentences:
         try:
-            commands.append(converter.sentence(text, None, {}))
-        except (HassilError, ParseError, ConfigError) as error:
-            _log.warning("left out the automation's sentence %r: %s", text, error)
+            commands.append(converter.trigger(text))
+        except ConfigError as error:
+            _log.warning("left out the automation's sentence %.80r: %s", text, error)
     politeness = Shared(Choice(["", converter.values(intents.get("skip_words", []))]))
     builder.add(Series([politeness, " ", Choice(commands), " ", politeness]))
     return builder.grammar(repeats=False, names=names)
@@ -77,10 +78,25 @@ class _Converter:
         self._rules: dict[tuple[str, Domains], Expression] = {}
         self._lists: dict[tuple[str, Domains], Expression] = {}
         self._own_rules: dict[str, str] = {}
+        self._is_trigger = False
 
     def sentence(self, text: str, domains: Domains, own_rules: dict[str, str]) -> Expression:
-        self._own_rules = own_rules
+        self._own_rules, self._is_trigger = own_rules, False
         return self._convert(parse_sentence(text).expression, domains)
+
+    def trigger(self, text: str) -> Expression:
+        """An automation's sentence. Home Assistant takes each of its lists for a wildcard, whatever its name."""
+        check_well_formed(text)
+        if not normalise(text):
+            raise ConfigError("it has no words")
+        if text.count("(") + text.count("[") > _MOST_BRACKETS:
+            raise ConfigError(f"it has more than {_MOST_BRACKETS} brackets")
+        try:
+            parsed = parse_sentence(text).expression
+        except Exception as error:  # The parser raises many kinds, from AssertionError to IndexError.
+            raise ConfigError("Home Assistant's parser cannot read it") from error
+        self._own_rules, self._is_trigger = {}, True
+        return self._convert(parsed, None)
 
     def values(self, texts: Iterable[str]) -> Values:
         return Values([" ".join(text.split()) for text in texts if self._vocabulary.can_say(text)])
@@ -107,9 +123,17 @@ class _Converter:
             case template.RuleReference():
                 return self._rule(part.rule_name, domains)
             case template.ListReference():
-                bounds = part.get_inline_range()
-                return Slot(part.slot_name, numbers(*bounds) if bounds else self.list_named(part.list_name, domains))
+                return Slot(part.slot_name, self._slot_values(part, domains))
         raise ConfigError(f"Home Assistant's sentences hold something that we do not know: {part!r:.60}")
+
+    def _slot_values(self, reference: template.ListReference, domains: Domains) -> Expression:
+        try:
+            bounds = reference.get_inline_range()
+        except ValueError as error:
+            raise ConfigError("a number in its range is too long") from error
+        if bounds:
+            return numbers(*bounds)
+        return Wildcard() if self._is_trigger else self.list_named(reference.list_name, domains)
 
     def _rule(self, name: str, domains: Domains) -> Expression:
         text = self._own_rules.get(name) or self._intents["expansion_rules"].get(name)
@@ -129,9 +153,9 @@ class _Converter:
         entry = self._intents["lists"].get(name, {})
         if "range" in entry:
             bounds = entry["range"]
-            whole = numbers(bounds["from"], bounds["to"], bounds.get("step", 1)).texts
+            whole = numbers(bounds["from"], bounds["to"], bounds.get("step", 1))
             digits = _FRACTIONS.get(bounds.get("fractions"), [])
-            return Values([*whole, *(f"{number}.{digit}" for number in whole for digit in digits)])
+            return Choice([whole, Values([f"{number}.{digit}" for number in whole.values for digit in digits])])
         if "values" in entry:
             texts = [value if isinstance(value, str) else value["in"] for value in entry["values"]]
             return Choice([self._convert(parse_sentence(text).expression, None) for text in texts])

@@ -40,6 +40,7 @@ class Listener:
         self.lost_seconds = 0.0
         self._recognizer = recognizer
         self._stream = recognizer.stream()
+        self._has_search = "acoustic" in self._stream.partial().placement
         self._on_final = on_final
         self._on_status = on_status
         self._hurried = False
@@ -77,6 +78,15 @@ class Listener:
         """What has been given up comes back only when we have nearly caught up."""
         has_two_passes = self._recognizer.passes == 2
         hurry = behind > (_NO_PARTIALS_SECONDS if self._hurried else _ONE_PASS_SECONDS)
+        if not self._has_search:
+            if hurry and not self._hurried:
+                _log.warning(
+                    "%.1f s behind, and %s has no work to leave out; try a smaller model",
+                    behind,
+                    self._recognizer.model,
+                )
+            self._hurried = hurry
+            return
         if hurry and has_two_passes and not self._hurried:
             _log.warning("%.1f s behind, so the second pass is left out until we catch up", behind)
         self._hurried = hurry

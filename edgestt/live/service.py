@@ -9,9 +9,10 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 
 from edgestt import Recognizer, Segment, __version__
 from edgestt.audio.pcm import PcmDecoder, PcmFormat
-from edgestt.decoding.hotwords import DEFAULT_BOOST
+from edgestt.decoding.hotwords import DEFAULT_BOOST, MOST_HOT_WORDS
 from edgestt.output.style import in_style
 from edgestt.pipeline.vocabularies import GrammarSource
+from edgestt.text.languages import VARIANTS, language_of
 
 MOST_REQUESTED_WORDS = 2000
 _LONGEST_REQUESTED_WORD = 100
@@ -38,7 +39,9 @@ class Service:
     @property
     def languages(self) -> list[str]:
         known = self.recognizer.languages
-        return list(known) if len(known) > 1 else [self.language or "en"]
+        if len(known) <= 1:
+            return [self.language or "en"]
+        return [*known, *(tag for tag in VARIANTS if language_of(tag) in known)]
 
     def info(self) -> Info:
         maker, name = Attribution("edgestt", ""), self.recognizer.model
@@ -66,8 +69,9 @@ class Service:
         vocabulary = self.recognizer._settings.vocabulary
         usable: dict[str, float] = {}
         unusable = []
+        room = min(MOST_REQUESTED_WORDS, MOST_HOT_WORDS - len(self.hot_words))
         for word in words:
-            fits = isinstance(word, str) and len(word) <= _LONGEST_REQUESTED_WORD and len(usable) < MOST_REQUESTED_WORDS
+            fits = isinstance(word, str) and len(word) <= _LONGEST_REQUESTED_WORD and len(usable) < room
             if isinstance(word, str) and fits and vocabulary.can_say(word):
                 usable[word] = DEFAULT_BOOST
             else:

@@ -15,6 +15,7 @@ from edgestt.audio.pcm import PcmFormat
 from edgestt.audio.reader import open_audio
 from edgestt.errors import AudioError
 from edgestt.live.backlog import Backlog
+from edgestt.system.extras import install_hint
 
 _BLOCK_SECONDS = 0.08  # The gate's own step. Shorter blocks would only wake us more often.
 _DRIVER_BUFFER_SECONDS = 0.25
@@ -30,7 +31,7 @@ def _sounddevice() -> Any:
     try:
         return importlib.import_module("sounddevice")
     except ImportError as error:
-        raise AudioError("the microphone needs sounddevice: pip install sounddevice, or pipe in `arecord`") from error
+        raise AudioError(f"the microphone needs sounddevice; pipe in `arecord`, or {install_hint('mic')}") from error
     except OSError as error:
         raise AudioError(f"the microphone needs PortAudio ({error}): apt install libportaudio2") from error
 

@@ -1,10 +1,9 @@
 """The language that a user asks of a model."""
 
-import re
-
 from edgestt.errors import ConfigError
 from edgestt.families import catalogue
 from edgestt.families.model import Model
+from edgestt.text.languages import language_of
 
 
 def known_languages(model: Model) -> tuple[str, ...]:
@@ -17,7 +16,7 @@ def checked_language(model: Model, language: str | None) -> str | None:
     known = known_languages(model)
     if language is None or not known:
         return language or model.language
-    code = re.split("[-_]", language.lower())[0]
+    code = language_of(language)
     if code in known:
         return code
     others = [name for name, entry in catalogue.entries().items() if code in entry.languages]

@@ -63,6 +63,7 @@ class Recognizer:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
         loaded = load_model(catalogue.DEFAULT if model is None else model)
         self._language = checked_language(loaded, language)
+        self._language_tag = language or self._language
         self._passes = _passes(passes, loaded, profile, has_own_words=scorer is not None)
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
@@ -70,7 +71,7 @@ class Recognizer:
         self._vocabularies = Vocabularies(loaded, scorer)
         self._wishes = Wishes().changed(hot_words, phrases, fall_back)
         self._settings = SearchSettings(
-            vocabulary=self._vocabularies.of(self._wishes, self._language),
+            vocabulary=self._vocabularies.of(self._wishes, self._language_tag),
             frame_seconds=loaded.frame_seconds,
             beam_width=width,
             endpoints=endpoints or Endpoints(),
@@ -142,9 +143,10 @@ class Recognizer:
     def _stream_maker(self, live: bool, wishes: Wishes, language: str | None) -> Callable[[], Stream]:
         check_types(str, language=language)
         code = checked_language(self._placement.model, language or self._language)
+        tag = self._language_tag if language in (None, self._language) else language
 
         def settings_in(spoken: str | None) -> SearchSettings:
-            return replace(self._settings, vocabulary=self._vocabularies.of(wishes, spoken))
+            return replace(self._settings, vocabulary=self._vocabularies.of(wishes, tag or spoken))
 
         return lambda: Stream(self._placement, Speech(code, settings_in), live, self._passes, self._gate)
 

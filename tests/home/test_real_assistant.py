@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -11,7 +12,7 @@ from tests.support.server import logged, serving
 
 
 @pytest.mark.slow
-def test_names_are_read_a_rename_is_followed_and_its_own_client_gets_the_text(needs, tmp_path):
+def test_a_relay_is_switched_by_voice_and_a_rename_and_a_revoked_token_are_followed(needs, tmp_path):
     python = needs(
         os.environ.get("HOME_ASSISTANT_PYTHON", "HOME_ASSISTANT_PYTHON, from scripts/install-home-assistant,")
     )
@@ -25,13 +26,23 @@ def test_names_are_read_a_rename_is_followed_and_its_own_client_gets_the_text(ne
         access = json.loads(assistant.stdout.readline())
         url = f"http://127.0.0.1:{access['port']}"
         with session(socket_address(url), access["token"]) as talk:
-            names = {"KITCHEN lights": ["input_boolean"], "Cooker lamp": ["input_boolean"]}
+            names = {"KITCHEN lights": ["switch"], "Shelly Plus 2PM Fan": ["switch"], "Outside lamp": ["input_boolean"]}
             assert talk.home() == Home(names, areas=["Den", "Snug"], floors=["Attic"], sentences=[])
 
         (tmp_path / "token").write_text(access["token"])
-        with serving(tmp_path, "--home", url, "--home-token-file", tmp_path / "token") as (uri, _):
+        flags = ("--home", url, "--home-token-file", tmp_path / "token")
+        with serving(tmp_path, *flags) as (uri, _):
             clip = {"port": int(uri.rpartition(":")[2]), "path": str(SPEECH / "command.wav")}
-            assert order(**clip) == "please switch on the KITCHEN lights"
+            assert (text := order(**clip)) == "please switch on the KITCHEN lights"
+            assert order(say=text) == [["switch.kitchen_lights"]]
             order(rename="Kitchen Lights")
             logged(tmp_path, "the home has", count=2)
             assert order(**clip) == "please switch on the Kitchen Lights"
+            new_token = order(replace_token=True)
+            logged(tmp_path, "refuses the token")
+
+        with serving(tmp_path, *flags) as (uri, process):  # It stays up, so that systemd does not start it again.
+            logged(tmp_path, "in an hour; until that changes, the last known home is served")
+            (tmp_path / "token").write_text(new_token)
+            process.send_signal(signal.SIGHUP)
+            logged(tmp_path, "Home Assistant is back")

@@ -166,10 +166,21 @@ def test_it_is_announced_where_it_listens(monkeypatch):
     assert responder.call_args.kwargs == {"interfaces": ["127.0.0.1"]}
 
 
+@pytest.mark.parametrize("routes", ["", "Iface\ndocker0 000011AC 0 1 0 0 0\nwlan0 00000000 0 3 0 0 600"])
+def test_dockers_bridge_is_not_announced(monkeypatch, routes):
+    import ifaddr
+
+    own = {"lo": "127.0.0.1", "docker0": "172.17.0.1", "wlan0": "192.0.2.7"}
+    adapters = [ifaddr.Adapter(name, name, [ifaddr.IP(address, 24, name)]) for name, address in own.items()]
+    monkeypatch.setattr(ifaddr, "get_adapters", lambda: adapters)
+    monkeypatch.setattr(discovery.host, "read", lambda _: routes)
+    assert discovery.own_address("0.0.0.0") == "192.0.2.7"
+
+
 def test_it_lists_a_models_languages_and_obeys_each_request(shared, tiny_folder, tmp_path):
     german = read_samples(read_manifest(shared / "speech/de/manifest.tsv")[0].path, RATE, 30)
     with serving(tmp_path, "--model", tiny_folder, "--home", shared / "home/home.json") as (uri, _):
-        assert {"de", "en", "zh"} < set(asyncio.run(described(uri)).models[0].languages)
-        for asked, heard in ((None, "de"), ("de-AT", "de"), ("nl", "nl")):
+        assert {"de", "en", "zh", "zh-TW", "pt-BR", "nb"} < set(asyncio.run(described(uri)).models[0].languages)
+        for asked, heard in ((None, "de"), ("de-AT", "de"), ("nl", "nl"), ("nb", "no")):
             events = asyncio.run(events_for(uri, (german * 32767).astype(np.int16), language=asked))
             assert events[-2].data["language"] == heard and events[-2].data["text"]

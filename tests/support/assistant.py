@@ -14,9 +14,12 @@ from types import SimpleNamespace
 
 from homeassistant import bootstrap, config_entries, core, loader
 from homeassistant.auth import auth_manager_from_config, models
+from homeassistant.components import conversation
 from homeassistant.components.homeassistant.exposed_entities import async_expose_entity
-from homeassistant.helpers import area_registry, entity_registry, floor_registry
+from homeassistant.helpers import area_registry, device_registry, entity_registry, floor_registry
 from homeassistant.setup import async_setup_component
+
+RELAY = "switch.kitchen_lights"
 
 
 async def start(folder, port):
@@ -28,17 +31,61 @@ async def start(folder, port):
     hass.auth = await auth_manager_from_config(hass, [], [])
     settings = {
         "http": {"server_host": ["127.0.0.1"], "server_port": port},
-        "input_boolean": {"lamp": {"name": "KITCHEN lights"}, "secret": {"name": "Not exposed"}},
+        "input_boolean": {"lamp": {"name": "Porch lamp"}, "secret": {"name": "Not exposed"}},
     }
-    for name in ("homeassistant", "http", "websocket_api", "config", "input_boolean"):
+    for name in ("homeassistant", "http", "websocket_api", "config", "input_boolean", "conversation"):
         assert await async_setup_component(hass, name, settings), name
     await hass.async_start()
     await hass.async_block_till_done()
     async_expose_entity(hass, "conversation", "input_boolean.lamp", True)
-    entity_registry.async_get(hass).async_update_entity("input_boolean.lamp", aliases={"Cooker lamp"})
-    area_registry.async_get(hass).async_create("Den", aliases={"Snug"})
+    entity_registry.async_get(hass).async_update_entity("input_boolean.lamp", aliases=["Outside lamp"])
+    add_relay(hass, area_registry.async_get(hass).async_create("Den", aliases={"Snug"}))
     floor_registry.async_get(hass).async_create("Attic")
     return hass
+
+
+def add_relay(hass, area):
+    """A device with two channels. The first has an area of its own, so Assist leaves out the device's name."""
+    config = config_entries.ConfigEntry(
+        data={},
+        options={},
+        discovery_keys={},
+        domain="shelly",
+        title="Relay",
+        source="user",
+        unique_id=None,
+        subentries_data=None,
+        version=1,
+        minor_version=1,
+    )
+    hass.config_entries._entries[config.entry_id] = config
+    device = device_registry.async_get(hass).async_get_or_create(
+        config_entry_id=config.entry_id, identifiers={("shelly", "relay")}, name="Shelly Plus 2PM"
+    )
+    entities = entity_registry.async_get(hass)
+    for name, area_id in (("KITCHEN lights", area.id), ("Fan", None)):
+        entry = entities.async_get_or_create(
+            "switch",
+            "shelly",
+            name,
+            config_entry=config,
+            device_id=device.id,
+            original_name=name,
+            has_entity_name=True,
+            suggested_object_id=name,
+        )
+        entities.async_update_entity(entry.entity_id, area_id=area_id)
+        hass.states.async_set(entry.entity_id, "off", {"friendly_name": f"Shelly Plus 2PM {name}"})
+        async_expose_entity(hass, "conversation", entry.entity_id, True)
+    hass.services.async_register(
+        "switch", "turn_on", lambda call: hass.data.setdefault("switched", []).append(call.data["entity_id"])
+    )
+
+
+async def switched_by(hass, text):
+    await conversation.async_converse(hass, text, None, core.Context(), language="en")
+    await hass.async_block_till_done()
+    return hass.data.pop("switched", [])
 
 
 async def new_token(hass):
@@ -74,7 +121,13 @@ async def main(folder):
     while line := await asyncio.to_thread(sys.stdin.readline):
         order, answer = json.loads(line), None
         if "rename" in order:
-            entity_registry.async_get(hass).async_update_entity("input_boolean.lamp", name=order["rename"])
+            entity_registry.async_get(hass).async_update_entity(RELAY, name=order["rename"])
+        elif "say" in order:
+            answer = await switched_by(hass, order["say"])
+        elif "replace_token" in order:
+            for user in await hass.auth.async_get_users():
+                await hass.auth.async_remove_user(user)
+            answer = await new_token(hass)
         else:
             answer = await transcribe(order["port"], order["path"])
         print(json.dumps(answer), flush=True)
