@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from edgestt.pipeline.recognizer import Recognizer
     from edgestt.pipeline.stream import Stream
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = [
     "Alternative",
     "AudioError",

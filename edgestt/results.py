@@ -1,7 +1,7 @@
 """What recognition returns. Times are seconds from the start of the audio."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -96,6 +96,20 @@ class Segment:
         return self.words[-1].end
 
 
+def paragraphs(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
+    paragraph: list[Segment] = []
+    length = 0
+    for segment in segments:
+        may_end = length > _SHORTEST_PARAGRAPH and paragraph[-1].written.endswith(SENTENCE_ENDS)
+        if may_end and segment.start - paragraph[-1].end >= _PARAGRAPH_PAUSE_SECONDS:
+            yield paragraph
+            paragraph, length = [], 0
+        paragraph.append(segment)
+        length += len(segment.written) + 1
+    if paragraph:
+        yield paragraph
+
+
 @dataclass(frozen=True)
 class Result:
     """The words, how long the work took, and where it ran. `stages` holds seconds, `placement` delegates.
@@ -122,14 +136,7 @@ class Result:
     @property
     def written(self) -> str:
         """With capitals, punctuation and digits. Long text has a blank line where a sentence ends in a long pause."""
-        paragraphs, last_end = [""], 0.0
-        for segment in self.segments:
-            may_end = len(paragraphs[-1]) >= _SHORTEST_PARAGRAPH and paragraphs[-1].endswith(SENTENCE_ENDS)
-            if may_end and segment.start - last_end >= _PARAGRAPH_PAUSE_SECONDS:
-                paragraphs.append("")
-            paragraphs[-1] = joined([paragraphs[-1], segment.written])
-            last_end = segment.end
-        return "\n\n".join(paragraphs)
+        return "\n\n".join(joined(each.written for each in paragraph) for paragraph in paragraphs(self.segments))
 
     @property
     def words(self) -> tuple[Word, ...]:

@@ -63,6 +63,12 @@ def _measure_all(args: argparse.Namespace, board: Board) -> tuple[list[Run], dic
     return runs, skipped
 
 
+def _auto_memory_mb(args: argparse.Namespace) -> float:
+    """`auto` may mix the delegates, so its memory is that of no other run."""
+    settings = {name: getattr(args, name) for name in ("model", "scorer", "board", "threads", "passes")}
+    return measure(settings, args.audio, repeats=1, live=args.live).peak_memory_mb
+
+
 def _with_estimates(report: Report, model: Model, threads: int) -> Report:
     hardware = report.board.hardware
     if report.on_board or not hardware or isinstance(model.acoustic, StockGraph):
@@ -162,6 +168,7 @@ def run(args: argparse.Namespace) -> int:
         estimate=None,
         live_estimate=None,
         warnings=health_warnings(),
+        auto_memory_mb=_auto_memory_mb(args) if args.delegate == AUTO else None,
     )
     if not report.fits_memory:
         budget = f"the profile's budget of {board.memory_budget_mb:g} MB"

@@ -32,6 +32,7 @@ class Report:
     command_wait_estimate: tuple[float, float] | None = None
     estimate_32_bit: Estimate | None = None
     live_estimate_32_bit: Estimate | None = None
+    auto_memory_mb: float | None = None
 
     @property
     def fastest(self) -> Run:
@@ -39,9 +40,8 @@ class Report:
 
     @property
     def peak_memory_mb(self) -> float:
-        """An OpenCL driver that runs on the CPU is large, and would never be chosen."""
-        usable = [run for run in self.runs if run.on_gpu or run.delegate != "opencl"]
-        return max(run.peak_memory_mb for run in usable or self.runs)
+        """With the delegates that `auto` chooses, or else with the one that was named."""
+        return self.auto_memory_mb or self.fastest.peak_memory_mb
 
     @property
     def fits_memory(self) -> bool:

@@ -109,18 +109,21 @@ class Placement:
 
     @functools.cached_property
     def timing(self) -> Timing:
-        """On `native`, which reads the decoder's weights where they lie, and so needs no copy of them."""
+        """On `native` if it may be, which reads the decoder's weights where they lie, and so needs no copy of them."""
         network = query_network(self.decoder.decoder.network, self.model.timing_layer)
-        program = self._reserve(network, {"native": ""}).program
+        first = "native" if self.board.choice("native").use != RULED_OUT else self.decoder.program.delegate
+        program = self._reserve(network, dict.fromkeys([first, self.decoder.program.delegate], "")).program
         return Timing(program, self.model.timing_layer, self.model.timing_heads)
 
-    def delegates(self, passes: int) -> dict[str, str]:
+    def delegates(self, passes: int, encodes_twice: bool) -> dict[str, str]:
         """Each network's delegate, in the order of the path."""
         programs = {}
         if self.encoder:
             programs["encoder"] = self.encoder.program
         if self._acoustic:
             programs["acoustic"] = self._acoustic.program
+        if passes == 2 and encodes_twice:
+            programs["second_encoder"] = self.passage_encoder.program
         if passes == 2 or not self._acoustic:
             programs["decoder"] = self.decoder.program
         if not self._acoustic:

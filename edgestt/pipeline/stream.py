@@ -4,6 +4,7 @@ import copy
 import functools
 import numbers
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,12 @@ class Stream:
         self._clock = Clock()
         self._runner = AcousticRunner(placement, self._clock)
         settings = speech.settings_in(speech.language)
+        self._encodes_twice = live or bool(settings.vocabulary.phrases)
         new_passes: Callable[[], Passes]
         if placement.model.acoustic is None:
             new_passes = functools.partial(DecoderAlone, placement, self._clock, speech)
         else:
-            two_passes = LivePasses if live or settings.vocabulary.phrases else FilePasses
+            two_passes = LivePasses if self._encodes_twice else FilePasses
             new_passes = functools.partial(FirstPass if passes == 1 else two_passes, self._runner, settings, live)
         sample_rate = placement.model.features.sample_rate
         self._gate = Gate(
@@ -62,6 +64,7 @@ class Stream:
         self._pcm = PcmDecoder(PcmFormat(placement.model.features.sample_rate, 1, "s16le"))
         self._frames = 0
         self._segments: list[Segment] = []
+        self._last_end = 0.0
         self._finished = False
 
     def feed(self, samples: Any, sample_rate: int | None = None) -> None:
@@ -80,7 +83,7 @@ class Stream:
                     piece = block[start : start + _PIECE_FRAMES]
                     converted = intake.push(piece)
                 self._frames += len(piece)
-                self._segments += self._gate.push(converted, self._seconds())
+                self._keep(self._gate.push(converted, self._seconds()))
 
     def partial(self) -> Result:
         """The text so far. Its last segment may still change."""
@@ -104,10 +107,20 @@ class Stream:
             with self._clock.timing():
                 with self._clock.timing("read"):
                     rest = self._intake.finish()
-                self._segments += self._gate.push(rest, self._seconds())
-                self._segments += self._gate.finish(self._seconds())
+                self._keep(self._gate.push(rest, self._seconds()))
+                self._keep(self._gate.finish(self._seconds()))
         self._finished = True
         return self._result(tuple(self._segments))
+
+    def _keep(self, segments: list[Segment]) -> None:
+        """Each passage is aligned alone, so its first word may begin before the last one's has ended."""
+        for segment in segments:
+            words = []
+            for word in segment.words:
+                words.append(replace(word, start=max(word.start, self._last_end), end=max(word.end, self._last_end)))
+                self._last_end = words[-1].end
+            best = replace(segment.alternatives[0], words=tuple(words))
+            self._segments.append(replace(segment, alternatives=(best, *segment.alternatives[1:])))
 
     def _hurry(self, is_hurried: bool) -> None:
         self._gate.set_effort(is_hurried=is_hurried)
@@ -148,7 +161,7 @@ class Stream:
 
     def _result(self, segments: tuple[Segment, ...]) -> Result:
         programs, encoder = self._runner.programs, self._placement.encoder
-        placement = self._placement.delegates(self._pass_count)
+        placement = self._placement.delegates(self._pass_count, self._encodes_twice)
         if "acoustic" in placement:
             placement["acoustic"] = programs[-1].delegate
         return Result(

@@ -9,6 +9,7 @@ from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
 from edgestt.families.load import load_model
 from edgestt.pipeline.board import load_board, shipped_boards
+from edgestt.results import STAGES
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP
 
@@ -66,6 +67,13 @@ def test_saved_tuning_steers_auto_and_needs_the_board_itself(tmp_path):
     assert json_lines("transcribe", CLIP, "--format", "json", XDG_CONFIG_HOME=tmp_path)[0]["delegate"] == "tflite"
     other = next(board for board in shipped_boards() if not board.is_this_machine())
     assert "this machine is not" in edgestt("bench", "--save", "--board", other.name, status=1).stderr
+
+
+def test_memory_is_judged_by_what_auto_would_use():
+    stages = dict.fromkeys(STAGES, 1)
+    large = Run("tflite", "CPU", "CPU", 4, 9, 0.5, 0.5, 0.5, stages, 400, 2, 1, 1, 1, peak_memory_mb=442)
+    report = Report(load_board("rpi3"), "m", False, "here", True, [large], {}, None, None, [])
+    assert not report.fits_memory and dataclasses.replace(report, auto_memory_mb=280).fits_memory
 
 
 @pytest.mark.parametrize(

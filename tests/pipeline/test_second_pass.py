@@ -16,6 +16,7 @@ def test_both_forms_of_the_text(recognizer):
     result = recognizer.transcribe(CLIP)
     assert (result.text, result.written, result.segments[0].written) == (WORDS, WRITTEN, WRITTEN)
     assert list(result.placement) == ["encoder", "acoustic", "decoder"] and result.stages["second_pass"] > 0
+    assert "second_encoder" in recognizer.transcribe(CLIP, live=True).placement
     forms = [(word.word, word.written) for word in recognizer.transcribe(SPEECH / "dashwood.wav").words]
     assert forms[forms.index(("john", "John")) - 1] == ("mister", "Mr.")
 

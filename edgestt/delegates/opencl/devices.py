@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from edgestt.errors import DelegateError
+from edgestt.system.extras import install_hint
 
 _SOFTWARE = re.compile("llvmpipe|lavapipe|softpipe|swiftshader|oclgrind", re.IGNORECASE)
 
@@ -21,7 +22,7 @@ def opencl() -> Any:
     try:
         return importlib.import_module("pyopencl")
     except ImportError as error:
-        raise DelegateError(f"pyopencl is missing ({error}): pip install pyopencl, or see docs/gpu.md") from error
+        raise DelegateError(f"pyopencl is missing ({error}); {install_hint('opencl')}") from error
 
 
 @contextlib.contextmanager

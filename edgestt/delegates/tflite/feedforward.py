@@ -5,7 +5,7 @@ import numpy as np
 from edgestt.delegates.base import position_rows
 from edgestt.delegates.tflite.compiler import layers_graph, pair_names
 from edgestt.delegates.tflite.loading import device, load_graph
-from edgestt.network.layers import Attention
+from edgestt.network.layers import Attention, ContextAttention
 from edgestt.network.network import Network
 from edgestt.network.reference import HIDDEN, causal_mask
 from edgestt.network.state import Context, Output, State
@@ -21,6 +21,7 @@ class FeedForwardProgram:
     def __init__(self, network: Network, threads: int) -> None:
         self.device = device()
         self._attentions = network.each(Attention)
+        self._context_count = len(network.each(ContextAttention))
         self._network = network
         self._nothing_remembered = network.initial_state(remember=True).remembered or ()
         self._graph = load_graph(
@@ -33,7 +34,7 @@ class FeedForwardProgram:
         if self._network.positions:
             given["positions"] = position_rows(self._network, state, len(inputs))
         wanted = [name for number in range(len(state.remembered or ())) for name in pair_names("new", number)]
-        values, *new = self._graph(given, ["y", *wanted], lasting=_context_inputs(state.context))
+        values, *new = self._graph(given, ["y", *wanted], lasting=_context_inputs(state.context, self._context_count))
         keys_values = [np.stack(pair) for pair in zip(new[::2], new[1::2], strict=True)]
         return Output(values, state.advanced(len(inputs), keys_values))
 
@@ -52,10 +53,11 @@ class FeedForwardProgram:
         return given
 
 
-def _context_inputs(context: Context | None) -> dict[str, np.ndarray]:
-    if context is None:
+def _context_inputs(context: Context | None, count: int) -> dict[str, np.ndarray]:
+    """A network may be only the first layers of the one that the context was made for."""
+    if context is None or not count:
         return {}
     given = {"log_weights": context.log_weights}
-    for number, keys_values in enumerate(context.keys_values):
+    for number, keys_values in enumerate(context.keys_values[:count]):
         given.update(zip(pair_names("context", number), keys_values, strict=True))
     return given
