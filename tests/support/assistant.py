@@ -126,7 +126,8 @@ async def main(folder):
             answer = await switched_by(hass, order["say"])
         elif "replace_token" in order:
             for user in await hass.auth.async_get_users():
-                await hass.auth.async_remove_user(user)
+                for token in list(user.refresh_tokens.values()):
+                    hass.auth.async_remove_refresh_token(token)
             answer = await new_token(hass)
         else:
             answer = await transcribe(order["port"], order["path"])
