@@ -8,15 +8,16 @@ import numpy as np
 
 from benchmarks.contest import RATE, Entrant, contest, pcm
 from edgestt.delegates.tflite.stock import StockProgram
-from edgestt.evaluate.count import count_acoustic
 from edgestt.evaluate.manifest import read_manifest
+from edgestt.evaluate.trace import Tracer
 from edgestt.families.coqui import read_coqui
 from edgestt.families.load import load_model
+from edgestt.families.model import CtcModel
 from edgestt.features.mfcc import MfccSpec, MfccStream
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.reference import run_reference
-from edgestt.pipeline.board import detect
-from edgestt.pipeline.placement import Placement
+from edgestt.placement.board import detect
+from edgestt.placement.placement import Placement
 
 _BEYOND_CACHES_BYTES = 1 << 30
 
@@ -34,10 +35,14 @@ def _read_rate() -> float:
 def _agreement(path: Path, clips: list[np.ndarray]) -> dict[str, float]:
     """How often each way to run the model has the float reference's top label."""
     model, stock = load_model(path), read_coqui(path).stock.acoustic
+    assert isinstance(model, CtcModel)
     assert (
         isinstance(model.features, MfccSpec) and isinstance(model.acoustic, Network) and isinstance(stock, StockGraph)
     )
-    runners = {name: Placement(model, detect(), name).main_program for name in ("native", "tflite")}
+    runners = {
+        name: Placement(model, detect(), name).place("acoustic", model.acoustic).program
+        for name in ("native", "tflite")
+    }
     runners["the stock graph"] = StockProgram(stock, threads=1)
     agreed: dict[str, list[bool]] = {name: [] for name in runners}
     for clip in clips:
@@ -70,7 +75,8 @@ def main() -> None:
         Entrant("tflite, defaults", "edgestt", model | {"delegate": "tflite"}),
     ]
     speeds = contest(entrants, clips, [entry.sentence for entry in entries], sum(map(len, clips)) / RATE)
-    read, possible = count_acoustic(Placement(load_model(args.model), detect()), live=False).weight_bytes, _read_rate()
+    read = Tracer(load_model(args.model), detect()).second_of_speech(live=False).weight_bytes
+    possible = _read_rate()
     reached = read / speeds["native, beam 1"]
     print(f"native reads {read / 1e9:.2f} GB of weights for a second of audio, at {reached / 1e9:.1f} GB/s:")
     print(f"{reached / possible:.0%} of the {possible / 1e9:.1f} GB/s that one core reads from memory here")

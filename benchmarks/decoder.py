@@ -8,11 +8,12 @@ import numpy as np
 from benchmarks.contest import RATE, Entrant, contest, pcm
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.families.load import load_model
+from edgestt.families.model import TwoPassModel
 from edgestt.lm.load import open_scorer
-from edgestt.pipeline.board import detect
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.letters import AcousticRunner, LetterStream
-from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.engines import start_ctc_engine
+from edgestt.placement.board import detect
+from edgestt.placement.placement import Placement
 
 
 def main() -> None:
@@ -23,18 +24,14 @@ def main() -> None:
     parser.add_argument("--python", required=True, help="a Python 3.10 with coqui-stt-ctcdecoder 1.4.0 and numpy<2")
     args = parser.parse_args()
 
-    entries, placement = read_manifest(args.manifest), Placement(load_model("en-small"), detect())
-    assert placement.model.acoustic
+    entries, model = read_manifest(args.manifest), load_model("en-small")
+    assert isinstance(model, TwoPassModel)
+    engine = start_ctc_engine(model.first_pass, Placement(model, detect()))
     clips, probabilities = [pcm(entry.path) for entry in entries], []
     for clip in clips:
-        stream = LetterStream(
-            placement.feature_stream(live=False),
-            AcousticRunner(placement, Clock()),
-            placement.model.acoustic.initial_state(),
-            Clock(),
-        )
+        stream = engine.probabilities(live=False, clock=Clock())
         probabilities.append(np.concatenate([*stream.push(clip / np.float32(32768)), *stream.finish()]))
-    scorer = open_scorer(args.scorer, placement.model.alphabet)
+    scorer = open_scorer(args.scorer, model.alphabet)
     theirs = {"scorer": str(args.scorer), "alphabet": str(args.alphabet), "alpha": scorer.alpha, "beta": scorer.beta}
     entrants = [
         Entrant("coqui-stt-ctcdecoder, beam 500", "ctcdecoder", theirs, args.python),

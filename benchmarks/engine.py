@@ -74,14 +74,19 @@ def ctcdecoder(alphabet: str, scorer: str, alpha: float, beta: float) -> Transcr
 
 def search(scorer: str) -> Transcriber:
     """Our decoder alone, at the default beam. Its clips are probabilities."""
-    from edgestt import Recognizer
-    from edgestt.decoding.segments import Segmenter
+    from edgestt.decoding.ctc.segmenter import Segmenter
+    from edgestt.decoding.settings import DecodingSettings, Endpoints
+    from edgestt.families.load import load_model
+    from edgestt.pipeline.vocabularies import Vocabularies, VocabularySpec
+    from edgestt.placement.board import detect
 
-    decoder = Recognizer(scorer=scorer)._settings
+    model = load_model("en-small")
+    vocabulary = Vocabularies(model, scorer).of(VocabularySpec(), "en")
+    settings = DecodingSettings(vocabulary, model.frame_seconds, detect().beam_width, Endpoints())
 
     def transcribe(rows: Any) -> str:
-        segmenter = Segmenter(decoder)
-        return " ".join(each.text for each in segmenter.push(rows, np.inf) + segmenter.current(np.inf, ending=True))
+        segmenter = Segmenter.start(settings)
+        return " ".join(each.text for each in segmenter.push(rows) + segmenter.end())
 
     return transcribe
 

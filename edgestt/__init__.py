@@ -10,7 +10,7 @@ from edgestt.errors import AudioError, ConfigError, DelegateError, EdgeSTTError,
 from edgestt.results import Alternative, Result, Segment, Word
 
 if TYPE_CHECKING:
-    from edgestt.decoding.segments import Endpoints
+    from edgestt.decoding.settings import Endpoints
     from edgestt.pipeline.recognizer import Recognizer
     from edgestt.pipeline.stream import Stream
 
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 # These bring in NumPy, which takes a board a second or two. By then a command is ready for Ctrl-C.
-_LOADED_LATE = {"Endpoints": "decoding.segments", "Recognizer": "pipeline.recognizer", "Stream": "pipeline.stream"}
+_LOADED_LATE = {"Endpoints": "decoding.settings", "Recognizer": "pipeline.recognizer", "Stream": "pipeline.stream"}
 
 
 def __getattr__(name: str) -> Any:

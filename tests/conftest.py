@@ -8,7 +8,11 @@ from hypothesis import settings
 
 import edgestt
 from edgestt.families import catalogue
+from edgestt.families.load import load_model
 from edgestt.features import logmel
+from edgestt.pipeline.frontend import EncoderFrontend
+from edgestt.placement.board import load_board
+from edgestt.placement.placement import Placement
 from edgestt.system.files import cache_folder
 from tests.support import data
 from tests.support.command import EMULATED
@@ -32,14 +36,28 @@ def only_the_quick_part_under_emulation(monkeypatch):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
-    """The user's cache supplies Whisper's parts. Nothing else of theirs is read or written."""
-    whole = catalogue.get(catalogue.DEFAULT)
+    """The user's cache supplies Whisper's parts, when a test first wants them. Nothing else of theirs is used."""
     cache = tmp_path_factory.mktemp("cache")
-    shutil.copytree(whole, cache / "models" / whole.name)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EDGESTT_CACHE", str(cache))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
-        yield
+        yield cache
+
+
+@pytest.fixture(scope="session")
+def whole_folder(private_folders):
+    """The default model as a folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDGESTT_CACHE", str(USERS_CACHE))
+        whole = catalogue.get(catalogue.DEFAULT)
+    return shutil.copytree(whole, private_folders / "models" / whole.name, dirs_exist_ok=True)
+
+
+@pytest.fixture(autouse=True)
+def default_model(request):
+    """Only the tests in a module that is marked so, or that use a recognizer, cause its download."""
+    if request.node.get_closest_marker("default_model"):
+        request.getfixturevalue("whole_folder")
 
 
 @pytest.fixture(scope="session")
@@ -72,12 +90,6 @@ def opencl():
 
 
 @pytest.fixture(scope="session")
-def whole_folder():
-    """The default model as a folder."""
-    return catalogue.get(catalogue.DEFAULT)
-
-
-@pytest.fixture(scope="session")
 def tiny_folder():
     """It is kept in the user's cache, like the default model."""
     if EMULATED:
@@ -88,17 +100,23 @@ def tiny_folder():
 
 
 @pytest.fixture(scope="session")
-def encoder(recognizer):
-    return recognizer._placement.encoder
+def frontend(whole_folder):
+    model = load_model(whole_folder)
+    return EncoderFrontend(model.features, Placement(model, load_board("generic")))
 
 
 @pytest.fixture(scope="session")
-def recognizer():
+def encoder(frontend):
+    return frontend.encoder
+
+
+@pytest.fixture(scope="session")
+def recognizer(whole_folder):
     return edgestt.Recognizer()
 
 
 @pytest.fixture(scope="session")
-def one_pass():
+def one_pass(whole_folder):
     return edgestt.Recognizer(passes=1)
 
 

@@ -16,11 +16,12 @@ ROWS = [
     ["lm"],
     ["delegates"],
     ["families"],
-    ["decoding"],
+    ["decoding", "placement"],
     ["pipeline"],
     ["__init__"],
     ["output", "evaluate"],
     ["live", "home", "compat"],
+    ["server"],
     ["cli"],
     ["__main__"],
 ]
@@ -52,3 +53,8 @@ def test_imports_go_upward(part):
     name = part.removesuffix(".py")
     for path in [PACKAGE / part] if part.endswith(".py") else (PACKAGE / part).rglob("*.py"):
         assert [each for each in imported_parts(path) if each != name and ROW_OF[each] >= ROW_OF[name]] == [], path
+
+
+def test_no_assert_in_the_pipeline_stands_in_for_a_type():
+    for path in (PACKAGE / "pipeline").glob("*.py"):
+        assert not any(isinstance(node, ast.Assert) for node in ast.walk(ast.parse(path.read_text()))), path

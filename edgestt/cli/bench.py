@@ -16,12 +16,13 @@ from edgestt.evaluate.measure import Run, measure
 from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
 from edgestt.families.load import load_model
-from edgestt.families.model import Model
+from edgestt.families.model import CtcModel, Model
 from edgestt.network.network import StockGraph
 from edgestt.output.console import paragraph, say, table
-from edgestt.pipeline.board import RULED_OUT, Board, load_board
-from edgestt.pipeline.placement import AUTO
-from edgestt.pipeline.tuning import Tuning, save_tuning, tuning_path
+from edgestt.pipeline.engines import with_passes
+from edgestt.placement.board import RULED_OUT, Board, load_board
+from edgestt.placement.placement import AUTO
+from edgestt.placement.tuning import Tuning, save_tuning, tuning_path
 from edgestt.results import STAGES
 from edgestt.system import host
 from edgestt.system.health import health_warnings
@@ -71,9 +72,9 @@ def _auto_memory_mb(args: argparse.Namespace) -> float:
 
 def _with_estimates(report: Report, model: Model, threads: int) -> Report:
     hardware = report.board.hardware
-    if report.on_board or not hardware or isinstance(model.acoustic, StockGraph):
+    if report.on_board or not hardware or (isinstance(model, CtcModel) and isinstance(model.acoustic, StockGraph)):
         return report
-    tracer = Tracer(model, report.board, report.runs[0].passes)
+    tracer = Tracer(with_passes(model, report.runs[0].passes, report.board), report.board)
     live_cost = tracer.second_of_speech(live=True)
     cost = live_cost if report.live else tracer.second_of_speech(live=False)
     wait = estimate(tracer.wait_after_command(), hardware, threads)
@@ -154,7 +155,7 @@ def run(args: argparse.Namespace) -> int:
     if args.audio.exists() and not args.audio.is_file():
         raise ConfigError(f"{args.audio}: the audio is read several times, so it must be a file")
     model = load_model(args.model)
-    if not len(read_samples(args.audio, model.features.sample_rate, 1)):
+    if not len(read_samples(args.audio, model.sample_rate, 1)):
         raise AudioError(f"{args.audio}: it has no samples to measure")
     runs, skipped = _measure_all(args, board)
     report = Report(

@@ -3,7 +3,7 @@
 import argparse
 
 from edgestt.output.console import paragraph, table
-from edgestt.pipeline.board import USES, Board, detect, load_board, shipped_boards
+from edgestt.placement.board import USES, Board, detect, load_board, shipped_boards
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,10 @@ def run(args: argparse.Namespace) -> int:
     print(table([["profile", "board", "passes", *USES], *map(_row, boards)]), end="\n\n")
     if args.board:
         print(f"It uses {boards[0].threads} threads and a beam of {boards[0].beam_width}.", end="\n\n")
-        print(table([[each.name, each.use, each.reason] for each in boards[0].delegates]))
+        print(table([[each.name, each.use, each.reason] for each in boards[0].delegates]), end="\n\n")
+        print(
+            table([["role", "auto tries"], *([role, ", ".join(names)] for role, names in boards[0].placement.items())])
+        )
     else:
         print(paragraph(f"This machine uses the {detect().name} profile. `edgestt boards NAME` tells more."))
     return 0

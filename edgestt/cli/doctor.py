@@ -15,8 +15,9 @@ from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.families.plain_whisper import WhisperDownload
 from edgestt.output.console import FAILED, table
-from edgestt.pipeline.board import PREFERRED, RULED_OUT, Board, load_board
-from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.engines import start_engine, with_passes
+from edgestt.placement.board import PREFERRED, RULED_OUT, Board, load_board
+from edgestt.placement.placement import Placement
 from edgestt.system import host
 from edgestt.system.health import health_warnings
 from edgestt.tflite.interpreter import runtime
@@ -87,21 +88,26 @@ def _model(args: argparse.Namespace, board: Board) -> Iterator[Row]:
     if isinstance(entry, WhisperDownload) and not entry.is_installed:
         yield "Model", f"it is fetched on first use, or by `edgestt models get {entry.name}`"
         return
-    model = load_model(args.model)
+    model = with_passes(load_model(args.model), args.passes, board)
     placement = Placement(model, board, args.delegate, args.threads, args.opencl_device)
-    program = placement.main_program
-    yield "Will run", f"{model.name} with {program.delegate} on {program.device}, threads: {placement.threads}"
-    yield "Why", placement.main.reason
+    engine = start_engine(model, placement)
+    main = placement.programs[engine.main_role]
+    yield (
+        "Will run",
+        f"{model.name} with {main.program.delegate} on {main.program.device}, threads: {placement.threads}",
+    )
+    yield "Why", main.reason
     if entry and not entry.is_installed:
         yield "Model", f"its other networks are fetched on first use, or by `edgestt models get {entry.name}`"
-    elif placement.encoder:
-        passes = (args.passes or board.passes) if model.load_decoder and model.acoustic else 1
-        yield "Passes", f"2; the decoder runs on {placement.decoder.program.delegate}" if passes == 2 else "1"
-        encoder = placement.encoder.program
-        yield "Encoder", f"{encoder.delegate} on {encoder.device}"
-        yield "Why", placement.encoder.reserve.reason
-        if isinstance(encoder, FeedForwardProgram) and runtime().has_xnnpack_products:
-            left = sum(each.products_outside_xnnpack() for each in encoder.interpreters)
+        return
+    engine.place_networks()
+    yield "Passes", str(engine.passes)
+    for role, placed in placement.programs.items():
+        if role != engine.main_role:
+            yield role.capitalize(), f"{placed.program.delegate} on {placed.program.device}"
+            yield "Why", placed.reason
+        if isinstance(placed.program, FeedForwardProgram) and runtime().has_xnnpack_products:
+            left = sum(each.products_outside_xnnpack() for each in placed.program.interpreters)
             yield "", f"XNNPACK leaves out {left} of its products" if left else "XNNPACK runs all its products"
 
 

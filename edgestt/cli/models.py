@@ -7,7 +7,7 @@ from edgestt.evaluate.count import Cost
 from edgestt.evaluate.estimate import estimate
 from edgestt.families import catalogue
 from edgestt.output.console import paragraph, table
-from edgestt.pipeline.board import Board, load_board
+from edgestt.placement.board import Board, load_board
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

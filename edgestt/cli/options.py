@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from edgestt import Endpoints, Recognizer
+from edgestt.core import WIDEST_BEAM
 from edgestt.decoding.hotwords import DEFAULT_BOOST, parse_hot_words, read_hot_words
-from edgestt.decoding.search import WIDEST_BEAM
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
 from edgestt.families import catalogue
 from edgestt.output.style import STYLES
-from edgestt.pipeline.placement import AUTO
+from edgestt.placement.placement import AUTO
 
 
 def ranged(low: float, high: float) -> Callable[[str], Any]:

@@ -4,27 +4,16 @@ import argparse
 import asyncio
 import functools
 import os
-import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from edgestt import ConfigError
 from edgestt.cli.options import add_recognizer_options, add_style_option, hot_words_from, ranged, recognizer_from
-from edgestt.decoding.phrases import PhraseLines, phrase_grammar, phrase_lines
-from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.families.load import load_model
-from edgestt.home.names import Home, read_home
-from edgestt.lm.grammar import Grammar
-from edgestt.output.console import say
 from edgestt.output.style import SPOKEN, WRITTEN
-from edgestt.pipeline.languages import known_languages
-from edgestt.pipeline.vocabularies import GrammarSource
+from edgestt.server.service import Service
+from edgestt.server.vocabulary import ServedVocabulary, Sources
 from edgestt.system.extras import require_extra
 from edgestt.system.textfile import read_text
-
-if TYPE_CHECKING:
-    from edgestt.home.follower import Follower
-    from edgestt.live.service import Service
 
 TOKEN_VARIABLE = "EDGESTT_HOME_TOKEN"
 
@@ -49,68 +38,22 @@ def _token(path: Path | None) -> str:
     return token
 
 
-class _Sources:
-    """Makes the service's vocabulary from the user's files and the home."""
-
-    def __init__(self, args: argparse.Namespace, service: "Service") -> None:
-        self.is_home_remote = bool(args.home and "://" in args.home)
-        self._args = args
-        self._service = service
-        self._home: Home | None = None
-        self._phrases: PhraseLines | None = None
-        self._lock = threading.Lock()
-        self.follower: Follower | None = None
-
-    def load(self) -> None:
-        """If a file is wrong, nothing changes."""
-        if self.follower:
-            self.follower.retry_now()
-        args, hot_words = self._args, hot_words_from(self._args)
-        phrases = phrase_lines(args.phrases) if args.phrases else None
-        with self._lock:
-            home = read_home(Path(args.home)) if args.home and not self.is_home_remote else self._home
-            self._build(home, phrases, hot_words)
-
-    def take_home(self, home: Home) -> None:
-        with self._lock:
-            self._build(home, self._phrases, self._service.hot_words)
-
-    def _build(self, home: Home | None, phrases: PhraseLines | None, hot_words: dict[str, float]) -> None:
-        source: GrammarSource | None = None
-        if self._args.home:
-            from edgestt.home.sentences import home_grammar
-
-            if home:
-                source = functools.partial(home_grammar, home, phrases=phrases)
-            elif phrases:  # A mistake in them is reported now, and not when Home Assistant comes back.
-                empty = Home(entities={}, areas=[], floors=[], sentences=[])
-                self._service.recognizer.stream(phrases=functools.partial(home_grammar, empty, phrases=phrases))
-        elif phrases:
-            source = functools.partial(_listed, phrases)
-        self._service.recognizer.stream(
-            hot_words=hot_words, phrases=source
-        )  # This compiles them, or says what is wrong.
-        self._service.hot_words, self._service.phrases = hot_words, source
-        self._home, self._phrases = home, phrases
-        if home:
-            say(f"edgestt: the home has {home}")
-
-
-def _listed(phrases: PhraseLines, vocabulary: Vocabulary) -> Grammar:
-    return phrase_grammar(*phrases, vocabulary.alphabet, vocabulary.speller)
-
-
-def _service(args: argparse.Namespace) -> "Service":
-    from edgestt.live.service import Service
-
+def _service(args: argparse.Namespace) -> Service:
     own = argparse.Namespace(**vars(args))
-    if len(known_languages(load_model(args.model))) == 1:  # Then the flag only says what clients are told.
+    if len(load_model(args.model).languages) == 1:  # Then the flag only says what clients are told.
         own.language = None
     if args.home:  # Its phrases may use the home's names, so they are compiled with those.
         own.phrases, own.fall_back = None, False
     recognizer = recognizer_from(own)
+    sources = Sources(
+        read_hot_words=functools.partial(hot_words_from, args),
+        phrases=args.phrases,
+        home=args.home,
+        read_home_token=functools.partial(_token, args.home_token_file),
+    )
     return Service(
         recognizer=recognizer,
+        vocabulary=ServedVocabulary(recognizer, sources),
         language=args.language or recognizer.language,
         style=args.style or (WRITTEN if args.home else SPOKEN),
         logs_utterances=args.log_utterances,
@@ -124,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         require_extra("home", "--home", ["hassil", "home_assistant_intents", "websockets"])
     if args.zeroconf:
         require_extra("home", "--zeroconf", ["zeroconf"])
-    from edgestt.live.server import Limits, Server, parse_uri
+    from edgestt.server.wyoming.server import Limits, Server, parse_uri
 
     try:
         address = parse_uri(args.uri)
@@ -133,14 +76,6 @@ def run(args: argparse.Namespace) -> int:
     if args.zeroconf and isinstance(address, Path):
         args.usage_error("--zeroconf announces a tcp:// address")
 
-    service = _service(args)
-    sources = _Sources(args, service)
-    sources.load()
-    if sources.is_home_remote:
-        from edgestt.home.follower import Follower
-
-        sources.follower = Follower(args.home, functools.partial(_token, args.home_token_file), sources.take_home)
-        sources.follower.start()
     limits = Limits(clients=args.max_clients, idle_seconds=args.idle_seconds)
-    asyncio.run(Server(service, limits, reload=sources.load, announces=args.zeroconf).run(address))
+    asyncio.run(Server(_service(args), limits, announces=args.zeroconf).run(address))
     return 0

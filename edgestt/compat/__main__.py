@@ -39,9 +39,9 @@ def _load(args: argparse.Namespace) -> Model:
     if args.scorer:
         model.enableExternalScorer(args.scorer)
     if (args.lm_alpha, args.lm_beta) != (None, None):
-        scorer = model._enabled_scorer()
-        alpha = scorer.alpha if args.lm_alpha is None else args.lm_alpha
-        model.setScorerAlphaBeta(alpha, scorer.beta if args.lm_beta is None else args.lm_beta)
+        own_alpha, own_beta = model.scorer_weights()
+        alpha = own_alpha if args.lm_alpha is None else args.lm_alpha
+        model.setScorerAlphaBeta(alpha, own_beta if args.lm_beta is None else args.lm_beta)
     for word, boost in parse_hot_words(args.hot_words.split(",") if args.hot_words else []).items():
         model.addHotWord(word, boost)
     return model
@@ -81,7 +81,7 @@ def _run(args: argparse.Namespace) -> int:
     took, length = time.perf_counter() - started, len(samples) / model.sampleRate()
     if args.t:
         print(f"cpu_time_overall={time.process_time() - cpu_before:.5f}")
-    where = f"{model._recognizer.delegate} on {model._recognizer.device}"
+    where = model.placement()
     say(f"Inference took {took:.3f}s for {length:.3f}s audio file. RTF {took / length if length else 0:.3f}; {where}")
     return 0
 

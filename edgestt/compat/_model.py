@@ -5,34 +5,49 @@ import os
 from pathlib import Path
 from typing import Any
 
-from edgestt import ConfigError, Endpoints, Recognizer
+from edgestt import ConfigError, Endpoints
 from edgestt.compat._errors import failing_as
 from edgestt.compat._metadata import Metadata
 from edgestt.compat._stream import Stream
+from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import LARGEST_BOOST, checked_hot_words
-from edgestt.decoding.search import check_beam_width
+from edgestt.decoding.settings import DecodingSettings
 from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.errors import check_types
+from edgestt.families.load import load_model
+from edgestt.families.model import CtcModel
 from edgestt.lm.load import open_scorer
 from edgestt.lm.scorer import Scorer, check_weights
+from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.engines import start_ctc_engine, with_passes
+from edgestt.pipeline.first_pass import FirstPass
+from edgestt.placement.board import detect
+from edgestt.placement.placement import Placement
+from edgestt.text.spoken import Speller
 
 _SCORER_NOT_ENABLED = 0x2004
 
 
 class Model:
-    """A recognizer with one pass and no endpoints, whose vocabulary is chosen anew for each stream."""
+    """A first pass with no voice activity detection and no endpoints. Its vocabulary is chosen anew for each stream."""
 
     def __init__(self, model_path: str | os.PathLike[str]) -> None:
         with failing_as("CreateModel"):
-            self._recognizer = Recognizer(model_path, passes=1, gate=False, endpoints=Endpoints(math.inf, math.inf))
-            self._model = self._recognizer._placement.model
-            if self._model.acoustic is None:
-                raise ConfigError(f"{self._model.name} hears no letters, which this interface is built on")
-        self._scorer = self._recognizer._settings.vocabulary.scorer
-        self._beam_width = self._recognizer.beam_width
+            check_types(str | os.PathLike, model=model_path)
+            board = detect()
+            model = with_passes(load_model(model_path), wanted=1, board=board)
+            if not isinstance(model, CtcModel):
+                raise ConfigError(f"{model.name} gives no CTC scores, which this interface is built on")
+            self._model = model
+            self._scorer = open_scorer(model.scorer, model.alphabet) if model.scorer else None
+            self._engine = start_ctc_engine(model, Placement(model, board))
+            self._engine.place_networks()
+        self._speller = Speller(model.language, model.alphabet)
+        self._beam_width = board.beam_width
         self._hot_words: dict[str, float] = {}
 
     def sampleRate(self) -> int:
-        return self._recognizer.sample_rate
+        return self._model.sample_rate
 
     def beamWidth(self) -> int:
         return self._beam_width
@@ -86,6 +101,15 @@ class Model:
     def createStream(self) -> Stream:
         return self._stream(live=True)
 
+    def scorer_weights(self) -> tuple[float, float]:
+        """Alpha and beta. Their own class lacks this method, and the next."""
+        scorer = self._enabled_scorer()
+        return scorer.alpha, scorer.beta
+
+    def placement(self) -> str:
+        program = self._engine.acoustic.program.program
+        return f"{program.delegate} on {program.device}"
+
     def _fed(self, audio_buffer: Any) -> Stream:
         stream = self._stream(live=False)
         stream.feedAudioContent(audio_buffer)
@@ -93,8 +117,13 @@ class Model:
 
     def _stream(self, live: bool) -> Stream:
         with failing_as("CreateStream"):
-            vocabulary = self._vocabulary(self._scorer, self._hot_words)
-            return Stream(self._recognizer._stream_with(live, vocabulary, self._beam_width), self._model)
+            settings = DecodingSettings(
+                vocabulary=self._vocabulary(self._scorer, self._hot_words),
+                frame_seconds=self._model.frame_seconds,
+                beam_width=self._beam_width,
+                endpoints=Endpoints(silence_seconds=math.inf, longest_seconds=math.inf),
+            )
+            return Stream(FirstPass(self._engine.probabilities(live, Clock()), settings), self._model)
 
     def _enabled_scorer(self) -> Scorer:
         if not self._scorer:
@@ -103,7 +132,7 @@ class Model:
 
     def _vocabulary(self, scorer: Scorer | None, hot_words: dict[str, float]) -> Vocabulary:
         """Their boosts need a scorer, are added before its weight is applied, and have no limit."""
-        alphabet, speller = self._model.alphabet, self._recognizer._settings.vocabulary.speller
+        alphabet, speller = self._model.alphabet, self._speller
         if scorer is None:
             return Vocabulary(alphabet, speller)
         boosts = {

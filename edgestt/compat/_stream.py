@@ -1,14 +1,19 @@
 """Their stream: one utterance, with no endpoints."""
 
+import copy
 from typing import Any
 
 import numpy as np
 
-import edgestt
+from edgestt.audio.intake import Intake
+from edgestt.audio.pcm import to_floats
 from edgestt.compat._errors import CallError, failing_as
 from edgestt.compat._metadata import CandidateTranscript, Metadata, TokenMetadata
-from edgestt.decoding.search import Hypothesis
-from edgestt.families.model import Model
+from edgestt.decoding.ctc.search import Hypothesis
+from edgestt.families.model import CtcModel
+from edgestt.pipeline.first_pass import FirstPass
+
+_PIECE_SAMPLES = 1 << 15  # So that no stage holds a copy of a long recording.
 
 
 def _samples(audio: Any) -> np.ndarray:
@@ -24,14 +29,17 @@ def _samples(audio: Any) -> np.ndarray:
 class Stream:
     """Made by `Model.createStream`."""
 
-    def __init__(self, stream: edgestt.Stream, model: Model) -> None:
-        self._stream: edgestt.Stream | None = stream
+    def __init__(self, first_pass: FirstPass, model: CtcModel) -> None:
+        self._first_pass: FirstPass | None = first_pass
+        self._intake = Intake(model.sample_rate, channels=1, target_rate=model.sample_rate)
         self._model = model
 
     def feedAudioContent(self, audio_buffer: Any) -> None:
-        stream = self._open()
+        first_pass, samples = self._open(), _samples(audio_buffer)
         with failing_as("FeedAudioContent"):
-            stream.feed(_samples(audio_buffer))
+            for start in range(0, len(samples), _PIECE_SAMPLES):
+                piece = to_floats(samples[start : start + _PIECE_SAMPLES, None])
+                list(first_pass.push(self._intake.push(piece)))
 
     def intermediateDecode(self) -> str:
         return self._text(self._best(1, flushed=False))
@@ -57,17 +65,20 @@ class Stream:
 
     def freeStream(self) -> None:
         self._open()
-        self._stream = None
+        self._first_pass = None
 
-    def _open(self) -> edgestt.Stream:
-        if self._stream is None:
+    def _open(self) -> FirstPass:
+        if self._first_pass is None:
             raise CallError("Stream object is not valid: it was finished or freed")
-        return self._stream
+        return self._first_pass
 
     def _best(self, count: int, flushed: bool) -> list[Hypothesis]:
-        stream = self._open()
+        first_pass = self._open()
         with failing_as("FinishStream"):
-            return stream._hypotheses(count, as_if_ended=flushed)
+            segmenter = (
+                first_pass.as_if_ended(copy.deepcopy(self._intake).finish()) if flushed else first_pass.segmenter
+            )
+            return segmenter.search.best(count, ending=flushed)
 
     def _text(self, found: list[Hypothesis]) -> str:
         return self._model.alphabet.text(found[0].tokens["label"].tolist()).strip()

@@ -11,6 +11,7 @@ from typing import Any
 from edgestt.errors import EdgeSTTError
 
 LIBRARY = Path(__file__).with_name("libedgestt.so")
+WIDEST_BEAM = 4096
 
 
 @functools.cache

@@ -1,1 +1,1 @@
-"""Probabilities in, words out. The search itself is in core/search.c."""
+"""Network outputs in, words out: the CTC search, the attention decoder, and the stages that join them."""

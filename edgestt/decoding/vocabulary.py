@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from edgestt.decoding.ctc.search import Bias
 from edgestt.decoding.hotwords import HotWord, HotWordTable
-from edgestt.decoding.search import Bias
 from edgestt.decoding.spelling import Spellings
 from edgestt.lm.grammar import Grammar
 from edgestt.lm.scorer import Scorer

@@ -1,4 +1,4 @@
-"""Delegates compile networks into programs. Each is a module in NAMES, with `refusal` and `start`."""
+"""Delegates compile networks into programs. Each is a module in NAMES, with `refusal`, `drawback` and `start`."""
 
 import importlib
 
@@ -7,11 +7,18 @@ from edgestt.errors import DelegateError
 from edgestt.network.network import Network, StockGraph
 
 NAMES = ("tflite", "native", "opencl")
+GPU = "opencl"
 
 
 def refusal(delegate: str, network: Network | StockGraph) -> str | None:
     """Why the delegate cannot run such a network on any machine, or None if it can."""
     reason: str | None = importlib.import_module(f"{__name__}.{delegate}").refusal(network)
+    return reason
+
+
+def drawback(delegate: str, network: Network | StockGraph) -> str | None:
+    """Why the delegate would run this network badly on this machine. `auto` then tries it last."""
+    reason: str | None = importlib.import_module(f"{__name__}.{delegate}").drawback(network)
     return reason
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgestt.errors import DelegateError
 from edgestt.network.checks import WIDEST_LAYER
-from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Positions, Regroup, flattened
+from edgestt.network.layers import Attention, CrossAttention, Dense, Lstm, Positions, Regroup, flattened
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
 
@@ -45,6 +45,7 @@ class Program(Protocol):
 
     delegate: str
     device: str
+    runs_calls_at_once: bool  # Otherwise they wait for each other.
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
         """Run one row or more; with an LSTM, at most `most_steps`. Neither argument is changed."""
@@ -66,9 +67,9 @@ def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) 
             rows_size, width = rows_size // width * layer.width, layer.width
         elif isinstance(layer, Regroup):
             width = layer.width
-        if rows_size % width or (rows_size > width and isinstance(layer, Attention | ContextAttention | Positions)):
+        if rows_size % width or (rows_size > width and isinstance(layer, Attention | CrossAttention | Positions)):
             return "its layers change the number of rows"
-        if isinstance(layer, Attention | ContextAttention) and width // layer.heads % head_width_unit:
+        if isinstance(layer, Attention | CrossAttention) and width // layer.heads % head_width_unit:
             return f"its kernels need attention heads whose width is a multiple of {head_width_unit}"
     return None
 

@@ -11,13 +11,13 @@ from edgestt.delegates.native.recurrent import NativeProgram
 from edgestt.delegates.packing import PackedMatrix, cached_layers
 from edgestt.evaluate import EXAMPLE
 from edgestt.features import mfcc
-from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
-from edgestt.features.steps import StepSpec
-from edgestt.network.layers import Attention, ContextAttention, Regroup, flattened, matrices
+from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
+from edgestt.network.layers import Attention, CrossAttention, Regroup, flattened, matrices
 from edgestt.network.network import Network
-from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.engines import CtcEngine
+from edgestt.pipeline.frontend import MfccFrontend
 
-FRAMES_PER_SECOND = SAMPLE_RATE / FRAME_SAMPLES
+BLOCKS_PER_SECOND = SAMPLE_RATE / BLOCK_SAMPLES
 _SECONDS = 10
 _ROUNDS_TO_ZERO = 0.5 / 127  # Of a row's largest value.
 
@@ -48,7 +48,7 @@ class Cost:
         )
 
 
-def call_cost(network: Network, rows: float, remembered: float = 0, context: float = 0) -> Cost:
+def call_cost(network: Network, rows: float, cached: float = 0, context: float = 0) -> Cost:
     """One call of a network without an LSTM. The keys and values of a context are read like weights."""
     total, width = Cost(), network.inputs
     for layer in flattened(network.layers):
@@ -58,22 +58,22 @@ def call_cost(network: Network, rows: float, remembered: float = 0, context: flo
             total += Cost(integer_multiply_adds=rows * matrix.weights.size, weight_bytes=matrix.weights.size)
             width = matrix.outputs
         if isinstance(layer, Attention):
-            total += Cost(float_multiply_adds=2 * width * rows * (rows + remembered))
-        if isinstance(layer, ContextAttention):
+            total += Cost(float_multiply_adds=2 * width * rows * (rows + cached))
+        if isinstance(layer, CrossAttention):
             total += Cost(float_multiply_adds=2 * width * rows * context, weight_bytes=2 * 4 * width * context)
     return total
 
 
-def count_features(placement: Placement, live: bool) -> Cost:
+def count_features(engine: CtcEngine, live: bool) -> Cost:
     """For a second of audio."""
-    spec = placement.model.features
-    if isinstance(spec, mfcc.MfccSpec):
+    frontend = engine.frontend
+    if isinstance(frontend, MfccFrontend):
+        spec = frontend.spec
         transform = 2 * spec.window * spec.window.bit_length()
         return Cost(float_multiply_adds=(transform + mfcc.BANDS * spec.coefficients) / spec.step_seconds)
-    assert placement.encoder and isinstance(spec, StepSpec)
-    shape = spec.windows(live)
-    costs = [call_cost(placement.encoder.network, frames, remembered) for frames, remembered in shape.cycle()]
-    return sum(costs, Cost()) * (FRAMES_PER_SECOND / (len(costs) * shape.chunk))
+    shape = frontend.spec.windows(live)
+    costs = [call_cost(frontend.encoder.network, frames, cached) for frames, cached in shape.cycle()]
+    return sum(costs, Cost()) * (BLOCKS_PER_SECOND / (len(costs) * shape.chunk))
 
 
 def _product_cost(matrix: PackedMatrix, products: float, columns_read: float) -> Cost:
@@ -83,16 +83,16 @@ def _product_cost(matrix: PackedMatrix, products: float, columns_read: float) ->
     return Cost(sparse_multiply_adds=2 * column_bytes * products, weight_bytes=column_bytes * columns_read + beside)
 
 
-def count_acoustic(placement: Placement, live: bool) -> Cost:
+def count_acoustic(engine: CtcEngine, live: bool) -> Cost:
     """For a second of real speech on `native`.
 
     An input matrix is read once a chunk, where any step's input is not zero. A recurrent one is counted whole at
-    every step. No cache is assumed to keep anything from one reading to the next.
+    every step. No cache is assumed to keep anything from one call to the next.
     """
-    features, network = placement.model.features, placement.model.acoustic
+    features, network = engine.frontend.spec, engine.model.acoustic
     if not isinstance(network, Network):
         return Cost()
-    stream = placement.feature_stream(live)
+    stream = engine.frontend.stream(live)
     chunks = [*stream.push(read_samples(EXAMPLE, features.sample_rate, _SECONDS)), *stream.finish()]
     options = DelegateOptions(most_steps=max(map(len, chunks)))
     total = Cost()
@@ -108,7 +108,3 @@ def count_acoustic(placement: Placement, live: bool) -> Cost:
             output = program.run(x, state)
             chunks[index], state = output.values, output.state
     return total * (1 / (sum(map(len, chunks)) * features.step_seconds))
-
-
-def count(placement: Placement, live: bool) -> Cost:
-    return count_features(placement, live) + count_acoustic(placement, live)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from edgestt.evaluate.count import Cost
-from edgestt.pipeline.board import Hardware
+from edgestt.placement.board import Hardware
 
 # DeepSpeech on a Pi 3 took three times its bound. The same margin covers what is not counted.
 _MARGIN = 3.0

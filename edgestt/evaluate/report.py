@@ -6,7 +6,7 @@ from typing import Any
 
 from edgestt.evaluate.estimate import Estimate
 from edgestt.evaluate.measure import Run
-from edgestt.pipeline.board import Board
+from edgestt.placement.board import Board
 from edgestt.results import STAGES
 
 _NOISE = 0.05  # A smaller difference between two runs is not called a gain.

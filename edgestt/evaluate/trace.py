@@ -1,25 +1,25 @@
-"""Count the work of a stream by running it. How often a decoder is called depends on what it hears."""
+"""Count the work of a stream by running it. How often a decoder is called depends on the speech."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from edgestt.audio.samples import read_samples
-from edgestt.decoding.segments import Endpoints, SearchSettings
-from edgestt.decoding.vocabulary import Vocabulary
-from edgestt.delegates.base import Program
+from edgestt.decoding.settings import DecodingSettings, Endpoints
+from edgestt.delegates import start_program
+from edgestt.delegates.base import DelegateOptions, Program
 from edgestt.evaluate import COMMAND_SECONDS, EXAMPLE
-from edgestt.evaluate.count import Cost, call_cost, count, count_acoustic
+from edgestt.evaluate.count import Cost, call_cost, count_acoustic, count_features
 from edgestt.families.model import Model
-from edgestt.lm.load import open_scorer
+from edgestt.network.layers import Lstm
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
-from edgestt.pipeline.board import Board
-from edgestt.pipeline.decoder_alone import Speech
-from edgestt.pipeline.placement import Placement
-from edgestt.pipeline.reserve import Reserve
+from edgestt.pipeline.engines import CtcEngine, TwoPassEngine, start_engine
+from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.stream import Stream
-from edgestt.text.spoken import Speller
+from edgestt.pipeline.vocabularies import Vocabularies, VocabularySpec
+from edgestt.placement.board import Board
+from edgestt.placement.placement import Placement
 
 _REPEATS = 2  # Of the example, so that its last window counts for little.
 
@@ -31,37 +31,37 @@ class _CountedProgram:
     costs: list[Cost]
     delegate: str
     device: str
+    runs_calls_at_once: bool = True
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
         context_rows = len(state.context.log_weights) if state.context else 0
-        self.costs.append(call_cost(self.network, len(inputs), state.remembered_rows, context_rows))
+        self.costs.append(call_cost(self.network, len(inputs), state.cached_rows, context_rows))
         return self.program.run(inputs, state)
 
 
-class Tracer(Placement):
-    """A placement that notes the cost of each call of the encoder and the decoder."""
+class Tracer:
+    """Runs a model on `native`, and notes the cost of each call of a network that has no LSTM."""
 
-    def __init__(self, model: Model, board: Board, passes: int) -> None:
-        super().__init__(model, board, delegate="native")
-        self._passes = passes
+    def __init__(self, model: Model, board: Board) -> None:
         self._costs: list[Cost] = []
-
-    def _reserve(self, network: Network | StockGraph, choices: dict[str, str]) -> Reserve:
-        reserve = super()._reserve(network, choices)
-        if isinstance(network, Network) and network is not self.model.acoustic:
-            program = reserve.program
-            reserve.program = _CountedProgram(program, network, self._costs, program.delegate, program.device)
-        return reserve
+        self._engine = start_engine(model, Placement(model, board, delegate="native", start=self._start_counted))
+        self._settings = DecodingSettings(
+            vocabulary=Vocabularies(model, scorer=None).of(VocabularySpec(), model.language or "en"),
+            frame_seconds=model.frame_seconds,
+            beam_width=board.beam_width,
+            endpoints=Endpoints(),
+        )
 
     def second_of_speech(self, live: bool) -> Cost:
-        if self._passes == 1 and self.model.acoustic:
-            return count(self, live)
+        if isinstance(self._engine, CtcEngine):
+            return count_features(self._engine, live) + count_acoustic(self._engine, live)
         samples = np.tile(self._example(np.inf), _REPEATS)
         stream = self._stream(live)
         self._costs.clear()
         stream.feed(samples)
         seconds = stream.finish().audio_seconds
-        return sum(self._costs, Cost()) * (1 / seconds) + count_acoustic(self, live)
+        cost = sum(self._costs, Cost()) * (1 / seconds)
+        return cost + count_acoustic(self._ctc_engine, live) if self._ctc_engine else cost
 
     def wait_after_command(self) -> Cost:
         """What is left to do when a live stream's audio ends."""
@@ -69,19 +69,27 @@ class Tracer(Placement):
         stream.feed(self._example(COMMAND_SECONDS))
         self._costs.clear()
         stream.finish()
-        held_seconds = self.chunk_steps(live=True) * self.model.features.step_seconds
-        return sum(self._costs, Cost()) + count_acoustic(self, live=True) * held_seconds
+        cost = sum(self._costs, Cost())
+        if not (engine := self._ctc_engine):
+            return cost
+        held_seconds = engine.frontend.window_steps(live=True) * engine.frontend.spec.step_seconds
+        return cost + count_acoustic(engine, live=True) * held_seconds
+
+    @property
+    def _ctc_engine(self) -> CtcEngine | None:
+        if isinstance(self._engine, TwoPassEngine):
+            return self._engine.first_pass
+        return self._engine if isinstance(self._engine, CtcEngine) else None
+
+    def _start_counted(self, delegate: str, network: Network | StockGraph, options: DelegateOptions) -> Program:
+        program = start_program(delegate, network, options)
+        if isinstance(network, StockGraph) or network.each(Lstm):
+            return program
+        return _CountedProgram(program, network, self._costs, program.delegate, program.device)
 
     def _example(self, most_seconds: float) -> np.ndarray:
-        return read_samples(EXAMPLE, self.model.features.sample_rate, most_seconds)
+        return read_samples(EXAMPLE, self._engine.model.sample_rate, most_seconds)
 
     def _stream(self, live: bool) -> Stream:
-        model = self.model
-        scorer = open_scorer(model.scorer, model.alphabet) if model.scorer else None
-        settings = SearchSettings(
-            vocabulary=Vocabulary(model.alphabet, Speller(model.language or "en", model.alphabet), scorer),
-            frame_seconds=model.frame_seconds,
-            beam_width=self.board.beam_width,
-            endpoints=Endpoints(),
-        )
-        return Stream(self, Speech(model.language, lambda _: settings), live, self._passes, gate=False)
+        language = LanguageState(self._engine.model.language, settings_in=lambda _: self._settings)
+        return Stream(self._engine, language, live, gate=False)

@@ -1,1 +1,1 @@
-"""One loader to each family of models. All load into `families.model.Model`."""
+"""One loader to each family of models. All load into a type in families/model.py."""

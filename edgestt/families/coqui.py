@@ -9,7 +9,7 @@ from flatbuffers import flexbuffers
 
 from edgestt.errors import ModelError
 from edgestt.families.coqui_layers import Tracer, UnknownLayoutError
-from edgestt.families.model import Model
+from edgestt.families.model import CtcModel
 from edgestt.features.mfcc import MfccSpec
 from edgestt.network.checks import WIDEST_LAYER
 from edgestt.network.layers import Dense
@@ -29,10 +29,10 @@ _MOST_STEPS = 256
 
 @dataclass(frozen=True)
 class CoquiFile:
-    """A file's two readings: as its own graph, and rebuilt from its layers. `doubt` says why the second is missing."""
+    """A file's model in two forms: as its own graph, and rebuilt from its layers. `doubt` says why not the second."""
 
-    stock: Model
-    rebuilt: Model | None
+    stock: CtcModel
+    rebuilt: CtcModel | None
     doubt: str = ""
 
 
@@ -78,7 +78,7 @@ def read_coqui(path: Path) -> CoquiFile:
     )
     # The graph takes a fixed number of steps, so chunks must be made of those.
     stock_features = replace(features, chunk_multiple=steps)
-    stock = Model(name=path.stem, language=None, features=stock_features, acoustic=stock_graph, alphabet=alphabet)
+    stock = CtcModel(name=path.stem, language=None, features=stock_features, acoustic=stock_graph, alphabet=alphabet)
     try:
         first, *others = tracer.layers(*(ports[name] for name in (RESULTS[0], FEATURES, *STATES)))
     except (UnknownLayoutError, ValueError, IndexError) as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from edgestt.errors import ModelError, naming
 from edgestt.families.coqui import read_coqui
 from edgestt.families.folder import DESCRIPTION
-from edgestt.families.model import Model
+from edgestt.families.model import CtcModel
 from edgestt.families.probe import disagreement
 from edgestt.system.files import map_file
 from edgestt.tflite.interpreter import is_installed
@@ -16,7 +16,7 @@ from edgestt.tflite.schema import FILE_IDENTIFIER
 _log = logging.getLogger(__name__)
 
 
-def load_coqui_folder(folder: Path) -> Model:
+def load_coqui_folder(folder: Path) -> CtcModel:
     models, scorers = (sorted(folder.glob(pattern)) for pattern in ("[!.]*.tflite", "[!.]*.scorer"))
     if len(models) != 1:
         raise ModelError(f"{folder}: it has no {DESCRIPTION} and {len(models)} .tflite files; name the model's file")
@@ -25,7 +25,7 @@ def load_coqui_folder(folder: Path) -> Model:
     return replace(load_coqui_file(models[0]), scorer=scorers[0] if len(scorers) == 1 else None)
 
 
-def load_coqui_file(path: Path) -> Model:
+def load_coqui_file(path: Path) -> CtcModel:
     with naming(path, ModelError):
         _refuse_other_kinds(path)
         file = read_coqui(path)

@@ -9,12 +9,12 @@ from typing import Any
 
 from edgestt.errors import ModelError
 from edgestt.families import folder_v1, parts
-from edgestt.families.model import Decoder, Model
+from edgestt.families.model import CtcModel, Decoder, EncodedFeatures, EncoderDecoderModel, Model, TwoPassModel
 from edgestt.features.logmel import PATCH_WIDTH
-from edgestt.features.steps import PassageSpec, StepSpec
+from edgestt.features.steps import StepSpec
 from edgestt.features.windows import LONGEST_RUN, WindowShape
 from edgestt.network.description import describe, from_description
-from edgestt.network.layers import ContextAttention, Positions
+from edgestt.network.layers import CrossAttention, Positions
 from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
@@ -25,7 +25,7 @@ WEIGHTS = "acoustic.npz"
 
 
 @contextlib.contextmanager
-def reading(folder: Path) -> Iterator[None]:
+def loading(folder: Path) -> Iterator[None]:
     """Turn whatever a missing or damaged file causes into one line."""
     try:
         yield
@@ -40,7 +40,7 @@ def reading(folder: Path) -> Iterator[None]:
 
 def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) -> Model:
     """Read a model of any version. `find_part` gives the folder that holds a part which this one lacks."""
-    with reading(folder):
+    with loading(folder):
         description = json.loads((folder / DESCRIPTION).read_bytes())
         if description["version"] == 1:
             description, arrays = folder_v1.upgrade(description, folder / WEIGHTS)
@@ -65,7 +65,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
 
         def load_encoder() -> Network:
             place = find_part("encoder") if find_part else folder
-            with reading(place):
+            with loading(place):
                 is_old = description["version"] == 1
                 encoder = folder_v1.read_encoder(place) if is_old else parts.load_network(place, "encoder")
                 _check_encoder(encoder, steps)
@@ -73,22 +73,18 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
 
         def load_decoder() -> Decoder:
             place = find_part("decoder") if find_part else folder
-            with reading(place):
+            with loading(place):
                 decoder = parts.load_decoder(place)
                 if decoder.context.inputs != len(steps.mean):
                     raise ModelError("its decoder does not fit its encoder")
             return decoder
 
-        return Model(
-            name=str(description["name"]),
-            language=str(description["language"]),
-            features=steps,
-            acoustic=acoustic,
-            alphabet=alphabet,
-            scorer=folder / description["scorer"] if description["scorer"] else None,
-            load_encoder=load_encoder,
-            load_decoder=load_decoder if description.get("decoder") else None,
-        )
+        name, language = str(description["name"]), str(description["language"])
+        features = EncodedFeatures(steps, load_encoder)
+        scorer = folder / description["scorer"] if description["scorer"] else None
+        if description.get("decoder"):
+            return TwoPassModel(name, language, features, acoustic, alphabet, scorer, load_decoder)
+        return CtcModel(name, language, features, acoustic, alphabet, scorer)
 
 
 def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
@@ -97,30 +93,27 @@ def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
     stated_language = description.get("language") if description.get("language") in languages else None
 
     def load_encoder() -> Network:
-        with reading(folder):
+        with loading(folder):
             encoder = parts.load_network(folder, "encoder")
-            if encoder.inputs != PATCH_WIDTH or encoder.each(ContextAttention):
+            if encoder.inputs != PATCH_WIDTH or encoder.each(CrossAttention):
                 raise ModelError("its encoder does not read Whisper's features")
             return encoder
 
     def load_decoder() -> Decoder:
-        with reading(folder):
+        with loading(folder):
             decoder = parts.load_decoder(folder)
-            if layer < 0 or not 0 <= min(heads) <= max(heads) < decoder.network.each(ContextAttention)[layer].heads:
+            if layer < 0 or not 0 <= min(heads) <= max(heads) < decoder.network.each(CrossAttention)[layer].heads:
                 raise ModelError("its decoder lacks the heads that should give the times")
             return decoder
 
-    return Model(
+    return EncoderDecoderModel(
         name=str(description["name"]),
         language=languages[0] if len(languages) == 1 else stated_language,
-        features=PassageSpec(),
-        acoustic=None,
-        alphabet=Alphabet.of_bytes(),
         load_encoder=load_encoder,
         load_decoder=load_decoder,
         languages=languages,
-        timing_layer=layer,
-        timing_heads=heads,
+        alignment_layer=layer,
+        alignment_heads=heads,
     )
 
 
@@ -132,28 +125,26 @@ def save_plain_description(
 
 
 def _check_encoder(encoder: Network, steps: StepSpec) -> None:
-    if (encoder.inputs, encoder.outputs) != (PATCH_WIDTH, len(steps.mean)) or encoder.each(ContextAttention):
+    if (encoder.inputs, encoder.outputs) != (PATCH_WIDTH, len(steps.mean)) or encoder.each(CrossAttention):
         raise ModelError("its encoder does not fit its features and its acoustic network")
     if any(len(each.table) < max(steps.longest_window, LONGEST_RUN) for each in encoder.each(Positions)):
         raise ModelError("its windows are longer than its encoder can run")
 
 
-def save_folder(folder: Path, model: Model, has_decoder: bool) -> None:
-    """Write the description and the acoustic network. The other parts are put there by their own steps."""
-    steps = model.features
-    assert isinstance(steps, StepSpec) and isinstance(model.acoustic, Network)
-    acoustic, arrays = describe(model.acoustic)
+def save_folder(folder: Path, steps: StepSpec, network: Network, alphabet: Alphabet, scorer: str | None) -> None:
+    """Write an English two-pass model's description and acoustic network. Its other parts come from Whisper."""
+    acoustic, arrays = describe(network)
     description = {
         "version": VERSION,
-        "name": model.name,
-        "language": model.language,
-        "alphabet": [label.decode() for label in model.alphabet.labels],
+        "name": folder.name,
+        "language": "en",
+        "alphabet": [label.decode() for label in alphabet.labels],
         "windows": {"file": asdict(steps.file_windows), "live": asdict(steps.live_windows)},
         "shortest_live_chunk": steps.shortest_live_chunk,
         "offsets": steps.offsets,
         "acoustic": acoustic,
-        "decoder": has_decoder,
-        "scorer": model.scorer and model.scorer.name,
+        "decoder": True,
+        "scorer": scorer,
     }
     folder.mkdir(parents=True, exist_ok=True)
     write_archive(folder / WEIGHTS, {"mean": steps.mean, "deviation": steps.deviation, **arrays})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edgestt.errors import ModelError
 from edgestt.families import catalogue
-from edgestt.families.folder import DESCRIPTION, WEIGHTS, load_folder, reading
+from edgestt.families.folder import DESCRIPTION, WEIGHTS, load_folder, loading
 from edgestt.families.model import Model
 from edgestt.families.plain_whisper import load_whisper_folder
 from edgestt.families.whisper_folder import WhisperFolder, other_whisper_format
@@ -25,7 +25,7 @@ def load_model(choice: str | os.PathLike[str]) -> Model:
     if whisper.has_weights:
         return load_whisper_folder(whisper)
     if not list(path.glob("*.tflite")):
-        with reading(path.parent):
+        with loading(path.parent):
             other_format = other_whisper_format(path)
         if other_format:
             raise ModelError(f"{path}: {other_format}")

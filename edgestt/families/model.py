@@ -1,4 +1,4 @@
-"""The one description that every family of models loads into."""
+"""The three kinds of model. Every family loads into one of them, and its type says which parts it has."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,20 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from edgestt.features.logmel import BLOCK_SECONDS, SAMPLE_RATE
 from edgestt.features.mfcc import MfccSpec
-from edgestt.features.steps import PassageSpec, StepSpec
+from edgestt.features.steps import StepSpec
 from edgestt.network.layers import Matrix
 from edgestt.network.network import Network, StockGraph
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.tokens import Tokens
+from edgestt.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    """What writes text from an encoder's frames.
+    """An attention decoder.
 
     `network` reads tokens, each as its row of `embeddings`, and scores the next one. `context` turns a
-    frame into the keys and values of each of its context attentions in turn. `tail` holds the frames of silence with
+    frame into the keys and values of each of its cross-attentions in turn. `tail` holds the frames of silence with
     which Whisper fills up 30 s: only the middle one of every `tail_step`.
     """
 
@@ -28,33 +29,92 @@ class Decoder:
     embeddings: Matrix
     tail: np.ndarray
     tail_step: int
-    tokens: Tokens
+    tokenizer: Tokenizer
 
 
 @dataclass(frozen=True)
-class Model:
-    """Features, networks, symbols and a language, which is None where the files do not state one.
+class EncodedFeatures:
+    """Features that are an encoder's frames. Large networks may have to be fetched, so they load when wanted."""
 
-    A plain Whisper may know several `languages`, and has no acoustic network: its decoder writes all the text,
-    and the attention of its `timing_heads` in `timing_layer` gives the words' times.
+    steps: StepSpec
+    load_encoder: Callable[[], Network]
 
-    The acoustic network gives the alphabet's scores. With a StepSpec, it reads an encoder's frames. That network and
-    the decoder are large, and may have to be fetched, so they are loaded only when they are wanted.
+
+@dataclass(frozen=True)
+class CtcModel:
+    """An acoustic network that scores an alphabet. `language` is None where the files do not state one."""
+
+    name: str
+    language: str | None
+    features: MfccSpec | EncodedFeatures
+    acoustic: Network | StockGraph
+    alphabet: Alphabet
+    scorer: Path | None = None
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language,) if self.language else ()
+
+    @property
+    def steps(self) -> MfccSpec | StepSpec:
+        """The geometry of the acoustic network's steps."""
+        return self.features.steps if isinstance(self.features, EncodedFeatures) else self.features
+
+    @property
+    def sample_rate(self) -> int:
+        return self.steps.sample_rate
+
+    @property
+    def frame_seconds(self) -> float:
+        """The length of a CTC frame."""
+        return self.steps.step_seconds / self.steps.frames_per_step
+
+
+@dataclass(frozen=True)
+class TwoPassModel:
+    """A CTC model, and an attention decoder that reads the same encoder."""
+
+    name: str
+    language: str
+    features: EncodedFeatures
+    acoustic: Network
+    alphabet: Alphabet
+    scorer: Path | None
+    load_decoder: Callable[[], Decoder]
+
+    sample_rate = SAMPLE_RATE
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language,)
+
+    @property
+    def first_pass(self) -> CtcModel:
+        return CtcModel(self.name, self.language, self.features, self.acoustic, self.alphabet, self.scorer)
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.first_pass.frame_seconds
+
+
+@dataclass(frozen=True)
+class EncoderDecoderModel:
+    """A plain Whisper. The cross-attention of `alignment_heads` in `alignment_layer` gives the words' times.
+
+    `language` is the one of its `languages` that it hears unless it is told another. If that is None, it detects one.
     """
 
     name: str
     language: str | None
-    features: MfccSpec | StepSpec | PassageSpec
-    acoustic: Network | StockGraph | None
-    alphabet: Alphabet
-    scorer: Path | None = None
-    load_encoder: Callable[[], Network] | None = None
-    load_decoder: Callable[[], Decoder] | None = None
-    languages: tuple[str, ...] = ()
-    timing_layer: int = 0
-    timing_heads: tuple[int, ...] = ()
+    languages: tuple[str, ...]
+    load_encoder: Callable[[], Network]
+    load_decoder: Callable[[], Decoder]
+    alignment_layer: int
+    alignment_heads: tuple[int, ...]
 
-    @property
-    def frame_seconds(self) -> float:
-        """The time from one row of probabilities to the next."""
-        return self.features.step_seconds / self.features.frames_per_step
+    sample_rate = SAMPLE_RATE
+    alphabet = Alphabet.of_bytes()  # Phrases and hot words are spelled in it.
+    frame_seconds = BLOCK_SECONDS
+
+
+Model = CtcModel | TwoPassModel | EncoderDecoderModel

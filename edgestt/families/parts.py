@@ -10,11 +10,13 @@ import numpy as np
 from edgestt.errors import ModelError
 from edgestt.families.model import Decoder
 from edgestt.network.description import describe, from_description
-from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Matrix, Positions, Regroup
+from edgestt.network.layers import Attention, CrossAttention, Dense, Lstm, Matrix, Positions, Regroup
 from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.system.files import write_whole
-from edgestt.text.tokens import Tokens
+from edgestt.text.tokenizer import Tokenizer
+
+CONVERSION = 1  # Raise it when a change to families/whisper.py gives other weights.
 
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:
@@ -39,7 +41,7 @@ def load_decoder(folder: Path) -> Decoder:
     network = load_network(folder, "decoder")
     arrays = map_archive(folder / "writing.npz")
     text = arrays["pieces"].tobytes()
-    tokens = Tokens(
+    tokenizer = Tokenizer(
         pieces=tuple(text[start:stop] for start, stop in itertools.pairwise(arrays["bounds"].tolist())),
         start=tuple(arrays["start"].tolist()),
         previous=arrays["previous"].item(),
@@ -57,7 +59,7 @@ def load_decoder(folder: Path) -> Decoder:
         embeddings=embeddings,
         tail=arrays["tail"],
         tail_step=arrays["tail_step"].item(),
-        tokens=tokens,
+        tokenizer=tokenizer,
     )
     if not _fits_together(decoder):
         raise ModelError("the parts of its decoder do not fit together")
@@ -68,14 +70,14 @@ def _fits_together(decoder: Decoder) -> bool:
     network, context, last = decoder.network, decoder.context, decoder.network.layers[-1]
     return (
         isinstance(last, Dense)
-        and last.matrix.weights.shape == (decoder.tokens.count, network.inputs)
+        and last.matrix.weights.shape == (decoder.tokenizer.count, network.inputs)
         and decoder.embeddings.weights.shape == last.matrix.weights.shape
         and decoder.embeddings.scales.shape == last.matrix.scales.shape
         and len(network.each(Positions)) == 1
         and not any(isinstance(layer, Lstm | Regroup) for layer in network.layers)
         and all(layer.causal for layer in network.each(Attention))
         and all(isinstance(layer, Dense) for layer in context.layers)
-        and context.outputs == sum(2 * layer.query.width for layer in network.each(ContextAttention))
+        and context.outputs == sum(2 * layer.query.width for layer in network.each(CrossAttention))
         and decoder.tail.shape[1:] == (context.inputs,)
         and bool(np.isfinite(decoder.tail).all())
         and decoder.tail_step > 0
@@ -94,18 +96,18 @@ def is_whole(folder: Path, part: str) -> bool:
 
 
 def save_decoder(folder: Path, decoder: Decoder) -> None:
-    tokens = decoder.tokens
+    tokenizer = decoder.tokenizer
     arrays = {
         "tail": decoder.tail,
         "tail_step": np.array([decoder.tail_step], np.int32),
-        "pieces": np.frombuffer(b"".join(tokens.pieces), np.uint8),
-        "bounds": np.cumsum([0, *map(len, tokens.pieces)], dtype=np.int32),
-        "start": np.array(tokens.start, np.int32),
-        "previous": np.array([tokens.previous], np.int32),
-        "end": np.array([tokens.end], np.int32),
-        "no_speech": np.array([tokens.no_speech], np.int32),
-        "language_codes": np.array(list(tokens.languages), "U3"),
-        "languages": np.array(list(tokens.languages.values()), np.int32),
+        "pieces": np.frombuffer(b"".join(tokenizer.pieces), np.uint8),
+        "bounds": np.cumsum([0, *map(len, tokenizer.pieces)], dtype=np.int32),
+        "start": np.array(tokenizer.start, np.int32),
+        "previous": np.array([tokenizer.previous], np.int32),
+        "end": np.array([tokenizer.end], np.int32),
+        "no_speech": np.array([tokenizer.no_speech], np.int32),
+        "language_codes": np.array(list(tokenizer.languages), "U3"),
+        "languages": np.array(list(tokenizer.languages.values()), np.int32),
     }
     if decoder.embeddings is not decoder.network.each(Dense)[-1].matrix:
         arrays |= {"embeddings": decoder.embeddings.weights, "embedding_scales": decoder.embeddings.scales}

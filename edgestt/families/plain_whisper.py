@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edgestt.families import parts
-from edgestt.families.folder import DESCRIPTION, load_folder, reading, save_plain_description
+from edgestt.families.folder import DESCRIPTION, load_folder, loading, save_plain_description
 from edgestt.families.model import Model
 from edgestt.families.whisper_folder import WhisperFolder
 from edgestt.families.whisper_tokens import LANGUAGES
-from edgestt.network.layers import ContextAttention
+from edgestt.network.layers import CrossAttention
 from edgestt.system.files import cache_folder, locked_cache_folder
 from edgestt.system.memory import require_memory, return_freed_memory
 
-_CONVERSION = 1  # Raise it when a change to families/whisper.py gives other weights.
 _BASE_MEMORY_MB = 150
 
 _log = logging.getLogger(__name__)
@@ -66,15 +65,15 @@ class WhisperDownload:
 
     @property
     def _cache_name(self) -> str:
-        return f"models/{self.name}-{self.revision[:8]}-{_CONVERSION}"
+        return f"models/{self.name}-{self.revision[:8]}-{parts.CONVERSION}"
 
 
 def load_whisper_folder(source: WhisperFolder) -> Model:
     """It is converted again whenever one of its files has changed, and then takes the last conversion's place."""
-    with reading(source.path):
+    with loading(source.path):
         prefix = f"converted-{_digest(str(source.path.resolve()))}"
         versions = [f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in source.files()]
-        cache_name = f"models/{prefix}-{_digest(f'{versions} {_CONVERSION}')}"
+        cache_name = f"models/{prefix}-{_digest(f'{versions} {parts.CONVERSION}')}"
         if _is_whole(place := cache_folder() / cache_name):
             return load_folder(place)
         with locked_cache_folder(cache_name) as place:
@@ -103,13 +102,13 @@ def _convert(source: WhisperFolder, place: Path, name: str, alignment_heads: lis
     return_freed_memory()
     decoder = whisper.decoder_of(tensors, vocabulary, parts.load_network(place, "encoder"))
     parts.save_decoder(place, decoder)
-    layer, heads = _timing_heads(alignment_heads, decoder.network.each(ContextAttention))
-    save_plain_description(place, name, list(decoder.tokens.languages) or ["en"], source.language(), layer, heads)
+    layer, heads = _alignment_layer(alignment_heads, decoder.network.each(CrossAttention))
+    save_plain_description(place, name, list(decoder.tokenizer.languages) or ["en"], source.language(), layer, heads)
     del decoder
     return_freed_memory()
 
 
-def _timing_heads(alignment_heads: list[list[int]], attentions: list[ContextAttention]) -> tuple[int, list[int]]:
+def _alignment_layer(alignment_heads: list[list[int]], attentions: list[CrossAttention]) -> tuple[int, list[int]]:
     """The one layer with most of the heads that follow the speech. If none are known, all of a late layer."""
     existing = [[layer, head] for layer, attention in enumerate(attentions) for head in range(attention.heads)]
     if not alignment_heads or any(pair not in existing for pair in alignment_heads):  # As after distilling.

@@ -17,7 +17,6 @@ from edgestt.system.files import cache_folder, data_folder, locked_cache_folder,
 from edgestt.system.memory import return_freed_memory
 
 MODELS = data_folder("models")
-_CONVERSION = 1  # Raise it when a change to families/whisper.py gives other weights.
 _PARTS = ("encoder", "decoder")
 
 _log = logging.getLogger(__name__)
@@ -56,7 +55,7 @@ class ShippedModel:
     @property
     def _cache_name(self) -> str:
         """Users give this folder to --model, so a model with other parts leaves it alone and takes a new one."""
-        return f"models/{self.name}-{self.whisper['revision'][:8]}-{_CONVERSION}"
+        return f"models/{self.name}-{self.whisper['revision'][:8]}-{parts.CONVERSION}"
 
     def _find(self, part: str) -> Path:
         return self._ready(part) or self._make(part)

@@ -10,7 +10,7 @@ from edgestt.families.model import Decoder
 from edgestt.families.safetensors import Tensors
 from edgestt.families.whisper_tokens import Vocabulary, whisper_tokens
 from edgestt.features import logmel
-from edgestt.network.layers import Attention, ContextAttention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
+from edgestt.network.layers import Attention, CrossAttention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
 from edgestt.network.network import Network
 from edgestt.network.reference import run_reference
 from edgestt.system.memory import release_pages, return_freed_memory
@@ -54,9 +54,9 @@ def _attention_block(tensors: Tensors, block: str, causal: bool) -> Residual:
     return Residual((_without_shift(norm), attention))
 
 
-def _context_block(tensors: Tensors, block: str) -> Residual:
+def _cross_attention_block(tensors: Tensors, block: str) -> Residual:
     norm = _norm(tensors, f"{block}.encoder_attn_layer_norm")
-    attention = ContextAttention(
+    attention = CrossAttention(
         query=_dense(tensors, f"{block}.encoder_attn.q_proj", norm.shift, gain=_HEAD_WIDTH**-0.5),
         output=_dense(tensors, f"{block}.encoder_attn.out_proj"),
         heads=len(norm.gain) // _HEAD_WIDTH,
@@ -120,14 +120,14 @@ def _tail(encoder: Network) -> np.ndarray:
     phase = 2 * np.pi * (140 * seconds - 20 * seconds**2)
     vowel = sum(np.sin(overtone * phase) / overtone for overtone in range(1, 30)) * np.sin(3 * np.pi * seconds) ** 2
     (positions,) = encoder.each(Positions)
-    padded = np.pad(0.1 * vowel, (0, len(positions.table) * logmel.FRAME_SAMPLES - len(vowel)))
+    padded = np.pad(0.1 * vowel, (0, len(positions.table) * logmel.BLOCK_SAMPLES - len(vowel)))
     patches, _ = logmel.patches(padded.astype(np.float32))
     frames = run_reference(encoder, patches, encoder.initial_state()).values
     return np.array(frames[_TAIL_STEP // 2 :: _TAIL_STEP], np.float32)
 
 
 def decoder_of(tensors: Tensors, vocabulary: Vocabulary, encoder: Network) -> Decoder:
-    tokens, token_rows = whisper_tokens(vocabulary, count=tensors.shape(_EMBEDDINGS)[0])
+    tokenizer, token_rows = whisper_tokens(vocabulary, count=tensors.shape(_EMBEDDINGS)[0])
     tail = _tail(encoder)
     release_pages(encoder.source)
     return_freed_memory()
@@ -135,7 +135,7 @@ def decoder_of(tensors: Tensors, vocabulary: Vocabulary, encoder: Network) -> De
     keys_values = []
     for block in _blocks(tensors, "decoder"):
         layers.append(_attention_block(tensors, block, causal=True))
-        layers.append(_context_block(tensors, block))
+        layers.append(_cross_attention_block(tensors, block))
         layers.append(_feed_forward_block(tensors, block))
         keys_values += [_dense(tensors, f"{block}.encoder_attn.{part}_proj") for part in "kv"]
     norm = _norm(tensors, "model.decoder.layer_norm")
@@ -148,5 +148,5 @@ def decoder_of(tensors: Tensors, vocabulary: Vocabulary, encoder: Network) -> De
         embeddings=embeddings.matrix,
         tail=tail,
         tail_step=_TAIL_STEP,
-        tokens=tokens,
+        tokenizer=tokenizer,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from edgestt.errors import ModelError
 from edgestt.text.languages import NAMES
-from edgestt.text.tokens import Tokens, pieces_of
+from edgestt.text.tokenizer import Tokenizer, pieces_of
 
 LANGUAGES = tuple(NAMES)
 _ENGLISH_PIECES = 50_256
@@ -23,7 +23,7 @@ class Vocabulary:
     added: Mapping[str, int] = field(default_factory=dict)
 
 
-def whisper_tokens(vocabulary: Vocabulary, count: int) -> tuple[Tokens, list[range]]:
+def whisper_tokens(vocabulary: Vocabulary, count: int) -> tuple[Tokenizer, list[range]]:
     """The tokens of a model that scores `count` of them, and the model's rows for them, in their order.
 
     Added pieces of text are moved up behind the others, and the tokens for times are left out.
@@ -43,7 +43,7 @@ def whisper_tokens(vocabulary: Vocabulary, count: int) -> tuple[Tokens, list[ran
     languages = {code: token for token, code in enumerate(LANGUAGES, start + 1)}
     languages |= {code: token for token, code in enumerate(added_codes, no_times + 1)}
     is_multilingual = own_pieces == _MULTILINGUAL_PIECES
-    tokens = Tokens(
+    tokenizer = Tokenizer(
         pieces=pieces,
         start=(start, transcribe, no_times) if is_multilingual else (start, no_times),
         previous=previous,
@@ -55,7 +55,7 @@ def whisper_tokens(vocabulary: Vocabulary, count: int) -> tuple[Tokens, list[ran
     rows.append(range(own_pieces, own_pieces + no_times + 1 - end))
     if is_multilingual:
         rows += [range(row, row + 1) for row in added_codes.values()]
-    return tokens, rows
+    return tokenizer, rows
 
 
 def _piece_count(pieces: Mapping[str, int]) -> int:

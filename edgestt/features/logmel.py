@@ -10,9 +10,10 @@ SAMPLE_RATE = 16_000
 BANDS = 80
 FFT_SIZE = 400
 HOP = 160
-FRAME_SAMPLES = 2 * HOP  # One encoder frame: 20 ms.
+BLOCK_SAMPLES = 2 * HOP  # A block of samples gives one row of the encoder's input.
+BLOCK_SECONDS = BLOCK_SAMPLES / SAMPLE_RATE
 
-# The encoder's two convolutions reach five spectra for each frame: three runs of three.
+# The encoder's two convolutions reach five spectra for each block: three runs of three.
 _PATCH = np.array([0, 1, 2, 1, 2, 3, 2, 3, 4])
 PATCH_WIDTH = len(_PATCH) * BANDS
 _MARGIN = 2 * HOP + FFT_SIZE // 2
@@ -51,7 +52,7 @@ def _peak(levels: np.ndarray) -> float:
 
 
 def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:
-    """Return [frames, PATCH_WIDTH] for a whole number of frames of samples, and their own peak level."""
+    """Return [blocks, PATCH_WIDTH] for a whole number of blocks of samples, and their own peak level."""
     frames = frames_of(np.pad(samples, _MARGIN, "edge"), FFT_SIZE, HOP)
     spectra = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
     power = (spectra.real**2 + spectra.imag**2).astype(np.float32)
@@ -59,5 +60,5 @@ def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[n
     peak = _peak(levels)
     levels -= np.float32(max(peak, _QUIETEST_PEAK, *earlier_peaks))
     scaled = (np.clip(levels, -_RANGE, _LOUDEST) + _PEAK + 4) / 4
-    count = len(samples) // FRAME_SAMPLES
+    count = len(samples) // BLOCK_SAMPLES
     return np.asarray(scaled[2 * np.arange(count)[:, None] + _PATCH], np.float32).reshape(count, PATCH_WIDTH), peak

@@ -50,7 +50,7 @@ class MfccSpec:
     def transform(self) -> "Mfcc":
         return Mfcc(self)
 
-    def chunk_steps(self, live: bool, wished: int) -> int:
+    def chunk_steps(self, wished: int) -> int:
         return math.ceil(wished / self.chunk_multiple) * self.chunk_multiple
 
 

@@ -5,19 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgestt.errors import ModelError
-from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
-from edgestt.features.windows import FRAMES_PER_STEP, TAIL, WindowShape, whole_steps
-
-
-class PassageSpec:
-    """Where only a decoder reads the encoder, there are no steps: whole passages are encoded."""
-
-    sample_rate = SAMPLE_RATE
-    frames_per_step = 1
-    step_seconds = FRAME_SAMPLES / SAMPLE_RATE
-
-    def chunk_steps(self, live: bool, wished: int) -> int:
-        return wished
+from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
+from edgestt.features.windows import BLOCKS_PER_STEP, TAIL, WindowShape, whole_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +24,13 @@ class StepSpec:
     shortest_live_chunk: int | None = None
 
     sample_rate = SAMPLE_RATE
-    frames_per_step = FRAMES_PER_STEP
-    step_seconds = FRAMES_PER_STEP * FRAME_SAMPLES / SAMPLE_RATE
+    frames_per_step = 2  # Of CTC scores.
+    step_seconds = BLOCKS_PER_STEP * BLOCK_SAMPLES / SAMPLE_RATE
 
     def __post_init__(self) -> None:
         for shape in (self.file_windows, self.live_windows):
             sizes = (shape.before, shape.chunk - 1, shape.after - self.look_ahead, shape.memory, *self.offsets)
-            if not all(type(size) is int and size >= 0 for size in sizes) or shape.chunk % FRAMES_PER_STEP:
+            if not all(type(size) is int and size >= 0 for size in sizes) or shape.chunk % BLOCKS_PER_STEP:
                 raise ModelError(f"the encoder cannot run {shape} with the offsets {self.offsets}")
         same_shape = self.mean.ndim == 1 and self.mean.shape == self.deviation.shape
         if not (same_shape and np.isfinite(self.mean).all() and (self.deviation > 0).all()):
@@ -53,28 +42,27 @@ class StepSpec:
 
     @property
     def look_ahead(self) -> int:
-        return max(0, max(self.offsets) + 1 - FRAMES_PER_STEP)
+        return max(0, max(self.offsets) + 1 - BLOCKS_PER_STEP)
 
     @property
     def longest_window(self) -> int:
-        return max(self.file_windows.first_frames, self.live_windows.first_frames) + TAIL + self.look_ahead
+        return max(self.file_windows.first_blocks, self.live_windows.first_blocks) + TAIL + self.look_ahead
 
     def with_live_chunk(self, seconds: float) -> "StepSpec":
         """The same, with the live chunk as near to that length as the network allows."""
         longest = self.live_windows.chunk
-        wished = whole_steps(round(seconds * SAMPLE_RATE / FRAME_SAMPLES))
+        wished = whole_steps(round(seconds * SAMPLE_RATE / BLOCK_SAMPLES))
         chunk = min(max(wished, self.shortest_live_chunk or longest), longest)
         return replace(self, live_windows=replace(self.live_windows, chunk=chunk))
 
     def windows(self, live: bool) -> WindowShape:
         return self.live_windows if live else self.file_windows
 
-    def chunk_steps(self, live: bool, wished: int) -> int:
-        """The network was trained on chunks of its own, so the wish is not granted."""
-        return self.windows(live).chunk // FRAMES_PER_STEP
+    def window_steps(self, live: bool) -> int:
+        return self.windows(live).chunk // BLOCKS_PER_STEP
 
     def steps(self, frames: np.ndarray, start: int, stop: int) -> np.ndarray:
         """[step, width] for a range of a window's frames."""
-        rows = np.arange(start, stop, FRAMES_PER_STEP)[:, None] + self.offsets
+        rows = np.arange(start, stop, BLOCKS_PER_STEP)[:, None] + self.offsets
         standardised = (frames - self.mean) / self.deviation
         return np.asarray(standardised[rows], np.float32).reshape(len(rows), -1)

@@ -1,4 +1,4 @@
-"""What the gate's voice detector sees: each 80 ms of sound, against the quietest of the last two seconds.
+"""What the voice activity detector sees: each 80 ms of sound, against the quietest of the last two seconds.
 
 So the level of a recording does not matter, and a fan or a hum soon looks like silence.
 """
@@ -18,7 +18,7 @@ WIDTH = 2 * _FRAMES * _BANDS  # A block and the one before it.
 
 
 class VoiceFeatures:
-    """One stream's. The sizes in which its blocks arrive do not change the result."""
+    """Features for one stream. The sizes in which its blocks arrive do not change the result."""
 
     def __init__(self, sample_rate: int) -> None:
         frame = round(sample_rate * BLOCK_SECONDS / _FRAMES)

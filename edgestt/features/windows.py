@@ -6,27 +6,31 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edgestt.features.logmel import FRAME_SAMPLES
+from edgestt.features.logmel import BLOCK_SAMPLES, BLOCK_SECONDS
 
-FRAMES_PER_STEP = 2  # The LSTM takes one step per two encoder frames.
+BLOCKS_PER_STEP = 2  # The LSTM takes one step per two blocks.
 SHORTEST_WINDOW = 100  # Whisper's features decay in windows under two seconds.
-TAIL = 12  # Frames of silence after the audio, in which the LSTM finishes the last word.
-LEAD = 2  # A window that follows on from remembered frames brings this many more, so that its spectra have no edge.
-LONGEST_RUN = 700  # The encoder's positions are finite, so its memory starts afresh after so many frames.
-LONGEST_PASSAGE = 832  # The most that is encoded at once for a decoder.
-RESTART = 100  # A fresh start encodes this many of the remembered frames again.
+TAIL = 12  # Blocks of silence after the audio, in which the LSTM finishes the last word.
+LEAD = 2  # A window that follows on from cached blocks brings this many more, so that its spectra have no edge.
+LONGEST_RUN = 700  # The encoder's positions are finite, so its memory starts afresh after so many blocks.
+LONGEST_CHUNK = 832  # The most that is encoded at once for a decoder.
+RESTART = 100  # A fresh start encodes this many of the cached blocks again.
 
 
-def whole_steps(frames: int) -> int:
-    """The frames, rounded up to a whole number of steps."""
-    return math.ceil(frames / FRAMES_PER_STEP) * FRAMES_PER_STEP
+def block_at(seconds: float) -> int:
+    return round(seconds / BLOCK_SECONDS)
+
+
+def whole_steps(blocks: int) -> int:
+    """The blocks, rounded up to a whole number of steps."""
+    return math.ceil(blocks / BLOCKS_PER_STEP) * BLOCKS_PER_STEP
 
 
 @dataclass(frozen=True)
 class WindowShape:
-    """A window's parts, in frames of 20 ms. The chunk's frames are kept; the others give the encoder its context.
+    """A window's parts, in blocks of 20 ms. The chunk's blocks are kept; the others give the encoder its context.
 
-    The `memory` frames lie before the window. They are not encoded again: attention reads their keys and values.
+    The `memory` blocks lie before the window. They are not encoded again: attention reads their keys and values.
     """
 
     before: int
@@ -35,29 +39,29 @@ class WindowShape:
     memory: int = 0
 
     @property
-    def frames(self) -> int:
+    def blocks(self) -> int:
         return self.before + self.chunk + self.after
 
     @property
-    def first_frames(self) -> int:
+    def first_blocks(self) -> int:
         """The length of a window with which the encoder starts afresh."""
-        return self.frames + min(self.memory, RESTART)
+        return self.blocks + min(self.memory, RESTART)
 
     def cycle(self) -> list[tuple[int, int]]:
-        """In a long stream, each window's frames and remembered frames, from one fresh start to the next."""
-        windows = [(self.first_frames, 0)]
+        """In a long stream, each window's blocks and cached blocks, from one fresh start to the next."""
+        windows = [(self.first_blocks, 0)]
         if self.memory:
-            for end in range(self.first_frames + self.chunk, LONGEST_RUN + 1, self.chunk):
-                windows.append((self.frames, min(self.memory, end - self.frames)))
+            for end in range(self.first_blocks + self.chunk, LONGEST_RUN + 1, self.chunk):
+                windows.append((self.blocks, min(self.memory, end - self.blocks)))
         return windows
 
 
 @dataclass(frozen=True)
 class Window:
-    """The samples to encode, and the range of their frames that is new.
+    """The samples to encode, and the range of their blocks that is new.
 
-    `position` is the first frame's, counted from where the encoder last started afresh. If it is not 0, the samples
-    begin LEAD frames early.
+    `position` is the first block's, counted from where the encoder last started afresh. If it is not 0, the samples
+    begin LEAD blocks early.
     """
 
     samples: np.ndarray
@@ -67,30 +71,33 @@ class Window:
 
 
 @dataclass(frozen=True)
-class HeldAudio:
-    """A stream's recent samples. Frames count from the stream's start; before it and after its end lies silence."""
+class AudioBuffer:
+    """A stream's recent samples. Blocks count from the stream's start; before it and after its end lies silence."""
 
     samples: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
-    first_frame: int = 0
+    first_block: int = 0
 
     @property
-    def whole_frames(self) -> int:
-        return self.first_frame + len(self.samples) // FRAME_SAMPLES
+    def whole_blocks(self) -> int:
+        return self.first_block + len(self.samples) // BLOCK_SAMPLES
 
     @property
-    def begun_frames(self) -> int:
-        return self.first_frame + math.ceil(len(self.samples) / FRAME_SAMPLES)
+    def begun_blocks(self) -> int:
+        return self.first_block + math.ceil(len(self.samples) / BLOCK_SAMPLES)
 
-    def plus(self, samples: np.ndarray) -> "HeldAudio":
-        return HeldAudio(np.concatenate([self.samples, samples]), self.first_frame)
+    def plus(self, samples: np.ndarray) -> "AudioBuffer":
+        return AudioBuffer(np.concatenate([self.samples, samples]), self.first_block)
 
-    def since(self, frame: int) -> "HeldAudio":
-        frame = min(max(frame, self.first_frame), self.whole_frames)
-        return HeldAudio(self.samples[(frame - self.first_frame) * FRAME_SAMPLES :], frame)
+    def since(self, block: int) -> "AudioBuffer":
+        block = min(max(block, self.first_block), self.whole_blocks)
+        return AudioBuffer(self.samples[(block - self.first_block) * BLOCK_SAMPLES :], block)
+
+    def between(self, start_seconds: float, stop_seconds: float) -> np.ndarray:
+        return self.cut(block_at(start_seconds), block_at(stop_seconds))
 
     def cut(self, begin: int, end: int) -> np.ndarray:
-        first = (begin - self.first_frame) * FRAME_SAMPLES
-        last = (end - self.first_frame) * FRAME_SAMPLES
+        first = (begin - self.first_block) * BLOCK_SAMPLES
+        last = (end - self.first_block) * BLOCK_SAMPLES
         silence_before = max(0, -first)
         silence_after = max(0, last - len(self.samples))
         # Silence holds the nearest sample's value, which makes no click on audio with an offset.
@@ -103,18 +110,18 @@ class Windower:
     def __init__(self, shape: WindowShape, look_ahead: int) -> None:
         self.shape = shape
         self._look_ahead = look_ahead
-        self._held = HeldAudio()
-        self._done = 0  # The frames that have been in a chunk.
+        self._held = AudioBuffer()
+        self._done = 0  # The blocks that have been in a chunk.
         self._run_from = 0  # Where the encoder last started afresh.
 
     def push(self, samples: np.ndarray) -> Iterator[Window]:
         self._held = self._held.plus(samples)
-        while self._held.whole_frames >= self._done + self.shape.chunk + self.shape.after:
+        while self._held.whole_blocks >= self._done + self.shape.chunk + self.shape.after:
             yield self._advance(self.shape.chunk, self.shape.after)
 
     def finish(self) -> Iterator[Window]:
         if len(self._held.samples):
-            remaining = self._held.begun_frames + TAIL - self._done
+            remaining = self._held.begun_blocks + TAIL - self._done
             yield self._advance(whole_steps(remaining), self._look_ahead)
 
     def _advance(self, chunk: int, after: int) -> Window:

@@ -2,14 +2,14 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import hassil.expression as template
 from hassil import parse_sentence
 from home_assistant_intents import get_intents, get_languages
 
-from edgestt.decoding.phrases import add_phrases, numbers
+from edgestt.decoding.phrases.syntax import PhraseList, add_phrases, numbers
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError
 from edgestt.home.names import Home
@@ -26,8 +26,8 @@ _log = logging.getLogger(__name__)
 Domains = frozenset[str] | None
 
 
-def home_grammar(home: Home, vocabulary: Vocabulary, phrases: tuple[str, Sequence[str]] | None) -> Grammar | None:
-    """`phrases` is the name and the lines of the user's own list, which may use {name}, {area} and {floor}."""
+def home_grammar(home: Home, vocabulary: Vocabulary, phrases: PhraseList | None) -> Grammar | None:
+    """`phrases` is the user's own list, which may use {name}, {area} and {floor}."""
     language = vocabulary.speller.language_tag or "en"
     variant = closest_tag(language, get_languages())
     intents = get_intents(variant) if variant else None
@@ -44,7 +44,7 @@ def home_grammar(home: Home, vocabulary: Vocabulary, phrases: tuple[str, Sequenc
     converter = _Converter(intents, home, vocabulary)
     if phrases:
         add_phrases(
-            builder, *phrases, lists={name: converter.list_named(name, None) for name in ("name", "area", "floor")}
+            builder, phrases, lists={name: converter.list_named(name, None) for name in ("name", "area", "floor")}
         )
     commands = [
         converter.sentence(text, _domains(group), group.get("expansion_rules", {}))

@@ -1,1 +1,1 @@
-"""Speech as it is spoken: the microphone, endless pipes and the Wyoming server."""
+"""Speech as it is spoken: the microphone and endless pipes."""

@@ -90,7 +90,7 @@ class Listener:
         if hurry and has_two_passes and not self._hurried:
             _log.warning("%.1f s behind, so the second pass is left out until we catch up", behind)
         self._hurried = hurry
-        self._stream._hurry(hurry)
+        self._stream.skip_second_pass(hurry)
 
         narrow = hurry and (self._narrowed or not has_two_passes or behind > _NARROW_SECONDS)
         if narrow != self._narrowed:

@@ -109,9 +109,9 @@ class _Microphone:
         self._stream.close()
         while not self._closing.wait(_WATCH_SECONDS):
             with contextlib.suppress(library.PortAudioError):
-                library._terminate()  # PortAudio lists the devices only when it starts.
+                library._terminate()  # noqa: SLF001 - it has no public way. PortAudio lists the devices only when it starts.
             with contextlib.suppress(AudioError, library.PortAudioError):
-                library._initialize()
+                library._initialize()  # noqa: SLF001
                 self._stream = self._open(_choose(_CARD_NUMBERS.sub("", self._name)))
                 _log.warning("%s is recording again, after %.0f s", self._name, time.monotonic() - stopped_at)
                 return

@@ -8,7 +8,7 @@ from edgestt.errors import ModelError, naming
 from edgestt.network.layers import (
     GATES,
     Attention,
-    ContextAttention,
+    CrossAttention,
     Dense,
     Layer,
     Lstm,
@@ -66,7 +66,7 @@ def _check_layer(layer: Layer, inputs: int) -> int:
             _check_floats(layer.shift, (inputs,))
         case Attention():
             _check_attention([layer.query, layer.key, layer.value, layer.output], layer.heads, inputs)
-        case ContextAttention():
+        case CrossAttention():
             _check_attention([layer.query, layer.output], layer.heads, inputs)
         case Positions():
             _check_floats(layer.table, (len(layer.table), inputs))

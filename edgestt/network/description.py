@@ -19,7 +19,7 @@ _KINDS = {
     "lstm": layers.Lstm,
     "norm": layers.Norm,
     "attention": layers.Attention,
-    "context-attention": layers.ContextAttention,
+    "context-attention": layers.CrossAttention,
     "positions": layers.Positions,
     "regroup": layers.Regroup,
     "residual": layers.Residual,

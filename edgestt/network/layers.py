@@ -76,7 +76,7 @@ class Norm:
 
 @dataclass(frozen=True, eq=False)
 class Attention:
-    """Attention to the rows of this call and those remembered. If `causal`, a row sees no later one.
+    """Attention to the rows of this call and those in the cache. If `causal`, a row sees no later one.
 
     Scores are not divided by the root of a head's width: that factor is in `query`.
     """
@@ -90,8 +90,8 @@ class Attention:
 
 
 @dataclass(frozen=True, eq=False)
-class ContextAttention:
-    """Attention to the state's context, whose keys and values another network has made."""
+class CrossAttention:
+    """Cross-attention to the state's context, whose keys and values another network has made."""
 
     query: Dense
     output: Dense
@@ -119,7 +119,7 @@ class Residual:
     layers: tuple["Layer", ...]
 
 
-Layer = Dense | Lstm | Norm | Attention | ContextAttention | Positions | Regroup | Residual
+Layer = Dense | Lstm | Norm | Attention | CrossAttention | Positions | Regroup | Residual
 
 
 def flattened(layers: Sequence[Layer]) -> Iterator[Layer]:
@@ -139,7 +139,7 @@ def matrices(layer: Layer) -> list[Matrix]:
             return [layer.matrix, layer.recurrent]
         case Attention():
             return [layer.query.matrix, layer.key.matrix, layer.value.matrix, layer.output.matrix]
-        case ContextAttention():
+        case CrossAttention():
             return [layer.query.matrix, layer.output.matrix]
         case Residual():
             return [matrix for each in layer.layers for matrix in matrices(each)]

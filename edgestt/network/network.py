@@ -45,13 +45,13 @@ class Network:
         """Its layers of one kind, in the order in which they run."""
         return [layer for layer in flattened(self.layers) if isinstance(layer, kind)]
 
-    def initial_state(self, remember: bool = False) -> State:
-        """With `remember`, attention also sees the rows of earlier calls."""
+    def initial_state(self, use_cache: bool = False) -> State:
+        """With `use_cache`, attention also sees the rows of earlier calls."""
         recurrent = np.zeros(sum(2 * layer.width for layer in self.each(Lstm)), np.float32)
-        if not remember:
+        if not use_cache:
             return State(recurrent)
         shapes = [(2, layer.heads, 0, layer.key.width // layer.heads) for layer in self.each(Attention)]
-        return State(recurrent, remembered=tuple(np.empty(shape, np.float32) for shape in shapes))
+        return State(recurrent, kv_cache=tuple(np.empty(shape, np.float32) for shape in shapes))
 
     def lstm_states(self, recurrent: np.ndarray) -> list[np.ndarray]:
         """Each LSTM's part of a state, as a view [2, width]."""

@@ -9,7 +9,7 @@ from edgestt.network.layers import (
     GATES,
     NORM_EPSILON,
     Attention,
-    ContextAttention,
+    CrossAttention,
     Dense,
     Layer,
     Lstm,
@@ -79,7 +79,7 @@ def _by_head(x: np.ndarray, heads: int) -> np.ndarray:
 
 
 def _attend(
-    layer: Attention | ContextAttention, x: np.ndarray, keys_values: Iterable[np.ndarray], added: np.ndarray | float
+    layer: Attention | CrossAttention, x: np.ndarray, keys_values: Iterable[np.ndarray], added: np.ndarray | float
 ) -> np.ndarray:
     queries = _by_head(_dense(layer.query, x), layer.heads)
     mixed = [softmax(query @ key.T + added) @ value for query, key, value in zip(queries, *keys_values, strict=True)]
@@ -94,7 +94,7 @@ class _Call:
         self.keys_values: list[np.ndarray] = []
         self._state = state
         self._lstm_states = iter(network.lstm_states(self.recurrent))
-        self._remembered = iter(state.remembered or ())
+        self._kv_cache = iter(state.kv_cache or ())
         self._contexts = iter(state.context.keys_values if state.context else ())
 
     def run(self, layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
@@ -108,7 +108,7 @@ class _Call:
                     x = _norm(layer, x)
                 case Attention():
                     x = self._attention(layer, x)
-                case ContextAttention():
+                case CrossAttention():
                     assert self._state.context
                     x = _attend(layer, x, next(self._contexts), self._state.context.log_weights)
                 case Positions():
@@ -121,10 +121,10 @@ class _Call:
 
     def _attention(self, layer: Attention, x: np.ndarray) -> np.ndarray:
         visible = np.stack([_by_head(_dense(part, x), layer.heads) for part in (layer.key, layer.value)])
-        if self._state.remembered:
+        if self._state.kv_cache:
             self.keys_values.append(visible)
-            visible = np.concatenate([next(self._remembered), visible], axis=2)
-        mask = causal_mask(len(x), self._state.remembered_rows) if layer.causal else 0.0
+            visible = np.concatenate([next(self._kv_cache), visible], axis=2)
+        mask = causal_mask(len(x), self._state.cached_rows) if layer.causal else 0.0
         return _attend(layer, x, visible, mask)
 
 

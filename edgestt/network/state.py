@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """What context attention reads: for each such layer, keys and values [head, row, head width].
+    """What cross-attention reads: for each such layer, keys and values [head, row, head width].
 
     `log_weights` [row] is added to the scores, so that one row can stand for many.
     """
@@ -20,32 +20,32 @@ class Context:
 class State:
     """One stream's place in a network, in a form that every delegate takes.
 
-    `recurrent` holds, for each LSTM in turn, its cells and then its outputs. `remembered` holds, for each attention
+    `recurrent` holds, for each LSTM in turn, its cells and then its outputs. `kv_cache` holds, for each attention
     layer, the keys and values [2, head, row, head width] of earlier rows; if it is None, none are kept. `position`
     counts the rows so far.
     """
 
     recurrent: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
-    remembered: tuple[np.ndarray, ...] | None = None
+    kv_cache: tuple[np.ndarray, ...] | None = None
     position: int = 0
     context: Context | None = None
 
     @property
-    def remembered_rows(self) -> int:
-        return int(self.remembered[0].shape[2]) if self.remembered else 0
+    def cached_rows(self) -> int:
+        return int(self.kv_cache[0].shape[2]) if self.kv_cache else 0
 
     def advanced(self, rows: int, keys_values: list[np.ndarray]) -> "State":
         """The state after so many more rows, which had these keys and values."""
-        if self.remembered is None:
+        if self.kv_cache is None:
             return replace(self, position=self.position + rows)
-        pairs = zip(self.remembered, keys_values, strict=True)
-        remembered = tuple(np.concatenate(pair, axis=2) for pair in pairs)
-        return replace(self, remembered=remembered, position=self.position + rows)
+        pairs = zip(self.kv_cache, keys_values, strict=True)
+        kv_cache = tuple(np.concatenate(pair, axis=2) for pair in pairs)
+        return replace(self, kv_cache=kv_cache, position=self.position + rows)
 
     def keeping(self, start: int, stop: int) -> "State":
-        """A state that remembers only some of the rows."""
-        remembered = tuple(each[:, :, start:stop] for each in self.remembered or ())
-        return replace(self, remembered=remembered)
+        """A state whose cache holds only some of the rows."""
+        kv_cache = tuple(each[:, :, start:stop] for each in self.kv_cache or ())
+        return replace(self, kv_cache=kv_cache)
 
     def suits(self, program: object) -> bool:
         return True

@@ -1,1 +1,1 @@
-"""A model put on a board: placement, the recognizer and its streams."""
+"""The recognizer, its streams, and the stages through which they pass audio."""

@@ -8,11 +8,12 @@ from edgestt.results import STAGES
 
 
 class Clock:
-    """One stream's seconds of work: in each stage, and in all."""
+    """A stream's seconds of work, in each stage and in all, and each delegate that has run its acoustic network."""
 
     def __init__(self) -> None:
         self.stages = dict.fromkeys(STAGES, 0.0)
         self.total = 0.0
+        self.acoustic_devices: dict[str, str] = {}
 
     @contextlib.contextmanager
     def timing(self, stage: str | None = None) -> Iterator[None]:

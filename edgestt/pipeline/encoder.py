@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgestt.delegates.base import Program
 from edgestt.features import logmel
+from edgestt.features.frames import EncoderFrames
 from edgestt.features.windows import LEAD, Window, WindowShape
 from edgestt.network.network import Network
 from edgestt.network.state import State
-from edgestt.pipeline.reserve import HandedOverError, Reserve
+from edgestt.placement.fallback import FallbackProgram, HandedOverError
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,18 @@ class Encoder:
     """Samples to frames. It is shared by all streams, which each keep their own memory."""
 
     network: Network
-    reserve: Reserve
+    program: FallbackProgram
 
-    @property
-    def program(self) -> Program:
-        return self.reserve.program
-
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """Encode samples that stand alone, as [frames, width]."""
+    def __call__(self, samples: np.ndarray, start_seconds: float = 0.0) -> EncoderFrames:
+        """Encode samples that stand alone."""
         patches, _ = logmel.patches(samples)
-        return self.reserve.run(patches, self.network.initial_state())[0].values
+        output, _ = self.program.run(patches, self.network.initial_state())
+        return EncoderFrames(output.values, start_seconds, frame_seconds=logmel.BLOCK_SECONDS)
 
     def follow(self, window: Window, shape: WindowShape, memory: Memory) -> tuple[np.ndarray, Memory]:
         """Encode a stream's next window, and return its frames with the memory for the one after."""
         if not shape.memory:
-            return self(window.samples), memory
+            return self(window.samples).values, memory
         try:
             return self._follow(window, shape, memory)
         except HandedOverError:
@@ -57,14 +54,14 @@ class Encoder:
 
     def _follow(self, window: Window, shape: WindowShape, memory: Memory) -> tuple[np.ndarray, Memory]:
         patches, peak = logmel.patches(window.samples, memory.peaks)
-        state = self.network.initial_state(remember=True)
+        state = self.network.initial_state(use_cache=True)
         if window.position:
             patches = patches[LEAD:]
             state = replace(memory.state or state, position=window.position)
         else:
             memory = Memory(peaks=memory.peaks, first_peaks=memory.peaks)
-        output, _ = self.reserve.run(patches, state)
-        stop = max(0, output.state.remembered_rows - shape.after - shape.before)
+        output, _ = self.program.run(patches, state)
+        stop = max(0, output.state.cached_rows - shape.after - shape.before)
         kept = output.state.keeping(max(0, stop - shape.memory), stop)
         peaks = (peak, *memory.peaks)[: math.ceil(shape.memory / shape.chunk)]
         return output.values, replace(memory, state=kept, peaks=peaks, windows=(*memory.windows, window))

@@ -1,19 +1,30 @@
-"""The language that a user asks of a model."""
+"""The language of a stream."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edgestt.decoding.settings import DecodingSettings
 from edgestt.errors import ConfigError
 from edgestt.families import catalogue
 from edgestt.families.model import Model
 from edgestt.text.languages import language_of
 
 
-def known_languages(model: Model) -> tuple[str, ...]:
-    """Empty where the model's files do not say."""
-    return model.languages or ((model.language,) if model.language else ())
+@dataclass
+class LanguageState:
+    """A stream's language, and its settings in any language. Unless given, `code` is that of the first speech."""
+
+    code: str | None
+    settings_in: Callable[[str | None], DecodingSettings]
+
+    @property
+    def settings(self) -> DecodingSettings:
+        return self.settings_in(self.code)
 
 
 def checked_language(model: Model, language: str | None) -> str | None:
     """A code such as de-AT counts as de. Where a model states no language, the user's word stands."""
-    known = known_languages(model)
+    known = model.languages
     if language is None or not known:
         return language or model.language
     code = language_of(language)

@@ -10,22 +10,20 @@ import numpy as np
 
 from edgestt.audio.pcm import check_shape
 from edgestt.audio.reader import Recording
+from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import HotWords
-from edgestt.decoding.phrases import Phrases
-from edgestt.decoding.search import check_beam_width
-from edgestt.decoding.segments import Endpoints, SearchSettings
-from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.decoding.phrases.syntax import Phrases
+from edgestt.decoding.settings import DecodingSettings, Endpoints
 from edgestt.errors import ConfigError, check_types
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
-from edgestt.families.model import Model
-from edgestt.pipeline.board import Board, load_board
-from edgestt.pipeline.decoder_alone import Speech
-from edgestt.pipeline.languages import checked_language, known_languages
-from edgestt.pipeline.placement import AUTO, Placement
+from edgestt.pipeline.engines import start_engine, with_passes
+from edgestt.pipeline.languages import LanguageState, checked_language
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
-from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Vocabularies, Wishes
+from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Vocabularies, VocabularySpec
+from edgestt.placement.board import load_board
+from edgestt.placement.placement import AUTO, Placement
 from edgestt.results import Result
 
 
@@ -62,28 +60,28 @@ class Recognizer:
         if not 1 <= alternatives <= width:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
         loaded = load_model(catalogue.DEFAULT if model is None else model)
+        loaded = with_passes(loaded, passes, profile, has_own_scorer=scorer is not None)
         self._language = checked_language(loaded, language)
         self._language_tag = language or self._language
-        self._passes = _passes(passes, loaded, profile, has_own_words=scorer is not None)
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
         self._gate = gate
         self._vocabularies = Vocabularies(loaded, scorer)
-        self._wishes = Wishes().changed(hot_words, phrases, fall_back)
-        self._settings = SearchSettings(
-            vocabulary=self._vocabularies.of(self._wishes, self._language_tag),
+        self._vocabulary_spec = VocabularySpec().changed(hot_words, phrases, fall_back)
+        self._settings = DecodingSettings(
+            vocabulary=self._vocabularies.of(self._vocabulary_spec, self._language_tag),
             frame_seconds=loaded.frame_seconds,
             beam_width=width,
             endpoints=endpoints or Endpoints(),
             alternatives=alternatives,
         )
-        self._placement = Placement(loaded, profile, delegate, threads, opencl_device)
-        self.stream(live=False).partial()  # This starts the other networks, which is part of loading.
+        self._engine = start_engine(loaded, Placement(loaded, profile, delegate, threads, opencl_device))
+        self.stream(live=False)  # This starts the other networks, which is part of loading.
         self.load_seconds = time.perf_counter() - started
 
     @property
     def model(self) -> str:
-        return self._placement.model.name
+        return self._engine.model.name
 
     @property
     def language(self) -> str | None:
@@ -93,24 +91,24 @@ class Recognizer:
     @property
     def languages(self) -> tuple[str, ...]:
         """Those that the model knows, if it says."""
-        return known_languages(self._placement.model)
+        return self._engine.model.languages
 
     @property
     def board(self) -> str:
-        return self._placement.board.name
+        return self._engine.placement.board.name
 
     @property
     def delegate(self) -> str:
         """The delegate in use now; under `auto` it changes if one fails."""
-        return self._placement.main_program.delegate
+        return self._engine.placement.programs[self._engine.main_role].program.delegate
 
     @property
     def device(self) -> str:
-        return self._placement.main_program.device
+        return self._engine.placement.programs[self._engine.main_role].program.device
 
     @property
     def threads(self) -> int:
-        return self._placement.threads
+        return self._engine.placement.threads
 
     @property
     def beam_width(self) -> int:
@@ -118,12 +116,12 @@ class Recognizer:
 
     @property
     def passes(self) -> int:
-        return self._passes
+        return self._engine.passes
 
     @property
     def sample_rate(self) -> int:
         """The model's own rate. Audio at any other is resampled."""
-        return self._placement.model.features.sample_rate
+        return self._engine.model.sample_rate
 
     def stream(
         self,
@@ -138,21 +136,21 @@ class Recognizer:
 
         The other arguments take the place of the recognizer's own, for this stream.
         """
-        return self._stream_maker(live, self._wishes.changed(hot_words, phrases, fall_back), language)()
+        return self._stream_maker(live, self._vocabulary_spec.changed(hot_words, phrases, fall_back), language)()
 
-    def _stream_maker(self, live: bool, wishes: Wishes, language: str | None) -> Callable[[], Stream]:
+    def _stream_maker(self, live: bool, spec: VocabularySpec, language: str | None) -> Callable[[], Stream]:
         check_types(str, language=language)
-        code = checked_language(self._placement.model, language or self._language)
+        code = checked_language(self._engine.model, language or self._language)
         tag = self._language_tag if language in (None, self._language) else language
 
-        def settings_in(spoken: str | None) -> SearchSettings:
-            return replace(self._settings, vocabulary=self._vocabularies.of(wishes, tag or spoken))
+        def settings_in(spoken: str | None) -> DecodingSettings:
+            return replace(self._settings, vocabulary=self._vocabularies.of(spec, tag or spoken))
 
-        return lambda: Stream(self._placement, Speech(code, settings_in), live, self._passes, self._gate)
+        return lambda: Stream(self._engine, LanguageState(code, settings_in), live, self._gate)
 
-    def _stream_with(self, live: bool, vocabulary: Vocabulary, beam_width: int) -> Stream:
-        settings = replace(self._settings, vocabulary=vocabulary, beam_width=beam_width)
-        return Stream(self._placement, Speech(self._language, lambda _: settings), live, self._passes, self._gate)
+    def can_say(self, text: str) -> bool:
+        """Whether the model can spell the text, as a hot word or a name in a phrase must be."""
+        return self._settings.vocabulary.can_say(text)
 
     def transcribe(
         self,
@@ -175,7 +173,7 @@ class Recognizer:
         check_types(Integral, sample_rate=sample_rate, track=track)
         if track is not None and track < 1:
             raise ConfigError(f"track {track} was asked for; tracks count from 1")
-        new_stream = self._stream_maker(live, self._wishes.changed(hot_words, phrases, fall_back), language)
+        new_stream = self._stream_maker(live, self._vocabulary_spec.changed(hot_words, phrases, fall_back), language)
         transcription = Transcription(new_stream, split_channels, progress)
         if isinstance(audio, np.ndarray):
             if sample_rate is None:
@@ -187,18 +185,3 @@ class Recognizer:
         else:
             transcription.read(audio, track)
         return transcription.finish()
-
-
-def _passes(wanted: int | None, model: Model, board: Board, has_own_words: bool) -> int:
-    """The decoder does not read a scorer, so one that the user names implies one pass."""
-    if model.acoustic is None:
-        if wanted not in (None, 1):
-            raise ConfigError(f"{model.name} has no LSTM, so it has only one pass; {catalogue.DEFAULT} has two")
-        return 1
-    if wanted is None:
-        return board.passes if model.load_decoder and not has_own_words else 1
-    if wanted not in (1, 2):
-        raise ConfigError(f"{wanted!r} passes were asked for; there are 1 or 2")
-    if wanted == 2 and not model.load_decoder:
-        raise ConfigError(f"{model.name} has no decoder, so it has only one pass; {catalogue.DEFAULT} has two")
-    return wanted

@@ -1,9 +1,7 @@
-"""One run of audio, from samples to words."""
+"""A stream of audio, from samples to results."""
 
-import copy
-import functools
 import numbers
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +9,15 @@ import numpy as np
 
 from edgestt.audio.intake import Intake
 from edgestt.audio.pcm import PcmDecoder, PcmFormat, is_sample, to_floats
-from edgestt.decoding.search import Hypothesis, check_beam_width
+from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.decoder_alone import DecoderAlone, Speech
-from edgestt.pipeline.detector import Detector
-from edgestt.pipeline.file_passes import FilePasses
-from edgestt.pipeline.gate import Gate, Passes
-from edgestt.pipeline.letters import AcousticRunner
-from edgestt.pipeline.live_passes import LivePasses
-from edgestt.pipeline.passes import FirstPass
-from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.engines import Engine
+from edgestt.pipeline.languages import LanguageState
+from edgestt.pipeline.pipelines import Effort, Pipeline
+from edgestt.pipeline.timeline import Timeline
+from edgestt.pipeline.vad import Event, Gate, OpenGate, ShortPause, Speech, SpeechEnd, SpeechStart
+from edgestt.placement.board import ACOUSTIC, ENCODER
 from edgestt.results import Result, Segment
 
 _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
@@ -37,35 +33,27 @@ def as_array(samples: Any) -> np.ndarray:
 class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
-    def __init__(self, placement: Placement, speech: Speech, live: bool, passes: int, gate: bool) -> None:
-        self._placement = placement
-        self._speech = speech
-        self._pass_count = passes
+    def __init__(self, engine: Engine, language: LanguageState, live: bool, gate: bool) -> None:
+        settings, sample_rate = language.settings, engine.model.sample_rate
+        self._engine = engine
+        self._language = language
+        self._live = live
+        self._roles = engine.roles(settings, live)
         self._clock = Clock()
-        self._runner = AcousticRunner(placement, self._clock)
-        settings = speech.settings_in(speech.language)
-        self._encodes_twice = live or bool(settings.vocabulary.phrases)
-        new_passes: Callable[[], Passes]
-        if placement.model.acoustic is None:
-            new_passes = functools.partial(DecoderAlone, placement, self._clock, speech)
-        else:
-            two_passes = LivePasses if self._encodes_twice else FilePasses
-            new_passes = functools.partial(FirstPass if passes == 1 else two_passes, self._runner, settings, live)
-        sample_rate = placement.model.features.sample_rate
-        self._gate = Gate(
-            new_passes=new_passes,
-            detector=Detector(sample_rate) if gate else None,
-            sample_rate=sample_rate,
-            silence_seconds=settings.endpoints.silence_seconds,
-            live=live,
-            clock=self._clock,
-        )
+        self._effort = Effort()
         self._intake: Intake | None = None
-        self._pcm = PcmDecoder(PcmFormat(placement.model.features.sample_rate, 1, "s16le"))
+        self._pcm = PcmDecoder(PcmFormat(sample_rate, 1, "s16le"))
+        self._gate = Gate(sample_rate, settings.endpoints.silence_seconds, live, self._clock) if gate else OpenGate()
+        self._pipeline: Pipeline | None = engine.pipeline(language, live, self._clock)  # None between runs of speech.
+        self._timeline = Timeline(settings.frame_seconds)
         self._frames = 0
         self._segments: list[Segment] = []
-        self._last_end = 0.0
         self._finished = False
+
+    @property
+    def language(self) -> str | None:
+        """The language that was given, or has been detected so far."""
+        return self._language.code
 
     def feed(self, samples: Any, sample_rate: int | None = None) -> None:
         """Add audio: an array [frames] or [frames, channels], or bytes of 16-bit little-endian mono samples.
@@ -83,12 +71,12 @@ class Stream:
                     piece = block[start : start + _PIECE_FRAMES]
                     converted = intake.push(piece)
                 self._frames += len(piece)
-                self._keep(self._gate.push(converted, self._seconds()))
+                self._follow(self._gate.push(converted))
 
     def partial(self) -> Result:
         """The text so far. Its last segment may still change."""
         with self._clock.timing():
-            current = self._gate.shown(self._seconds())
+            current = self._timeline.partial(self._pipeline.partial(), self._seconds()) if self._pipeline else []
         return self._result((*self._segments, *current))
 
     def take_segments(self) -> list[Segment]:
@@ -99,7 +87,11 @@ class Stream:
     def set_beam_width(self, width: int) -> None:
         """Narrow the search to save time, or widen it again up to the recognizer's width."""
         check_beam_width(width)
-        self._gate.set_effort(beam_width=width)
+        self._set_effort(replace(self._effort, beam_width=width))
+
+    def skip_second_pass(self, skips: bool) -> None:
+        """While it is skipped, which saves time, the first pass's words are final."""
+        self._set_effort(replace(self._effort, skips_second_pass=skips))
 
     def finish(self) -> Result:
         """End the audio, and return the final text."""
@@ -107,36 +99,40 @@ class Stream:
             with self._clock.timing():
                 with self._clock.timing("read"):
                     rest = self._intake.finish()
-                self._keep(self._gate.push(rest, self._seconds()))
-                self._keep(self._gate.finish(self._seconds()))
+                self._follow(self._gate.push(rest))
+                self._follow(self._gate.finish())
+                self._end_run(self._seconds())
         self._finished = True
         return self._result(tuple(self._segments))
 
-    def _keep(self, segments: list[Segment]) -> None:
-        """Each passage is aligned alone, so its first word may begin before the last one's has ended."""
-        for segment in segments:
-            words = []
-            for word in segment.words:
-                words.append(replace(word, start=max(word.start, self._last_end), end=max(word.end, self._last_end)))
-                self._last_end = words[-1].end
-            best = replace(segment.alternatives[0], words=tuple(words))
-            self._segments.append(replace(segment, alternatives=(best, *segment.alternatives[1:])))
+    def _follow(self, events: Iterator[Event]) -> None:
+        """Each run of speech gets a pipeline of its own."""
+        for event in events:
+            match event:
+                case SpeechStart():
+                    self._timeline.run_start_seconds = event.seconds
+                    self._pipeline = self._engine.pipeline(self._language, self._live, self._clock)
+                    self._pipeline.set_effort(self._effort)
+                case Speech() if self._pipeline:
+                    self._segments += self._timeline.final(self._pipeline.push(event.samples), self._seconds())
+                case ShortPause() if self._pipeline and self._pipeline.has_whole_phrase():
+                    self._gate.close()
+                    self._end_run(event.seconds)
+                case SpeechEnd():
+                    self._end_run(event.seconds)
 
-    def _hurry(self, is_hurried: bool) -> None:
-        self._gate.set_effort(is_hurried=is_hurried)
+    def _end_run(self, seconds: float) -> None:
+        if self._pipeline:
+            self._segments += self._timeline.final(self._pipeline.finish(), seconds)
+        self._pipeline = None
 
-    def _hypotheses(self, count: int, as_if_ended: bool) -> list[Hypothesis]:
-        """The first pass's best texts for the current segment, letter by letter. The stream can go on."""
-        passes = self._gate.passes
-        assert isinstance(passes, FirstPass), "it is for streams with no gate"
-        if as_if_ended and self._intake:
-            return passes.as_if_ended(copy.deepcopy(self._intake).finish(), self._seconds()).search.best(
-                count, ending=True
-            )
-        return passes.segmenter.search.best(count, ending=as_if_ended)
+    def _set_effort(self, effort: Effort) -> None:
+        self._effort = effort
+        if self._pipeline:
+            self._pipeline.set_effort(effort)
 
     def _accept(self, samples: Any, sample_rate: int | None) -> tuple[np.ndarray, Intake]:
-        target = self._placement.model.features.sample_rate
+        target = self._engine.model.sample_rate
         rate = (self._intake.sample_rate if self._intake else target) if sample_rate is None else sample_rate
         if not isinstance(rate, numbers.Real) or not float(rate).is_integer():
             raise AudioError(f"the sample rate must be a whole number, not {rate!r}")
@@ -160,20 +156,22 @@ class Stream:
         return self._frames / self._intake.sample_rate if self._intake else 0.0
 
     def _result(self, segments: tuple[Segment, ...]) -> Result:
-        programs, encoder = self._runner.programs, self._placement.encoder
-        placement = self._placement.delegates(self._pass_count, self._encodes_twice)
-        if "acoustic" in placement:
-            placement["acoustic"] = programs[-1].delegate
+        engine = self._engine
+        programs = {role: engine.placement.programs[role].program for role in self._roles}
+        main = programs[engine.main_role]
+        devices = self._clock.acoustic_devices or {main.delegate: main.device}
+        delegate = list(devices)[-1]
+        placement = {role: delegate if role == ACOUSTIC else program.delegate for role, program in programs.items()}
         return Result(
             segments=segments,
             audio_seconds=self._seconds(),
             compute_seconds=self._clock.total,
             stages=dict(self._clock.stages),
-            model=self._placement.model.name,
-            board=self._placement.board.name,
-            delegate=programs[-1].delegate,
-            device=", then ".join(program.device for program in programs),
-            frontend_device=encoder.program.device if encoder else "CPU (NumPy)",
+            model=engine.model.name,
+            board=engine.placement.board.name,
+            delegate=delegate,
+            device=", then ".join(devices.values()),
+            frontend_device=programs[ENCODER].device if ENCODER in programs else "CPU (NumPy)",
             placement=placement,
-            language=self._speech.language,
+            language=self._language.code,
         )

@@ -1,1 +1,1 @@
-"""Reading, writing and running TFLite files."""
+"""DecoderState, writing and running TFLite files."""

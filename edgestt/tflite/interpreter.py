@@ -143,7 +143,7 @@ class Interpreter:
 
     def products_outside_xnnpack(self) -> int:
         """Count the matrix products that run on the interpreter's own kernels."""
-        operators = self._graph._get_ops_details()
+        operators = self._graph._get_ops_details()  # noqa: SLF001 - it has no public way.
         delegated = {int(i) for each in operators if each["op_name"] == "DELEGATE" for i in each["inputs"]}
         products = [each for each in operators if each["op_name"] == Op.FULLY_CONNECTED.name]
         return sum(int(each["inputs"][1]) not in delegated for each in products)

@@ -7,7 +7,7 @@ import soundfile
 import soxr
 from scipy.signal import butter, fftconvolve, sosfilt
 
-from edgestt.features.logmel import FRAME_SAMPLES, SAMPLE_RATE
+from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
 
 _SHORT_SECONDS = 2.5
 
@@ -28,9 +28,9 @@ def mix(speech: np.ndarray, noise: np.ndarray, decibels: float) -> np.ndarray:
 
 def trim(samples: np.ndarray, decibels: float, margin: int) -> np.ndarray:
     """Cut off the ends that lie so far below the loudest frame, but for `margin` frames."""
-    levels = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES).std(axis=1)
+    levels = samples[: len(samples) // BLOCK_SAMPLES * BLOCK_SAMPLES].reshape(-1, BLOCK_SAMPLES).std(axis=1)
     loud = np.flatnonzero(levels >= levels.max() * 10 ** (-decibels / 20))
-    return samples[max(0, loud[0] - margin) * FRAME_SAMPLES : (loud[-1] + 1 + margin) * FRAME_SAMPLES]
+    return samples[max(0, loud[0] - margin) * BLOCK_SAMPLES : (loud[-1] + 1 + margin) * BLOCK_SAMPLES]
 
 
 class Augmenter:

@@ -6,7 +6,6 @@ from pathlib import Path
 import torch
 
 from edgestt.families.folder import WEIGHTS, save_folder
-from edgestt.families.model import Model
 from edgestt.features.steps import StepSpec
 from edgestt.network.network import Network as ExportedNetwork
 from edgestt.text.alphabet import Alphabet
@@ -35,15 +34,8 @@ def main() -> None:
         deviation=network.deviation.numpy(),
         shortest_live_chunk=min(shape.chunk for shape in TRAINING_WINDOWS),
     )
-    model = Model(
-        name=folder.name,
-        language="en",
-        features=steps,
-        acoustic=ExportedNetwork(steps.width, tuple(network.export()), source=folder / WEIGHTS),
-        alphabet=Alphabet.of(ALPHABET),
-        scorer=folder / SCORER if (folder / SCORER).exists() else None,
-    )
-    save_folder(folder, model, has_decoder=True)
+    acoustic = ExportedNetwork(steps.width, tuple(network.export()), source=folder / WEIGHTS)
+    save_folder(folder, steps, acoustic, Alphabet.of(ALPHABET), scorer=SCORER if (folder / SCORER).exists() else None)
 
 
 if __name__ == "__main__":

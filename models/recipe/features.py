@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from edgestt.families.load import load_model
-from edgestt.features.windows import FRAMES_PER_STEP, Windower, WindowShape
-from edgestt.pipeline.board import load_board
+from edgestt.families.model import EncodedFeatures, EncoderDecoderModel
+from edgestt.features.windows import BLOCKS_PER_STEP, Windower, WindowShape
 from edgestt.pipeline.encoder import Encoder, Memory
-from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.frontend import EncoderFrontend
+from edgestt.placement.board import load_board
+from edgestt.placement.placement import Placement
 from edgestt.system.files import replacing, write_whole
 from models.recipe.design import LOOK_AHEAD, OFFSETS
 
@@ -25,20 +27,20 @@ class Example:
 
     @property
     def steps(self) -> int:
-        return sum(self.chunks) // FRAMES_PER_STEP
+        return sum(self.chunks) // BLOCKS_PER_STEP
 
     def rows(self) -> np.ndarray:
         """For each step, the rows of `frames` that it reads."""
         firsts = np.cumsum([0, *self.chunks[:-1]]) + LOOK_AHEAD * np.arange(len(self.chunks))
-        steps = [first + np.arange(0, size, FRAMES_PER_STEP) for first, size in zip(firsts, self.chunks, strict=True)]
+        steps = [first + np.arange(0, size, BLOCKS_PER_STEP) for first, size in zip(firsts, self.chunks, strict=True)]
         return np.asarray(np.concatenate(steps)[:, None] + OFFSETS)
 
 
 def start_encoder(model: str | Path) -> Encoder:
     """A model's encoder, on one thread."""
-    encoder = Placement(load_model(model), load_board("generic"), threads=1).encoder
-    assert encoder
-    return encoder
+    loaded = load_model(model)
+    assert not isinstance(loaded, EncoderDecoderModel) and isinstance(loaded.features, EncodedFeatures)
+    return EncoderFrontend(loaded.features, Placement(loaded, load_board("generic"), threads=1)).encoder
 
 
 def encode(encoder: Encoder, shape: WindowShape, samples: np.ndarray, sentence: str) -> Example:

@@ -18,7 +18,7 @@ from ctranslate2.models import Whisper
 from tokenizers import Tokenizer
 
 from edgestt.evaluate.metrics import ErrorRates
-from edgestt.features.logmel import FRAME_SAMPLES
+from edgestt.features.logmel import BLOCK_SAMPLES
 from edgestt.pipeline.encoder import Encoder
 from models.recipe.augment import load, trim
 from models.recipe.corpora import audio_files, read_manifest
@@ -49,8 +49,8 @@ class _Teacher:
         self._prompt = [self._tokenizer.token_to_id(token) for token in _PROMPT]
         pieces = self._tokenizer.get_vocab(with_added_tokens=False)
         self._barred = [-1, *(token for piece, token in pieces.items() if any(map(str.isdecimal, piece)))]
-        padded = np.pad(speech[: FILE_WINDOWS.chunk * FRAME_SAMPLES], (0, _PADDED_FRAMES * FRAME_SAMPLES))
-        self._silence = encoder(padded[: _PADDED_FRAMES * FRAME_SAMPLES])[FILE_WINDOWS.frames :]
+        padded = np.pad(speech[: FILE_WINDOWS.chunk * BLOCK_SAMPLES], (0, _PADDED_FRAMES * BLOCK_SAMPLES))
+        self._silence = encoder(padded[: _PADDED_FRAMES * BLOCK_SAMPLES]).values[FILE_WINDOWS.blocks :]
 
     def _padded(self, frames: np.ndarray, length: int) -> np.ndarray:
         spread = np.linspace(0, len(self._silence) - 1, length - len(frames)).astype(int)

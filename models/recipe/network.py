@@ -8,10 +8,9 @@ import torch
 from torch import nn
 
 from edgestt.families.folder import load_folder
-from edgestt.features.steps import StepSpec
-from edgestt.features.windows import FRAMES_PER_STEP
+from edgestt.families.model import TwoPassModel
+from edgestt.features.windows import BLOCKS_PER_STEP
 from edgestt.network.layers import GATES, Dense, Layer, Lstm, Matrix, matrices
-from edgestt.network.network import Network as ExportedNetwork
 from models.recipe.design import (
     BLANK,
     ENCODER_WIDTH,
@@ -28,7 +27,7 @@ _DROPOUT = 0.15
 _DROPPED_CHANNELS = 0.1
 _MASKS_PER_FRAME = 0.012
 _LONGEST_MASK = 10
-_PRIOR_SHIFT = np.tile(np.array(LOG_PRIORS, np.float32) * -PRIOR_POWER, FRAMES_PER_STEP)
+_PRIOR_SHIFT = np.tile(np.array(LOG_PRIORS, np.float32) * -PRIOR_POWER, BLOCKS_PER_STEP)
 
 
 def _swap_gates(rows: np.ndarray) -> np.ndarray:
@@ -46,7 +45,7 @@ class Network(nn.Module):
         self.register_buffer("deviation", torch.ones(ENCODER_WIDTH))
         self.first = nn.Linear(len(OFFSETS) * ENCODER_WIDTH, LSTM_WIDTH)
         self.lstms = nn.ModuleList(nn.LSTM(LSTM_WIDTH, LSTM_WIDTH) for _ in range(LSTM_LAYERS))
-        self.last = nn.Linear(LSTM_WIDTH, FRAMES_PER_STEP * (BLANK + 1))
+        self.last = nn.Linear(LSTM_WIDTH, BLOCKS_PER_STEP * (BLANK + 1))
         self.dropout = nn.Dropout(_DROPOUT)
 
     def forward(self, examples: Sequence[Example]) -> torch.Tensor:
@@ -56,7 +55,7 @@ class Network(nn.Module):
         for lstm in self.lstms:
             x = x + self.dropout(lstm(x)[0])
         outputs = self.last(x) if self.training else self.last(x) + torch.from_numpy(_PRIOR_SHIFT)
-        scores: torch.Tensor = outputs.unflatten(2, (FRAMES_PER_STEP, BLANK + 1))
+        scores: torch.Tensor = outputs.unflatten(2, (BLOCKS_PER_STEP, BLANK + 1))
         return scores.transpose(1, 2).flatten(0, 1).log_softmax(2)
 
     def _inputs(self, example: Example) -> torch.Tensor:
@@ -80,9 +79,9 @@ class Network(nn.Module):
     def from_folder(cls, exported: Path) -> "Network":
         """Take up the weights of an exported model."""
         model = load_folder(exported)
-        assert isinstance(model.features, StepSpec) and isinstance(model.acoustic, ExportedNetwork)
+        assert isinstance(model, TwoPassModel)
         first, last = model.acoustic.each(Dense)
-        state = {"mean": model.features.mean, "deviation": model.features.deviation}
+        state = {"mean": model.features.steps.mean, "deviation": model.features.steps.deviation}
         for name, layer in (("first", first), ("last", last)):
             state |= {f"{name}.weight": layer.matrix.floats(), f"{name}.bias": layer.bias}
         state["last.bias"] = state["last.bias"] - _PRIOR_SHIFT

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from edgestt.evaluate.metrics import ErrorRates
-from edgestt.features.windows import FRAMES_PER_STEP
+from edgestt.features.windows import BLOCKS_PER_STEP
 from edgestt.system.files import replacing
 from models.recipe.design import ALPHABET, BLANK
 from models.recipe.features import Example, read_shard
@@ -56,7 +56,7 @@ def predict(network: Network, examples: list[Example]) -> Iterator[tuple[Example
         with torch.no_grad():
             probabilities = network(batch).exp().numpy()
         for column, example in enumerate(batch):
-            yield example, np.ascontiguousarray(probabilities[: example.steps * FRAMES_PER_STEP, column])
+            yield example, np.ascontiguousarray(probabilities[: example.steps * BLOCKS_PER_STEP, column])
 
 
 def greedy_text(probabilities: np.ndarray) -> str:
@@ -73,7 +73,7 @@ def greedy_errors(network: Network, examples: list[Example]) -> ErrorRates:
 def _loss(network: Network, batch: list[Example]) -> torch.Tensor:
     network.train()
     labels = torch.tensor([ALPHABET.index(letter) for each in batch for letter in each.sentence], dtype=torch.long)
-    frames = torch.tensor([each.steps * FRAMES_PER_STEP for each in batch])
+    frames = torch.tensor([each.steps * BLOCKS_PER_STEP for each in batch])
     lengths = torch.tensor([len(each.sentence) for each in batch])
     total = torch.nn.functional.ctc_loss(network(batch), labels, frames, lengths, BLANK, "sum", zero_infinity=True)
     return total / _BATCH_STEPS

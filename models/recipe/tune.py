@@ -1,14 +1,14 @@
 """Step 6: choose the scorer's weights on the speakers that were set aside, and write them into it."""
 
 import argparse
-import math
 import struct
 from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
-from edgestt.decoding.segments import Endpoints, SearchSettings, Segmenter
+from edgestt.decoding.ctc.segmenter import Segmenter
+from edgestt.decoding.settings import DecodingSettings, Endpoints
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.evaluate.metrics import ErrorRates
 from edgestt.lm.load import open_scorer
@@ -33,10 +33,10 @@ _DEAREST_LETTER = 4.0  # More would score a little better, by all but barring th
 def word_errors(heard: Heard, scorer: Scorer, weights: Weights) -> ErrorRates:
     scorer.alpha, scorer.beta, scorer.unknown_letter = astuple(weights)
     alphabet, rates = Alphabet.of(ALPHABET), ErrorRates()
-    decoder = SearchSettings(Vocabulary(alphabet, Speller("en"), scorer), _FRAME_SECONDS, _BEAM_WIDTH, Endpoints())
+    decoder = DecodingSettings(Vocabulary(alphabet, Speller("en"), scorer), _FRAME_SECONDS, _BEAM_WIDTH, Endpoints())
     for sentence, probabilities in heard:
-        segmenter = Segmenter(decoder)
-        segments = segmenter.push(probabilities, math.inf) + segmenter.current(math.inf, ending=True)
+        segmenter = Segmenter.start(decoder)
+        segments = segmenter.push(probabilities) + segmenter.end()
         rates.add(sentence, " ".join(segment.text for segment in segments))
     return rates
 

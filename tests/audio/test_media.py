@@ -14,6 +14,8 @@ from edgestt.evaluate.metrics import edit_distance
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP, RATE, SENTENCES, WORDS, samples
 
+pytestmark = pytest.mark.default_model
+
 CLEAN = samples() / 32768
 SECONDS = len(CLEAN) / RATE
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.command import edgestt
 
+pytestmark = pytest.mark.default_model
+
 
 @pytest.mark.parametrize(
     ("board", "step"), [("rpi3", "gpu_mem"), ("rpi4", "RUSTICL_ENABLE"), ("lepotato", "no step mends")]

@@ -9,6 +9,8 @@ import pytest
 from tests.support.command import COMMAND, edgestt, started
 from tests.support.data import CLIP, WORDS, samples, silence
 
+pytestmark = pytest.mark.default_model
+
 ENDLESS_HEADER = CLIP.read_bytes()[:40] + b"\xff" * 4
 
 

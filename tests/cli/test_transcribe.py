@@ -8,6 +8,8 @@ import pytest
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP, ROOT, SPEECH, WORDS, WRITTEN
 
+pytestmark = pytest.mark.default_model
+
 
 def test_words_go_to_standard_output_and_the_speed_to_standard_error():
     done = edgestt("transcribe", CLIP)

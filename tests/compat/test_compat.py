@@ -9,6 +9,8 @@ from edgestt import Recognizer
 from tests.support.command import edgestt
 from tests.support.data import CLIP, WORDS, samples
 
+pytestmark = pytest.mark.default_model
+
 COMMAND = [sys.executable, "-P", "-m", "edgestt.compat"]
 
 

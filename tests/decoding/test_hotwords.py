@@ -1,28 +1,28 @@
 import contextlib
-import math
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from edgestt import ConfigError, Recognizer
+from edgestt.decoding.ctc.segmenter import Segmenter
 from edgestt.decoding.hotwords import HotWordTable, checked_hot_words, parse_hot_words
-from edgestt.decoding.segments import Segmenter
 from edgestt.output.console import printable
 from edgestt.system import host
 from tests.support.command import edgestt
+from tests.support.ctc import ENGLISH, SPELLER, decoding_settings, spoken
 from tests.support.data import CLIP, SPEECH, WORDS
-from tests.support.letters import ENGLISH, SPELLER, search_settings, spoken
 
 DASHWOOD = SPEECH / "dashwood.wav"
 
 
 @pytest.fixture(scope="module")
-def without_the_name(shared):
+def without_the_name(shared, whole_folder):
     return Recognizer(scorer=shared / "coqui/pruned_lm.scorer")
 
 
 @pytest.mark.parametrize("hot_word", ["Dashwood", "dashwood:90", "John Dashwood"])
+@pytest.mark.default_model
 def test_it_mends_a_name_that_the_scorer_lacks_and_spares_its_neighbours(without_the_name, hot_word):
     before = without_the_name.transcribe(DASHWOOD).text
     after = without_the_name.transcribe(DASHWOOD, hot_words=[hot_word]).text
@@ -30,6 +30,7 @@ def test_it_mends_a_name_that_the_scorer_lacks_and_spares_its_neighbours(without
     assert after.startswith("and mister ") and after.endswith(before[before.index(" to consider") :])
 
 
+@pytest.mark.default_model
 def test_a_negative_boost_never_promotes_a_word(without_the_name):
     assert "dashwood" not in without_the_name.transcribe(DASHWOOD, hot_words={"dashwood": -1}).text
 
@@ -58,6 +59,7 @@ def test_a_time_is_not_taken_for_a_boost():
     assert parse_hot_words(["7:30", "at 7:30:12", "7:3", "b12:20"]) == {"7:30": 8, "at 7:30": 12, "7": 3, "b12": 20}
 
 
+@pytest.mark.default_model
 def test_a_file_of_hot_words(tmp_path):
     (tmp_path / "words").write_text("# Names\r\n- AMIABLE:3\r\n\r\nzigbee\r\n", "utf-16")
     assert " AMIABLE " in edgestt("transcribe", CLIP, "--hot-words", tmp_path / "words", "--style", "written").stdout
@@ -92,9 +94,9 @@ def test_a_text_gains_exactly_the_boosts_of_its_words(boosts, data):
     words = data.draw(st.lists(st.sampled_from([*boosts, "a", "abab"]), min_size=1, max_size=3))
 
     def score(hot_words):
-        segmenter = Segmenter(search_settings(hot_words=hot_words))
-        segmenter.push(spoken(" ".join(words), doubt=1e-12), math.inf)
-        return segmenter.end(math.inf)[0].alternatives[0].score
+        segmenter = Segmenter.start(decoding_settings(hot_words=hot_words))
+        segmenter.push(spoken(" ".join(words), doubt=1e-12))
+        return segmenter.end()[0].alternatives[0].score
 
     gain = score(checked_hot_words(boosts, SPELLER, ENGLISH)) - score(())
     assert gain == pytest.approx(sum(boosts.get(word, 0) for word in words), abs=0.01)
@@ -103,7 +105,7 @@ def test_a_text_gains_exactly_the_boosts_of_its_words(boosts, data):
 def test_names_with_many_readings_take_little_memory():
     before = host.memory_megabytes("VmRSS")
     boosts = {f"{number} St Mary Dr apartment 706": 8 for number in range(1100, 3100)}
-    vocabulary = search_settings(hot_words=checked_hot_words(boosts, SPELLER, ENGLISH)).vocabulary
+    vocabulary = decoding_settings(hot_words=checked_hot_words(boosts, SPELLER, ENGLISH)).vocabulary
     said = "eleven seventy six saint mary drive apartment seven hundred and six"
     ((_, _, found),) = vocabulary.spellings.find(said.split())
     assert vocabulary.bias.hot_words and found.written == "1176 St Mary Dr apartment 706"

@@ -1,5 +1,4 @@
 import itertools
-import math
 import re
 
 import pytest
@@ -7,21 +6,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgestt import ConfigError, Recognizer
-from edgestt.decoding.phrases import phrase_grammar, phrase_lines
-from edgestt.decoding.proposals import PhraseSearch
-from edgestt.decoding.utterances import PhraseSegmenter
+from edgestt.decoding.phrases.candidates import PhraseSearch
+from edgestt.decoding.phrases.segmenter import PhraseSegmenter
+from edgestt.decoding.phrases.stages import verify_first_pass
+from edgestt.decoding.phrases.syntax import PhraseList
+from edgestt.decoding.phrases.verifier import Verifier
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.lm.walker import parse
 from edgestt.system import host
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import Speller
+from tests.support.ctc import ENGLISH, SPELLER, decoding_settings, spoken
 from tests.support.data import CLIP, SPEECH, WORDS
-from tests.support.letters import ENGLISH, SPELLER, search_settings, spoken
 
 PARTS = ["on", "one", "off", "it's"]
 
 
 def grammar_of(phrases):
-    return phrase_grammar(*phrase_lines(phrases), ENGLISH, SPELLER)
+    return PhraseList.read(phrases)(Vocabulary(ENGLISH, SPELLER))
 
 
 def parsed(grammar, text):
@@ -29,9 +31,11 @@ def parsed(grammar, text):
 
 
 def matches(phrases, said):
-    segmenter = PhraseSegmenter(search_settings(phrases=grammar_of(phrases)))
-    segmenter.push(spoken(said, doubt=1e-3), math.inf)
-    return [(each.written, each.slots) for one in segmenter.end(math.inf) for each in one.by_letters(math.inf)]
+    grammar = grammar_of(phrases)
+    verifier = Verifier(decoding_settings(phrases=grammar), grammar)
+    segmenter = PhraseSegmenter.start(verifier)
+    segmenter.push(spoken(said, doubt=1e-3))
+    return [(each.written, each.slots) for each in verify_first_pass(verifier, segmenter.end())]
 
 
 def joined(pair):
@@ -56,7 +60,7 @@ def test_a_line_allows_exactly_its_expansions(line):
     others = {" ".join(words) for count in (1, 2, 3) for words in itertools.product(PARTS, repeat=count)}
     assert {text for text in expansions | others if len(parsed(grammar, text)) == 1} == expansions
     for text in sorted(expansions)[:3]:
-        search = PhraseSearch(search_settings(phrases=grammar))
+        search = PhraseSearch.start(grammar, beam_width=32)
         search.push(spoken(text))
         found = [" ".join(words) for words in search.best(5)]
         assert found[0] == text and all(parsed(grammar, each) for each in found)
@@ -160,6 +164,7 @@ def test_commands_that_are_apt_to_go_wrong(shared, recognizer, one_pass, clip, p
 
 
 @pytest.mark.parametrize("board", ["generic", "rpi3", "rpi4"])
+@pytest.mark.default_model
 def test_a_repeated_digit(shared, board):
     recognizer = Recognizer(board=board)
     assert recognizer.transcribe(shared / "home/faults/two-two-two.flac", live=True).text == "two two two"
@@ -170,7 +175,7 @@ def test_a_repeated_digit(shared, board):
 def test_a_range_holds_each_of_its_numbers_in_every_reading(language, first, step, data):
     alphabet, values = Alphabet.of_bytes(), range(first, first + 2200, step)
     speller = Speller(language, alphabet)
-    grammar = phrase_grammar("list", [f"({values[0]}..{values[-1]},{step})"], alphabet, speller)
+    grammar = PhraseList.read([f"({values[0]}..{values[-1]},{step})"])(Vocabulary(alphabet, speller))
     for number in data.draw(st.lists(st.sampled_from(values), min_size=8, max_size=8)):
         for reading in speller.readings(str(number)):
             assert str(number) in [each.written for each in parsed(grammar, reading)]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt.decoding.search import NEVER, Bias, Options, Search
-from edgestt.decoding.segments import Segmenter
+from edgestt.decoding.ctc.search import NEVER, Bias, Options, Search
+from edgestt.decoding.ctc.segmenter import Segmenter
 from edgestt.families.load import load_model
 from edgestt.lm.estimate import estimate
 from edgestt.lm.load import open_scorer
@@ -16,7 +16,7 @@ from edgestt.lm.ngrams import vocabulary
 from edgestt.lm.scorer import Scorer
 from edgestt.lm.writer import Weights, serialise
 from edgestt.text.alphabet import Alphabet
-from tests.support.letters import ENGLISH, search_settings, spoken
+from tests.support.ctc import ENGLISH, decoding_settings, spoken
 
 TINY = Alphabet.of(" ab")
 TINY_MODEL = estimate(["a b ab", "ab a", "b b ba"], vocabulary(["a", "b", "ab", "ba"]), 3)
@@ -32,9 +32,9 @@ def every_text(frames):
 
 
 def decode(frames, alphabet=ENGLISH, scorer=None, width=32):
-    segmenter = Segmenter(search_settings(alphabet, width, scorer=scorer))
-    segmenter.push(frames, math.inf)
-    return [word for segment in segmenter.current(math.inf, ending=True) for word in segment.words]
+    segmenter = Segmenter.start(decoding_settings(alphabet, width, scorer=scorer))
+    segmenter.push(frames)
+    return [word for segment in segmenter.current(ending=True) for word in segment.words]
 
 
 @given(seed=st.integers(0, 2**32), length=st.integers(1, 6), scorer=st.sampled_from([None, TINY_SCORER]))

@@ -11,7 +11,7 @@ from edgestt import DelegateError
 from edgestt.delegates import NAMES, refusal, start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families.load import load_model
-from edgestt.network.layers import Attention, ContextAttention, Positions, Regroup, Residual
+from edgestt.network.layers import Attention, CrossAttention, Positions, Regroup, Residual
 from edgestt.network.network import Network
 from edgestt.network.reference import run_reference
 from edgestt.network.state import Context
@@ -58,7 +58,8 @@ NETWORKS = {
         *(feed_forward_block(32), attention_block(CHANCE, 32, heads=1, causal=True), dense(CHANCE, 50, 32, None)),
     ),
 }
-PAIRS = [(name, kind) for name in NAMES for kind in NETWORKS if not refusal(name, NETWORKS[kind])]
+REFUSED = {("opencl", "odd encoder"), ("opencl", "decoder")}
+PAIRS = [(name, kind) for name in NAMES for kind in NETWORKS if (name, kind) not in REFUSED]
 
 
 @pytest.fixture(scope="module", params=PAIRS, ids=str)
@@ -73,8 +74,8 @@ def started(request, tmp_path_factory):
 
 
 def first_state(network, seed=2):
-    chance, state = np.random.default_rng(seed), network.initial_state(remember=True)
-    shapes = [(2, each.heads, 11, each.query.width // each.heads) for each in network.each(ContextAttention)]
+    chance, state = np.random.default_rng(seed), network.initial_state(use_cache=True)
+    shapes = [(2, each.heads, 11, each.query.width // each.heads) for each in network.each(CrossAttention)]
     if not shapes:
         return state
     keys_values = tuple(tuple(chance.normal(size=shape).astype(np.float32)) for shape in shapes)
@@ -102,7 +103,7 @@ def test_it_agrees_with_the_reference(started, gain):
     expected, true_state = in_chunks(lambda *given: run_reference(network, *given), rows * gain, first_state(network))
     assert_close(found, expected)
     assert_close(state.recurrent, true_state.recurrent)
-    for pair in zip(state.on_host().remembered or (), true_state.remembered or (), strict=True):
+    for pair in zip(state.on_host().kv_cache or (), true_state.kv_cache or (), strict=True):
         assert_close(*pair)
 
 
@@ -110,7 +111,7 @@ def test_chunks_of_any_length_give_the_whole_and_leave_their_state_alone(started
     program, network, rows = started
     state = first_state(network)
     chunked, _ = in_chunks(program.run, rows, state)
-    assert not state.recurrent.any() and state.remembered_rows == 0
+    assert not state.recurrent.any() and state.cached_rows == 0
     if all(layer.causal for layer in network.each(Attention)):
         assert_close(chunked, program.run(rows, state).values, 0.01)
 
@@ -136,5 +137,6 @@ def test_part_of_a_state_can_be_kept_and_used_again_later(started):
 
 
 def test_a_delegate_says_why_it_cannot_run_a_network():
+    assert {(name, kind) for name in NAMES for kind in NETWORKS if refusal(name, NETWORKS[kind])} == REFUSED
     with pytest.raises(DelegateError, match="multiple of 16"):
         start_program("opencl", NETWORKS["decoder"], DelegateOptions())

@@ -10,12 +10,15 @@ from edgestt.delegates.base import DelegateOptions
 from edgestt.evaluate.count import count_acoustic
 from edgestt.families.load import load_model
 from edgestt.features import logmel
-from edgestt.pipeline.board import load_board
-from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.engines import start_engine
+from edgestt.placement.board import load_board
+from edgestt.placement.placement import Placement
 from edgestt.tflite.interpreter import runtime
 from tests.support.data import CLIP, samples
 from tests.support.kernels import check_integer_sums, check_kernel
 from tests.support.networks import FEATURES, coqui_network, write_coqui_file
+
+pytestmark = pytest.mark.default_model
 
 
 def test_the_vector_kernel_is_exact():
@@ -24,7 +27,7 @@ def test_the_vector_kernel_is_exact():
 
 
 def test_threads_do_not_change_a_bit_of_the_encoder():
-    network = load_model("en-small").load_encoder()
+    network = load_model("en-small").features.load_encoder()
     patches, _ = logmel.patches((samples()[:16_000] / 32768).astype(np.float32))
     programs = [native.start(network, DelegateOptions(threads)) for threads in (1, 5)]
     assert len({each.run(patches, network.initial_state()).values.tobytes() for each in programs}) == 1
@@ -55,14 +58,15 @@ def test_four_bits_and_outliers_hold_the_weights_exactly():
 
 @pytest.mark.parametrize("live", [False, True])
 def test_a_full_size_model_reads_a_third_of_the_stock_graphs_bytes(trained_coqui, live):
+    model = load_model(trained_coqui)
     assert (
-        0.42e9 < count_acoustic(Placement(load_model(trained_coqui), load_board("rpi3")), live).weight_bytes <= 0.55e9
+        0.42e9 < count_acoustic(start_engine(model, Placement(model, load_board("rpi3"))), live).weight_bytes <= 0.55e9
     )
 
 
 def test_xnnpack_takes_every_product_where_it_can(small_coqui):
     model = load_model("en-small")
-    for network in (model.acoustic, model.load_encoder(), load_model(small_coqui).acoustic):
+    for network in (model.acoustic, model.features.load_encoder(), load_model(small_coqui).acoustic):
         left = sum(each.products_outside_xnnpack() for each in tflite.start(network, DelegateOptions()).interpreters)
         assert (left == 0) == runtime().has_xnnpack_products
 

@@ -13,11 +13,13 @@ from edgestt.delegates.opencl.network import OpenclProgram
 from edgestt.delegates.packing import cached_layers, pack_layers
 from edgestt.families.load import load_model
 from edgestt.network.reference import run_reference
-from edgestt.pipeline.board import load_board
+from edgestt.placement.board import load_board
 from edgestt.system import host
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP, ROOT, WORDS, samples
 from tests.support.networks import FEATURES, coqui_network
+
+pytestmark = pytest.mark.default_model
 
 CALLS = ("Buffer", "enqueue_copy", "enqueue_nd_range_kernel")
 
@@ -36,10 +38,18 @@ def calls(opencl, monkeypatch):
 
 
 @pytest.fixture
-def gpu_board(opencl, monkeypatch):
+def gpu_first(tmp_path_factory):
+    """A profile of version 2, in which the encoder follows the LSTM to the GPU."""
+    path = tmp_path_factory.mktemp("profile") / "gpu.toml"
+    path.write_text('version = 2\ndelegates = [{name = "opencl"}, {name = "native"}]\n')
+    return path
+
+
+@pytest.fixture
+def gpu_board(gpu_first, opencl, monkeypatch):
     """A profile that prefers the GPU, with the test device taken for one."""
     monkeypatch.setattr(devices.Device, "is_gpu", True)
-    return "rockpro64"
+    return gpu_first
 
 
 def test_the_full_size_model_keeps_to_the_pi_3s_limits(opencl, calls, trained_coqui):
@@ -112,10 +122,10 @@ def test_a_wrong_kernel_is_found(opencl, tmp_path, monkeypatch, right, wrong, ca
         selftest.tested_session(opencl, GpuLimits())
 
 
-def test_auto_takes_no_cpu_for_a_gpu_and_a_named_device_is_told_truly(opencl, caplog):
+def test_auto_takes_no_cpu_for_a_gpu_and_a_named_device_is_told_truly(opencl, gpu_first, caplog):
     if opencl.is_gpu:
         pytest.skip("this machine's first OpenCL device is a real GPU")
-    assert Recognizer(board="rockpro64").delegate == "native" and "no OpenCL device is a GPU" in caplog.text
+    assert Recognizer(board=gpu_first).delegate == "native" and "no OpenCL device is a GPU" in caplog.text
     (result,) = json_lines("transcribe", CLIP, "--opencl-device", 0, "--format", "json")
     assert (result["text"], result["delegate"]) == (WORDS, "opencl") and result["device"].startswith("CPU (OpenCL")
     assert result["stages"]["transfer"] > 0
@@ -123,27 +133,31 @@ def test_auto_takes_no_cpu_for_a_gpu_and_a_named_device_is_told_truly(opencl, ca
         Recognizer(opencl_device="vc9")
 
 
-def test_with_no_driver(tmp_path):
+def test_with_no_driver(tmp_path, gpu_first):
     failed = edgestt(
         "transcribe", CLIP, "--delegate", "opencl", status=1, OCL_ICD_VENDORS=tmp_path, PYOPENCL_NO_CACHE=1
     )
     assert "no OpenCL driver" in failed.stderr and failed.stdout == ""
-    done = edgestt("transcribe", CLIP, "--board", "rockpro64", OCL_ICD_VENDORS=tmp_path)
+    done = edgestt("transcribe", CLIP, "--board", gpu_first, OCL_ICD_VENDORS=tmp_path)
     assert done.stdout.strip() == WORDS and done.stderr.count("warning") == 1
 
 
 def test_a_gpu_without_the_memory_hands_over(gpu_board, tmp_path, caplog):
-    (tmp_path / "my.toml").write_text((ROOT / "boards/rockpro64.toml").read_text() + "memory_mb = 2\n")
+    (tmp_path / "my.toml").write_text(gpu_board.read_text() + "opencl.memory_mb = 2\n")
     assert Recognizer(board=tmp_path / "my.toml").delegate == "native" and "out of memory" in caplog.text
 
 
 @pytest.mark.parametrize("fault", ["error", "stuck"])
 def test_a_fault_in_mid_stream_loses_no_words(gpu_board, monkeypatch, caplog, fault):
+    sessions, tested_session = [], selftest.tested_session
+    monkeypatch.setattr(
+        selftest, "tested_session", lambda *given: sessions.append(tested_session(*given)) or sessions[-1]
+    )
     recognizer, library = Recognizer(board=gpu_board), devices.opencl()
     stream = recognizer.stream()
     stream.feed(samples()[:30_000])
     assert stream.partial().delegate == "opencl" and stream.partial().words
-    queue = recognizer._placement.main_program.session.queue
+    queue = sessions[0].queue
     gate = library.UserEvent(queue.context)
     if fault == "stuck":
         monkeypatch.setattr(session, "TIMEOUT_SECONDS", 0.2)

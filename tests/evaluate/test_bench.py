@@ -8,28 +8,33 @@ from edgestt.evaluate.measure import Run
 from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
 from edgestt.families.load import load_model
-from edgestt.pipeline.board import load_board, shipped_boards
+from edgestt.pipeline.engines import with_passes
+from edgestt.placement.board import Hardware, load_board, shipped_boards
 from edgestt.results import STAGES
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP
+
+pytestmark = pytest.mark.default_model
 
 STOCK_DEEPSPEECH = Cost(integer_multiply_adds=2.36e9, weight_bytes=1.72e9)
 QUICK = (CLIP, "--repeats", 1)
 
 
-def test_the_method_contains_the_published_points():
-    pi3, pi4 = (
-        estimate(STOCK_DEEPSPEECH, load_board("rpi3").hardware, 4),
-        estimate(STOCK_DEEPSPEECH, load_board("rpi4").hardware, 1),
-    )
-    assert pi3.rtf_low < 2.5 < pi3.rtf_high and pi4.rtf_low < 1
+def test_the_estimate_follows_its_formula():
+    hardware = Hardware(4, 2.0, 5.0, 8, 2, 4, None)
+    found = estimate(Cost(8e9, 4e9, 2e9, weight_bytes=1e9), hardware, threads=3)  # Each product takes 1e9 cycles.
+    assert (found.rtf_low, found.rtf_high) == pytest.approx((0.5, 3 * (0.5 + 0.2)))
+
+
+def test_the_estimate_agrees_with_a_published_point_that_it_was_not_fitted_to():
+    assert estimate(STOCK_DEEPSPEECH, load_board("rpi4").hardware, threads=1).rtf_low < 1
 
 
 @pytest.mark.parametrize(("live", "budget"), [(False, 1.7e9), (True, 3e9)])
 def test_counted_work_fits_a_pi_3(trained_coqui, live, budget):
     board = load_board("rpi3")
     one, two, coqui = (
-        estimate(Tracer(load_model(model), board, passes).second_of_speech(live), board.hardware, 4)
+        estimate(Tracer(with_passes(load_model(model), passes, board), board).second_of_speech(live), board.hardware, 4)
         for model, passes in (("en-small", 1), ("en-small", 2), (trained_coqui, 1))
     )
     assert one.multiply_adds <= budget and one.rtf_high < two.rtf_high < 1 and coqui.rtf_high < 1

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edgestt import ConfigError, Recognizer
-from edgestt.decoding.unchecked import _loop_start
+from edgestt.decoding.standalone import loop_start
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
 from edgestt.results import joined
@@ -58,8 +58,8 @@ def test_music_and_noise_give_next_to_no_words(shared, tiny):
 
 
 def test_a_loop_is_cut_back_but_a_repeated_word_is_not():
-    assert _loop_start([1, 2, *[3, 4] * 7]) == 4 and _loop_start([9, *range(8), *range(8)]) == 9
-    assert _loop_start([1, 2, 2, 2]) is None
+    assert loop_start([1, 2, *[3, 4] * 7]) == 4 and loop_start([9, *range(8), *range(8)]) == 9
+    assert loop_start([1, 2, 2, 2]) is None
 
 
 def test_hot_words_and_phrases_need_no_letters(tiny):
@@ -82,8 +82,9 @@ def test_a_script_without_spaces():
     assert len(words) == 6 and joined(words[:5]) == "\u6211\u7528Python\u5199\u3002\u597d"
 
 
-def test_chinese_characters_are_words_and_survive_their_tokens(tiny):
-    result = tiny.transcribe(CLIP, language="zh", hot_words={"\u548c\u853c": 100})
+def test_chinese_characters_are_words_and_survive_their_tokens(shared, tiny):
+    result = tiny.transcribe(shared / "faults/simplified-chinese.flac", language="zh")
+    assert len(result.words) >= 8 and "\u82f1" in [word.word for word in result.words]
     assert "\ufffd" not in result.written and all(len(split_words(word.word)) == 1 for word in result.words)
 
 

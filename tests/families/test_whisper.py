@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
-from edgestt.decoding.reading import DecoderPrograms, log_probabilities
+from edgestt.decoding.attention.state import AttentionDecoder, log_softmax
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import catalogue, whisper
 from edgestt.families.safetensors import Tensors
 from edgestt.families.whisper_tokens import Vocabulary
 from edgestt.features import logmel
+from edgestt.features.frames import EncoderFrames
 from tests.support.data import RATE, WRITTEN, samples
 
 SOURCE = catalogue.entries()["en-small"].whisper
@@ -65,7 +66,7 @@ def test_the_decoder_and_its_tokens(transformers, oracle, tensors, their_spectra
     text = " He might've paid Mr. Zorblat $1.50 at the café."
     tokenizer = transformers.AutoTokenizer.from_pretrained(SOURCE["repository"])
     decoder = whisper.decoder_of(tensors, Vocabulary(tokenizer.get_vocab()), whisper.encoder_network(tensors))
-    tokens = decoder.tokens
+    tokens = decoder.tokenizer
     assert [*tokens.start, *tokens.encode(text), tokens.end] == tokenizer.encode(text)
     programs = [start_program("tflite", each, DelegateOptions()) for each in (decoder.network, decoder.context)]
     frames = oracle.model.encoder(their_spectra).last_hidden_state
@@ -74,6 +75,8 @@ def test_the_decoder_and_its_tokens(transformers, oracle, tensors, their_spectra
         oracle(encoder_outputs=(frames,), decoder_input_ids=frames.new_tensor([given]).long()).logits[0, 1:].numpy()
     )
     # Ours reads the speech's own frames, and the stored tail for the rest.
-    found = DecoderPrograms(decoder, *programs).begin(frames[0, :190].numpy()).read(given)[0][1:]
+    found = (
+        AttentionDecoder(decoder, *programs).begin(EncoderFrames(frames[0, :190].numpy(), 0, 0.02)).step(given)[0][1:]
+    )
     assert found.argmax(axis=1).tolist() == expected.argmax(axis=1).tolist()
-    assert np.abs(log_probabilities(found).max(axis=1) - log_probabilities(expected).max(axis=1)).max() < 0.3
+    assert np.abs(log_softmax(found).max(axis=1) - log_softmax(expected).max(axis=1)).max() < 0.3

@@ -7,22 +7,25 @@ import numpy as np
 import pytest
 
 from edgestt import Recognizer
-from edgestt.decoding.phrases import phrase_grammar, phrase_lines
+from edgestt.decoding.phrases.syntax import PhraseList
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.families.folder import load_folder
 from edgestt.families.folder_v1 import ENCODER_STAMP
 from edgestt.home.names import read_home
 from edgestt.lm.load import open_scorer
 from edgestt.lm.walker import parse
 from edgestt.network.reference import run_reference
-from edgestt.pipeline.board import load_board
-from edgestt.pipeline.placement import Placement
+from edgestt.pipeline.frontend import EncoderFrontend
+from edgestt.placement.board import load_board
+from edgestt.placement.placement import Placement
 from edgestt.system.sealed import is_intact
 from edgestt.tflite.interpreter import has_xnnpack
+from tests.support.ctc import ENGLISH, SPELLER
 from tests.support.data import CLIP, samples
-from tests.support.letters import ENGLISH, SPELLER
 
 V1 = Path(__file__).with_name("v1")
 V2 = Path(__file__).with_name("v2")
+V3 = Path(__file__).with_name("v3")
 
 
 def test_a_profile():
@@ -37,8 +40,15 @@ def test_a_profile_of_version_2():
     assert load_board(V2 / "board.toml").live_window_seconds == 1.12
 
 
+def test_a_profile_of_version_3_and_the_placement_of_older_ones():
+    assert load_board(V3 / "board.toml").placement["encoder"] == ["native", "tflite"]
+    for folder in (V1, V2):
+        placement = load_board(folder / "board.toml").placement
+        assert [placement[role][0] for role in ("acoustic", "encoder", "decoder")] == ["native", "tflite", "native"]
+
+
 def test_a_phrase_list():
-    grammar = phrase_grammar(*phrase_lines(V1 / "phrases.txt"), ENGLISH, SPELLER)
+    grammar = PhraseList.read(V1 / "phrases.txt")(Vocabulary(ENGLISH, SPELLER))
     said = ["turn off the lights", "set a timer for fifteen minutes please", "wake me at seven thirty", "stop"]
     assert [len(parse(grammar, each.split(), each.split())) for each in said] == [1] * 4
 
@@ -62,7 +72,7 @@ def test_the_weights_of_a_model_folder():
 @pytest.mark.parametrize("folder", [V1, V2])
 def test_a_whole_model_folder_gives_the_scores_that_it_gave(folder):
     model = load_folder(folder / "whole-model")
-    features = Placement(model, load_board("generic")).feature_stream(live=True)
+    features = EncoderFrontend(model.features, Placement(model, load_board("generic"))).stream(live=True)
     steps = np.concatenate([*features.push((samples()[:40_000] / 32768).astype(np.float32)), *features.finish()])
     scores = run_reference(model.acoustic, steps, model.acoustic.initial_state()).values
     expected = np.load(V1 / "whole-model-scores.npy").astype(np.float32)

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from websockets.sync.server import serve
 
 from edgestt import ConfigError
-from edgestt.decoding.proposals import PhraseSearch
+from edgestt.decoding.phrases.candidates import PhraseSearch
+from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.home.entities import entity_names
 from edgestt.home.names import Home, read_home
 from edgestt.home.sentences import home_grammar
@@ -21,8 +22,8 @@ from edgestt.lm.walker import parse
 from edgestt.text.languages import VARIANTS, closest_tag
 from models.recipe.commands import commands
 from tests.support.command import edgestt
+from tests.support.ctc import decoding_settings
 from tests.support.data import WRITTEN, samples
-from tests.support.letters import search_settings
 from tests.support.server import logged, serving, text_for
 
 HOME = Home({"Zoë's Lamp 2": ["light"], "Back Door": ["lock"], "TV": ["media_player"]}, ["Kitchen"], [], ["party time"])
@@ -31,7 +32,7 @@ TOKEN = "a-token-for-the-tests"
 
 @pytest.fixture(scope="module")
 def grammar():
-    return home_grammar(HOME, search_settings().vocabulary, ("mine", ["feed the cat in the {area}"]))
+    return home_grammar(HOME, decoding_settings().vocabulary, PhraseList.read(["feed the cat in the {area}"]))
 
 
 def written(grammar, text):
@@ -62,7 +63,7 @@ def test_home_assistants_own_matcher_takes_what_we_propose(grammar):
     }
     context, proposed = {"area": {"value": "Kitchen", "text": "Kitchen"}}, []
     for command in commands(40, random.Random(0)):
-        search = PhraseSearch(search_settings(phrases=grammar))
+        search = PhraseSearch.start(grammar, beam_width=32)
         search.push_text(command.split())
         proposed += [text for words in search.best(1) for text in written(grammar, " ".join(words))]
     ours = ("party time", "feed the cat")
@@ -99,11 +100,11 @@ def test_a_domain_may_have_capitals_and_spaces_around_it(tmp_path):
 @settings(max_examples=10)
 def test_an_automations_sentence_is_used_or_left_out(text, repeats):
     home = replace(HOME, sentences=[text * repeats, "party time"])
-    assert written(home_grammar(home, search_settings().vocabulary, None), "party time") == ["party time"]
+    assert written(home_grammar(home, decoding_settings().vocabulary, None), "party time") == ["party time"]
 
 
 def test_a_triggers_lists_are_wildcards():
-    grammar = home_grammar(replace(HOME, sentences=["summon {name}"]), search_settings().vocabulary, None)
+    grammar = home_grammar(replace(HOME, sentences=["summon {name}"]), decoding_settings().vocabulary, None)
     assert written(grammar, "summon the butler") == ["summon the butler"]
 
 
@@ -154,6 +155,7 @@ class StandIn:
             connection.send(json.dumps({"id": request["id"], "type": "result", "success": True, "result": result}))
 
 
+@pytest.mark.default_model
 def test_it_follows_a_rename_and_outlives_home_assistant(tmp_path):
     assistant = StandIn()
     (tmp_path / "token").write_text(f"{TOKEN}\n")
@@ -173,6 +175,7 @@ def test_it_follows_a_rename_and_outlives_home_assistant(tmp_path):
         assert text_for(uri, samples("command")) == "please switch on the Kitchen Lights"
 
 
+@pytest.mark.default_model
 def test_each_fault_after_a_start_with_home_assistant_away_is_reported_and_recovered_from(tmp_path):
     assistant = StandIn(greeting="[" * 5000)
     (tmp_path / "token").write_text("wrong")
@@ -195,11 +198,13 @@ def scored(shared, folder, *flags):
 
 
 @pytest.mark.slow
+@pytest.mark.default_model
 def test_the_scored_commands_as_free_text(shared, tmp_path):
     assert scored(shared, tmp_path, "--style", "written")["work"] >= 75
 
 
 @pytest.mark.slow
+@pytest.mark.default_model
 def test_the_scored_commands_in_their_home(shared, tmp_path):
     counts = scored(shared, tmp_path, "--home", shared / "home/home.json")
     assert counts["work"] >= 100 and counts["work_real"] >= 26 and counts["wrong_actions"] <= 6, counts

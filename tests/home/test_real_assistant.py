@@ -10,6 +10,8 @@ from edgestt.home.names import Home
 from tests.support.data import ROOT, SPEECH
 from tests.support.server import logged, serving
 
+pytestmark = pytest.mark.default_model
+
 
 @pytest.mark.slow
 def test_a_relay_is_switched_by_voice_and_a_rename_and_a_revoked_token_are_followed(needs, tmp_path):

@@ -8,8 +8,10 @@ import pytest
 
 from edgestt.live import backlog, listener, sources
 from tests.support.command import edgestt, json_lines, started
-from tests.support.data import CLIP, RATE, WORDS, cer, resampled, samples, silence
+from tests.support.data import CLIP, RATE, WORDS, WRITTEN, cer, resampled, samples, silence
 from tests.support.microphone import virtual_microphone
+
+pytestmark = pytest.mark.default_model
 
 TWICE = np.concatenate([samples(), silence(1.5), samples()])
 
@@ -57,14 +59,15 @@ def test_through_portaudio_on_a_virtual_microphone(needs, tmp_path):
 def test_a_slow_board_drops_partials_then_the_second_pass_and_counts_lost_audio(recognizer, monkeypatch, caplog):
     queue, finals, statuses = backlog.Backlog(), [], []
     queue.sample_rate = RATE
-    for block in np.concatenate([samples(), silence(40)])[: 40 * RATE].reshape(-1, 4000, 1):
+    audio = np.concatenate([samples(), silence(9), samples(), silence(40)])
+    for block in audio[: 40 * RATE].reshape(-1, 4000, 1):
         queue.put(block, wait=False)
     queue.end()
     # A clock by which the first seconds take three times too long, and the rest no time.
-    monkeypatch.setattr(listener, "time", type("Clock", (), {"monotonic": lambda: 1 + 0.75 * min(len(statuses), 12)}))
-    hearing = listener.Listener(recognizer, lambda segment, _: finals.append(segment.text), statuses.append)
+    monkeypatch.setattr(listener, "time", type("Clock", (), {"monotonic": lambda: 1 + 0.75 * min(len(statuses), 14)}))
+    hearing = listener.Listener(recognizer, lambda segment, _: finals.append(segment.written), statuses.append)
     hearing.listen(queue)
-    assert finals == [WORDS] and hearing.lost_seconds == 10 and "lost 10.00 s" in caplog.text
+    assert finals == [WORDS, WRITTEN] and hearing.lost_seconds == 10 and "lost 10.00 s" in caplog.text
     assert statuses[0].partial and statuses[5].partial is None and statuses[-1].partial
     assert "4.2 s behind, so the second pass is left out" in caplog.text and "beam" not in caplog.text
 

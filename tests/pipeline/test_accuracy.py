@@ -10,6 +10,8 @@ from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates, edit_distance
 from tests.support.command import json_lines
 
+pytestmark = pytest.mark.default_model
+
 DIGITS = [str(digit) for digit in range(10)]
 SIZES = {"test-clean": (200, 4110), "common-voice": (100, 895), "digits": (120, 120)}
 

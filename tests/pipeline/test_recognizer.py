@@ -8,7 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import edgestt
+from edgestt.evaluate.metrics import ErrorRates
 from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, cer, resampled, samples, silence
+
+pytestmark = pytest.mark.default_model
 
 
 def streamed(recognizer, audio, rate=RATE, live=False):
@@ -26,7 +29,10 @@ def test_the_public_names_stay():
 def test_it_hears_the_example_speech(recognizer, live):
     heard = [recognizer.transcribe(SPEECH / f"{name}.wav", live=live).text for name in SENTENCES]
     assert heard[-1] == WORDS
-    assert cer(" ".join(SENTENCES.values()), " ".join(heard)) < 0.08
+    rates = ErrorRates()
+    for sentence, text in zip(SENTENCES.values(), heard, strict=True):
+        rates.add(sentence, text)
+    assert rates.cer < 0.08 and rates.wer < 0.1
 
 
 def test_the_result_accounts_for_its_time(recognizer):

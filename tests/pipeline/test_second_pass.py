@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgestt import AudioError, ConfigError, Endpoints, Recognizer
-from edgestt.decoding import writing
-from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, WRITTEN, cer, samples
+from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, WRITTEN, cer, samples, silence
+
+pytestmark = pytest.mark.default_model
 
 LONG = np.concatenate([samples(name) for name in SENTENCES])  # Longer than a window, with no endpoint in it.
 
@@ -58,21 +59,12 @@ def test_segments_cut_inside_speech_keep_their_words(live):
     assert len(result.segments) >= 6 and cer(" ".join(SENTENCES.values()), result.text) < 0.1
 
 
-def test_the_draft_only_saves_time(recognizer, monkeypatch):
-    expected = recognizer.transcribe(SPEECH / "married.wav").written
-    monkeypatch.setattr(writing.Draft, "guess", lambda self, count: [0] * count)
-    assert recognizer.transcribe(SPEECH / "married.wav").written == expected
-
-
-def test_the_decoder_may_not_stop_while_many_words_are_left(recognizer, monkeypatch):
-    def eager_to_stop(reading, tokens):
-        scores, further = read(reading, tokens)
-        scores[:, reading.programs.tokens.end] += 100
-        return scores, further
-
-    read = writing.Reading.read
-    monkeypatch.setattr(writing.Reading, "read", eager_to_stop)
-    assert "Mr. John Dashwood had then leisure" in recognizer.transcribe(SPEECH / "dashwood.wav").written
+def test_a_skipped_second_pass_leaves_the_first_passes_words(recognizer):
+    stream = recognizer.stream()
+    for skips in (True, False):
+        stream.skip_second_pass(skips)
+        stream.feed(np.concatenate([samples(), silence(2)]))
+    assert [segment.written for segment in stream.finish().segments] == [WORDS, WRITTEN]
 
 
 def test_audio_may_be_an_array_bytes_or_a_file_object(recognizer):

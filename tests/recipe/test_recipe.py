@@ -61,6 +61,7 @@ def test_a_mixed_and_pruned_model_is_still_a_distribution():
         assert (10 ** model.score(np.array(following))).sum() == pytest.approx(1, abs=1e-3)
 
 
+@pytest.mark.default_model
 def test_the_recipe_runs_from_a_corpus_to_a_model_and_resumes(tmp_path):
     pytest.importorskip("torch", reason="the `train` extra is not installed")
     (tmp_path / "scoring.tsv").write_text(f"path\tsentence\n{CLIP}\t{WORDS}\n")
@@ -79,6 +80,7 @@ def test_the_recipe_runs_from_a_corpus_to_a_model_and_resumes(tmp_path):
     np.testing.assert_allclose(*biases, atol=0.01)
 
 
+@pytest.mark.default_model
 def test_untranscribed_speech_is_labelled_unless_it_is_held_out_or_not_speech(tmp_path):
     pytest.importorskip("ctranslate2", reason="the `train` extra is not installed")
     from models.recipe.features import read_shard

@@ -58,7 +58,7 @@ def add_relay(hass, area):
         version=1,
         minor_version=1,
     )
-    hass.config_entries._entries[config.entry_id] = config
+    hass.config_entries._entries[config.entry_id] = config  # noqa: SLF001 - adding it properly would start Shelly.
     device = device_registry.async_get(hass).async_get_or_create(
         config_entry_id=config.entry_id, identifiers={("shelly", "relay")}, name="Shelly Plus 2PM"
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edgestt import ModelError, core
-from edgestt.decoding.search import NEVER, Bias, Options, Search
+from edgestt.decoding.ctc.search import NEVER, Bias, Options, Search
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import vocabulary
 from edgestt.lm.scorer import Scorer

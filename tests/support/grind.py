@@ -19,8 +19,8 @@ for steps in (3, 1):
     state = program.run(np.ones((steps, FEATURES), np.float32), state).state
 layers = (attention_block(np.random.default_rng(0), 32, heads=2),)
 network = Network(32, layers, source=network.source)
-encoder, state = EncoderProgram(session, network, 32), network.initial_state(remember=True)
+encoder, state = EncoderProgram(session, network, 32), network.initial_state(use_cache=True)
 for rows in (21, 9, 13):
     state = encoder.run(np.ones((rows, 32), np.float32), state).state
-    state = state.keeping(state.remembered_rows - 3, state.remembered_rows)
+    state = state.keeping(state.cached_rows - 3, state.cached_rows)
 print(program.device)

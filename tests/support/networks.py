@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Matrix, Norm, Residual
+from edgestt.network.layers import Attention, CrossAttention, Dense, Lstm, Matrix, Norm, Residual
 from edgestt.network.network import Network
 from edgestt.tflite.graph import Graph, Tensor
 from edgestt.tflite.schema import STRING, Op
@@ -45,7 +45,7 @@ def attention_block(chance, width, heads, causal=False):
 
 def context_block(chance, width, heads):
     parts = [dense(chance, width, width, None, gain=1) for _ in range(2)]
-    return Residual((norm(chance, width), ContextAttention(*parts, heads=heads)))
+    return Residual((norm(chance, width), CrossAttention(*parts, heads=heads)))
 
 
 def coqui_network(width=48):

@@ -8,12 +8,16 @@ from edgestt.delegates.packing import cached_layers
 from edgestt.network.layers import Lstm
 from edgestt.network.network import Network, StockGraph
 
-__all__ = ["FeedForwardProgram", "NativeProgram", "best_kernel", "best_worker", "refusal", "start"]
+__all__ = ["FeedForwardProgram", "NativeProgram", "best_kernel", "best_worker", "drawback", "refusal", "start"]
 _HEAD_WIDTH_UNIT = 8
 
 
 def refusal(network: Network | StockGraph) -> str | None:
     return refusal_of_own_kernels(network, head_width_unit=_HEAD_WIDTH_UNIT)
+
+
+def drawback(network: Network | StockGraph) -> None:
+    """It has none."""
 
 
 def start(network: Network, options: DelegateOptions) -> Program:

@@ -26,9 +26,8 @@ class _Memory(ctypes.Structure):
 
 
 class FeedForwardProgram:
-    """Calls from several threads run at once."""
-
     delegate = "native"
+    runs_calls_at_once = True
 
     def __init__(self, network: Network, threads: int, worker: str) -> None:
         self.device = device(worker)
@@ -46,7 +45,7 @@ class FeedForwardProgram:
         floats = np.empty(rows * self._starts[-1], np.float32)
         registers = [floats.ctypes.data + _FLOAT_BYTES * rows * start for start in self._starts[:-1]]
         registers[INPUT], registers[POSITIONS] = inputs.ctypes.data, positions.ctypes.data
-        keys_values = self._room_for_keys_values(rows, is_kept=state.remembered is not None)
+        keys_values = self._room_for_keys_values(rows, is_kept=state.kv_cache is not None)
         for (for_keys, for_values), both in zip(steps.keys_values, keys_values, strict=True):
             registers[for_keys], registers[for_values] = both.ctypes.data, both.ctypes.data + both.nbytes // 2
         memories = self._memories(state, keys_values)
@@ -78,14 +77,14 @@ class FeedForwardProgram:
         return [np.empty(shape, np.float32) if is_kept else shared[shape] for shape in shapes]
 
     def _memories(self, state: State, keys_values: list[np.ndarray]) -> list[_Memory]:
-        """Two for each attention: what it remembers or its context, and then its own rows."""
-        own, remembered = iter(keys_values), iter(state.remembered or ())
+        """Two for each attention: what it has cached or its context, and then its own rows."""
+        own, cached = iter(keys_values), iter(state.kv_cache or ())
         contexts = iter(state.context.keys_values if state.context else ())
         memories = []
         for layer in self._steps.attentions:
             shape = (layer.heads, layer.query.width // layer.heads)
             if isinstance(layer, Attention):
-                earlier = next(remembered, None)
+                earlier = next(cached, None)
                 memories += [_Memory() if earlier is None else _memory(earlier[0], earlier[1], shape)]
                 both = next(own)
                 memories += [_memory(both[0], both[1], shape)]

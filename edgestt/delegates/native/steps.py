@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgestt import core
-from edgestt.network.layers import Attention, ContextAttention, Dense, Layer, Norm, Positions, Regroup, Residual
+from edgestt.network.layers import Attention, CrossAttention, Dense, Layer, Norm, Positions, Regroup, Residual
 from edgestt.network.network import Network
 
 TILE = 4
@@ -47,7 +47,7 @@ class Steps:
     def __init__(self, network: Network) -> None:
         self.sizes = [0, 0]
         self.keys_values: list[tuple[int, int]] = []
-        self.attentions: list[Attention | ContextAttention] = []
+        self.attentions: list[Attention | CrossAttention] = []
         self.most_quantised_rows = 1
         self.most_quantised_bytes = 0
         self._steps: list[Step] = []
@@ -75,7 +75,7 @@ class Steps:
                 return self._product(layer, x)
             case Norm():
                 return self._step(_NORM, x, scales=self._address(layer.gain), bias=self._address(layer.shift))
-            case Attention() | ContextAttention():
+            case Attention() | CrossAttention():
                 return self._attention(layer, x)
             case Positions():
                 return self._step(_ADD, x, other=POSITIONS)
@@ -88,7 +88,7 @@ class Steps:
             self._release(change)
         return total
 
-    def _attention(self, layer: Attention | ContextAttention, x: _Rows) -> _Rows:
+    def _attention(self, layer: Attention | CrossAttention, x: _Rows) -> _Rows:
         self._quantise(x)
         if isinstance(layer, Attention):
             self.keys_values.append(

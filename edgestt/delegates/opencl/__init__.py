@@ -3,7 +3,7 @@
 from edgestt.delegates.base import DelegateOptions, Program, refusal_of_own_kernels
 from edgestt.delegates.packing import cached_layers
 from edgestt.errors import DelegateError
-from edgestt.network.layers import Attention, ContextAttention, Dense, Lstm, Regroup, flattened
+from edgestt.network.layers import Attention, CrossAttention, Dense, Lstm, Regroup, flattened
 from edgestt.network.network import Network, StockGraph
 
 _VECTOR = 16
@@ -19,12 +19,16 @@ def refusal(network: Network | StockGraph) -> str | None:
         return reason
     if _is_chain(network):
         return None
-    if network.each(ContextAttention) or any(layer.causal for layer in network.each(Attention)):
+    if network.each(CrossAttention) or any(layer.causal for layer in network.each(Attention)):
         return "a decoder reads too few tokens at a time to be worth a GPU"
     widths = [layer.width for layer in flattened(network.layers) if isinstance(layer, Dense | Regroup)]
     if any(width % _VECTOR for width in (network.inputs, *widths)):
         return f"its kernels for attention and layer norm need widths that are multiples of {_VECTOR}"
     return None
+
+
+def drawback(network: Network | StockGraph) -> None:
+    """Whether a GPU is worth using is for the board's profile to say."""
 
 
 def start(network: Network, options: DelegateOptions) -> Program:

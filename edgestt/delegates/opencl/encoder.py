@@ -32,21 +32,22 @@ class DeviceState(State):
     span: _Span = field(kw_only=True)
 
     @property
-    def remembered_rows(self) -> int:
+    def cached_rows(self) -> int:
         return self.span.stop - self.span.start
 
     def keeping(self, start: int, stop: int) -> State:
-        return self.span.program.part_of(self, start, min(stop, self.remembered_rows))
+        return self.span.program.part_of(self, start, min(stop, self.cached_rows))
 
     def suits(self, program: object) -> bool:
         return program is self.span.program
 
     def on_host(self) -> State:
-        return State(remembered=self.span.program.read_back(self.span), position=self.position)
+        return State(kv_cache=self.span.program.read_back(self.span), position=self.position)
 
 
 class EncoderProgram:
     delegate = "opencl"
+    runs_calls_at_once = False
 
     def __init__(self, session: Session, network: Network, most_rows: int) -> None:
         self.device = session.device.title
@@ -62,7 +63,7 @@ class EncoderProgram:
         plan, rows = self._plan, len(inputs)
         check_rows(inputs, self._network)
         position_rows(self._network, state, rows)
-        wanted = rows + max(state.remembered_rows, state.position if self._network.positions else 0)
+        wanted = rows + max(state.cached_rows, state.position if self._network.positions else 0)
         if wanted > plan.room:
             raise DelegateError(f"it has room for {plan.room} rows, and is given {wanted}")
         values = np.empty((rows * plan.output.size // plan.output.width, plan.output.width), np.float32)
@@ -76,7 +77,7 @@ class EncoderProgram:
             self.session.wait(read, upload)
             if not np.isfinite(values).all():
                 raise DelegateError("the device returned values that are not numbers")
-            if isinstance(state, DeviceState) or state.remembered:
+            if isinstance(state, DeviceState) or state.kv_cache:
                 state = DeviceState(position=state.position + rows, span=self._span(start, first + rows))
             else:
                 state = replace(state, position=state.position + rows)
@@ -99,7 +100,7 @@ class EncoderProgram:
         return span
 
     def _make_resident(self, state: State, rows: int) -> tuple[int, int]:
-        """Return where the state's remembered rows start and stop."""
+        """Return where the state's cached rows start and stop."""
         if (
             isinstance(state, DeviceState)
             and state.span in self._resident
@@ -107,15 +108,15 @@ class EncoderProgram:
         ):
             self._evict(from_row=state.span.stop)
             return state.span.start, state.span.stop
-        remembered = state.on_host().remembered if state.remembered_rows else None
+        cached = state.on_host().kv_cache if state.cached_rows else None
         self._evict(from_row=0)
-        for memory, (keys, values) in zip(self._plan.memories, remembered or (), strict=False):
+        for memory, (keys, values) in zip(self._plan.memories, cached or (), strict=False):
             by_column = np.zeros((memory.width, self._plan.room), np.float32)
-            by_column[:, : state.remembered_rows] = keys.swapaxes(1, 2).reshape(memory.width, -1)
+            by_column[:, : state.cached_rows] = keys.swapaxes(1, 2).reshape(memory.width, -1)
             by_row = np.ascontiguousarray(values.swapaxes(0, 1), np.float32)
             self.session.wait(self._copy(memory.keys, by_column))
             self.session.wait(self._copy(memory.values, by_row))
-        return 0, state.remembered_rows
+        return 0, state.cached_rows
 
     def _evict(self, from_row: int) -> None:
         for span in [each for each in self._resident if each.stop > from_row]:

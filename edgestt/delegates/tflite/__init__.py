@@ -6,10 +6,21 @@ from edgestt.delegates.tflite.recurrent import RecurrentProgram
 from edgestt.delegates.tflite.stock import StockProgram
 from edgestt.network.layers import Lstm
 from edgestt.network.network import Network, StockGraph
+from edgestt.tflite.interpreter import has_xnnpack
+
+_MOST_COPIED_WEIGHTS = 60e6
 
 
 def refusal(network: Network | StockGraph) -> None:
     """It runs every kind of network."""
+
+
+def drawback(network: Network | StockGraph) -> str | None:
+    if isinstance(network, StockGraph) or network.each(Lstm):
+        return None
+    if network.weight_count > _MOST_COPIED_WEIGHTS:
+        return "it copies the weights, which takes much memory"
+    return None if has_xnnpack() else "this interpreter has no XNNPACK"
 
 
 def start(network: Network | StockGraph, options: DelegateOptions) -> Program:

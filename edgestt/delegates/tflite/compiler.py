@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from edgestt.network.layers import (
     NORM_EPSILON,
     Attention,
-    ContextAttention,
+    CrossAttention,
     Dense,
     Layer,
     Norm,
@@ -40,7 +40,7 @@ class _Compiler:
         self.graph = Graph()
         self._shared_inputs: dict[str, int] = {}
         self._attentions = 0
-        self._context_attentions = 0
+        self._cross_attentions = 0
 
     def chain(self, layers: Sequence[Layer], x: int) -> int:
         graph = self.graph
@@ -52,8 +52,8 @@ class _Compiler:
                     x = self._norm(layer, x)
                 case Attention():
                     x = self._attention(layer, x)
-                case ContextAttention():
-                    x = self._context_attention(layer, x)
+                case CrossAttention():
+                    x = self._cross_attention(layer, x)
                 case Positions():
                     x = graph.apply(Op.ADD, x, graph.input("positions", (-1, layer.table.shape[1])))
                 case Regroup():
@@ -106,13 +106,13 @@ class _Compiler:
         mask = self._shared_input("mask", (-1, -1)) if layer.causal else None
         return self._attend(layer, x, keys, values, added=mask)
 
-    def _context_attention(self, layer: ContextAttention, x: int) -> int:
+    def _cross_attention(self, layer: CrossAttention, x: int) -> int:
         shape = (layer.heads, -1, layer.query.width // layer.heads)
-        keys, values = (self.graph.input(name, shape) for name in pair_names("context", self._context_attentions))
-        self._context_attentions += 1
+        keys, values = (self.graph.input(name, shape) for name in pair_names("context", self._cross_attentions))
+        self._cross_attentions += 1
         return self._attend(layer, x, keys, values, added=self._shared_input("log_weights", (-1,)))
 
-    def _attend(self, layer: Attention | ContextAttention, x: int, keys: int, values: int, added: int | None) -> int:
+    def _attend(self, layer: Attention | CrossAttention, x: int, keys: int, values: int, added: int | None) -> int:
         """A few heads at a time, since the scores of all would take more memory than the weights."""
         graph, heads, width = self.graph, layer.heads, layer.query.width
         queries = self._by_head(layer.query, x, heads)

@@ -5,25 +5,26 @@ import numpy as np
 from edgestt.delegates.base import position_rows
 from edgestt.delegates.tflite.compiler import layers_graph, pair_names
 from edgestt.delegates.tflite.loading import device, load_graph
-from edgestt.network.layers import Attention, ContextAttention
+from edgestt.network.layers import Attention, CrossAttention
 from edgestt.network.network import Network
 from edgestt.network.reference import HIDDEN, causal_mask
 from edgestt.network.state import Context, Output, State
 
 # A change of shape makes the interpreter plan anew and lose its inputs. So where a mask can hide them, the
-# remembered rows are filled up to a multiple of this.
+# cached rows are filled up to a multiple of this.
 _MEMORY_STEP = 64
 
 
 class FeedForwardProgram:
     delegate = "tflite"
+    runs_calls_at_once = False
 
     def __init__(self, network: Network, threads: int) -> None:
         self.device = device()
         self._attentions = network.each(Attention)
-        self._context_count = len(network.each(ContextAttention))
+        self._context_count = len(network.each(CrossAttention))
         self._network = network
-        self._nothing_remembered = network.initial_state(remember=True).remembered or ()
+        self._empty_cache = network.initial_state(use_cache=True).kv_cache or ()
         self._graph = load_graph(
             network, "whole", lambda: layers_graph(network.layers, network.inputs), network.weight_count, threads
         )
@@ -33,19 +34,19 @@ class FeedForwardProgram:
         given = {"x": inputs, **self._memory_inputs(len(inputs), state)}
         if self._network.positions:
             given["positions"] = position_rows(self._network, state, len(inputs))
-        wanted = [name for number in range(len(state.remembered or ())) for name in pair_names("new", number)]
+        wanted = [name for number in range(len(state.kv_cache or ())) for name in pair_names("new", number)]
         values, *new = self._graph(given, ["y", *wanted], lasting=_context_inputs(state.context, self._context_count))
         keys_values = [np.stack(pair) for pair in zip(new[::2], new[1::2], strict=True)]
         return Output(values, state.advanced(len(inputs), keys_values))
 
     def _memory_inputs(self, rows: int, state: State) -> dict[str, np.ndarray]:
-        given, earlier, filling = {}, state.remembered_rows, 0
+        given, earlier, filling = {}, state.cached_rows, 0
         if any(layer.causal for layer in self._attentions):
             if all(layer.causal for layer in self._attentions):
                 filling = _MEMORY_STEP - earlier % _MEMORY_STEP
             given["mask"] = causal_mask(rows, filling + earlier)
             given["mask"][:, :filling] = HIDDEN
-        for number, keys_values in enumerate(state.remembered or self._nothing_remembered):
+        for number, keys_values in enumerate(state.kv_cache or self._empty_cache):
             if filling:
                 _, heads, _, width = keys_values.shape
                 keys_values = np.concatenate([np.zeros((2, heads, filling, width), np.float32), keys_values], axis=2)

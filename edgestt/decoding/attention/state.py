@@ -1,0 +1,110 @@
+"""An attention decoder on its delegate, and its state within one chunk's text."""
+
+import math
+import re
+import threading
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgestt.delegates.base import Program
+from edgestt.families.model import Decoder
+from edgestt.features.frames import EncoderFrames
+from edgestt.network.layers import CrossAttention, Positions
+from edgestt.network.reference import HIDDEN
+from edgestt.network.state import Context, State
+from edgestt.system.memory import release_pages
+
+ROWS = 4  # Tokens to a call. A board is bound by memory bandwidth, so these cost little more than one.
+_MOST_CHUNKS = 2  # At once. Each takes tens of megabytes, and more would only share the same cores.
+
+# Whisper's notes on sounds and speakers, such as "[MUSIC]" and ">>", begin with these, or with a musical sign.
+_NOT_SPEECH = re.compile(rb"""[][(){}<>*#_=|~^`"\\\x00-\x1f\xf0]|\xe2(?!\x82)|--|\.\.|^ ?$|^ -$""")
+
+
+def spare_rows(token_count: int) -> int:
+    """How many more tokens the last call for so many has room for."""
+    return -token_count % ROWS
+
+
+class AttentionDecoder:
+    """All streams share it. Each holds a `turn` while it decodes a chunk."""
+
+    def __init__(self, decoder: Decoder, program: Program, context_program: Program) -> None:
+        self.tokenizer = decoder.tokenizer
+        self.embeddings = decoder.embeddings
+        self.most_tokens = len(decoder.network.each(Positions)[0].table) - ROWS
+        self.turn = threading.BoundedSemaphore(_MOST_CHUNKS)
+        self._decoder = decoder
+        self._program = program
+        self._context_program = context_program
+        self._tail = self._keys_values(decoder.tail)
+        pieces = self.tokenizer.pieces
+        self.suppress_mask = np.full(self.tokenizer.count, HIDDEN, np.float32)
+        self.suppress_mask[[token for token, piece in enumerate(pieces) if not _NOT_SPEECH.search(piece)]] = 0
+        self.suppress_mask[self.tokenizer.end] = 0
+
+    def begin(self, frames: EncoderFrames, language: str | None = None) -> "DecoderState":
+        """`frames` were encoded alone, from position 0. The stored tail stands for the silence up to 30 s."""
+        step, count = self._decoder.tail_step, len(frames.values)
+        tail = self._tail[math.ceil((count - step // 2) / step) :]
+        log_weights = np.concatenate([np.zeros(count), np.full(len(tail), math.log(step))]).astype(np.float32)
+        both = (self._keys_values(frames.values), tail)
+        keys_values = []
+        start = 0
+        for layer in self._decoder.network.each(CrossAttention):
+            stop = start + 2 * layer.query.width
+            by_head = [each[:, start:stop].reshape(len(each), 2, layer.heads, -1) for each in both if len(each)]
+            room = np.empty((2, layer.heads, len(log_weights), layer.query.width // layer.heads), np.float32)
+            keys, values = np.concatenate([each.transpose(1, 2, 0, 3) for each in by_head], axis=2, out=room)
+            keys_values.append((keys, values))
+            start = stop
+        state = self._decoder.network.initial_state(use_cache=True)
+        return DecoderState(self, replace(state, context=Context(tuple(keys_values), log_weights)), language)
+
+    def run(self, tokens: list[int], state: State) -> tuple[np.ndarray, State]:
+        output = self._program.run(self.embeddings.floats(tokens), state)
+        return output.values, output.state
+
+    def release_memory(self) -> None:
+        """Embeddings are looked up all over a large file, which would slowly come to count as our memory."""
+        if self._program.delegate != "native":  # That one reads all its weights from the file.
+            release_pages(self._decoder.network.source)
+
+    def _keys_values(self, frames: np.ndarray) -> np.ndarray:
+        return self._context_program.run(frames, self._decoder.context.initial_state()).values
+
+
+@dataclass(frozen=True)
+class DecoderState:
+    """The decoder after some tokens. It never changes, so several continuations can be tried from it."""
+
+    decoder: AttentionDecoder
+    network_state: State
+    language: str | None
+
+    @property
+    def length(self) -> int:
+        return self.network_state.position
+
+    @property
+    def sot_sequence(self) -> list[int]:
+        return self.decoder.tokenizer.sot_sequence(self.language)
+
+    def step(self, tokens: list[int], suppress: bool = True) -> tuple[np.ndarray, "DecoderState"]:
+        """The logits [token, next token] of what follows each of these, and the state after them."""
+        state, parts = self.network_state, []
+        filled = tokens + [self.decoder.tokenizer.end] * spare_rows(len(tokens))
+        for start in range(0, len(filled), ROWS):
+            logits, state = self.decoder.run(filled[start : start + ROWS], state)
+            parts.append(logits + self.decoder.suppress_mask if suppress else logits)
+        after = replace(self, network_state=state).back_to(self.length + len(tokens))
+        return np.concatenate(parts)[: len(tokens)], after
+
+    def back_to(self, length: int) -> "DecoderState":
+        return replace(self, network_state=replace(self.network_state.keeping(0, length), position=length))
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    lowered = logits - logits.max(axis=-1, keepdims=True)
+    return np.asarray(lowered - np.log(np.exp(lowered).sum(axis=-1, keepdims=True)))

@@ -1,0 +1,1 @@
+"""CTC decoding: beam search, endpointing and forced alignment."""

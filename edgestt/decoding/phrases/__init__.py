@@ -1,0 +1,1 @@
+"""Phrase lists: their syntax, the search for candidate sentences, and the verifier."""

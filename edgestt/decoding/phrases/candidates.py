@@ -1,0 +1,129 @@
+"""Candidates: the listed sentences that an utterance may have been."""
+
+import difflib
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgestt.decoding.ctc.alignment import Alignment, CtcLogProbs
+from edgestt.decoding.ctc.search import NEVER, Bias, Options, Search
+from edgestt.lm.grammar import Grammar
+from edgestt.lm.walker import Sentence, Walker, parse
+from edgestt.results import Alternative, Segment, Word
+from edgestt.text.alphabet import Alphabet
+from edgestt.text.spoken import Speller, written_words
+
+MOST_CANDIDATES = 6
+# The right sentence may need labels of very low probability, so this search looks much further than the free one.
+_LABEL_FLOOR = 1e-7
+_SCORE_RANGE = 45.0
+_LEAST_BEAM_WIDTH = 128
+# When a text stands in for CTC scores: the probabilities of any other letter, and of none in a letter's place.
+_OTHER_LETTER = 1e-3
+_NO_LETTER = 0.02
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One listed sentence or several, aligned to the CTC scores."""
+
+    spoken: tuple[str, ...]
+    sentences: list[Sentence]
+    alignment: Alignment
+
+    @property
+    def has_free_text(self) -> bool:
+        return any(sentence.has_free_text for sentence in self.sentences)
+
+    def segments(self, speller: Speller) -> list[Segment]:
+        words = self.alignment.words()
+        segments = []
+        for sentence in self.sentences:
+            own, words = words[: sentence.word_count], words[sentence.word_count :]
+            alternative = Alternative(_spelled_as(sentence.written, own, speller), score=self.alignment.log_prob)
+            segments.append(Segment((alternative,), matched=True, slots=sentence.slots))
+        return segments
+
+
+def _spelled_as(text: str, words: list[Word], speller: Speller) -> tuple[Word, ...]:
+    """Share a written text out among its spoken words."""
+    spoken, forms, at = [word.word for word in words], [""] * len(words), 0
+    for written in written_words(text):
+        place = min(at, len(words) - 1)
+        forms[place] = f"{forms[place]} {written}".strip()
+        readings = [reading.split() for reading in speller.readings(written, loose=True)]
+        at += max((len(each) for each in readings if each == spoken[at : at + len(each)]), default=len(readings[0]))
+    return tuple(replace(word, written=form) for word, form in zip(words, forms, strict=True))
+
+
+def text_as_probabilities(words: Sequence[str], alphabet: Alphabet) -> np.ndarray:
+    """Probabilities in which a text's letters are a little uncertain, with room for a few more."""
+    labels = alphabet.spell(" ".join(words))
+    frames = np.full((2 * len(labels), len(alphabet.labels) + 1), _OTHER_LETTER, np.float32)
+    frames[0::2, -1] = _NO_LETTER
+    frames[1::2, -1] = 1
+    frames[2 * np.arange(len(labels)), labels] = 1
+    return frames
+
+
+@dataclass
+class PhraseSearch:
+    """A CTC beam search that a grammar constrains."""
+
+    alphabet: Alphabet
+    walker: Walker
+    search: Search
+
+    @classmethod
+    def start(cls, grammar: Grammar, beam_width: int, free_words: Sequence[str] = ()) -> "PhraseSearch":
+        """The grammar's wildcards stand for any run of the `free_words`."""
+        walker = Walker(grammar, free_words, grammar.repeats)
+        options = Options(
+            beam_width=max(beam_width, _LEAST_BEAM_WIDTH),
+            label_floor=_LABEL_FLOOR,
+            score_range=_SCORE_RANGE,
+            open_frames=NEVER,
+            silence_frames=NEVER,
+            longest_frames=NEVER,
+        )
+        return cls(grammar.alphabet, walker, Search(Bias(grammar.alphabet, phrases=walker), options))
+
+    def fork(self) -> "PhraseSearch":
+        return replace(self, search=self.search.fork())
+
+    def push(self, probabilities: np.ndarray) -> None:
+        self.search.push(probabilities)
+
+    def push_text(self, words: Sequence[str]) -> None:
+        """This finds the sentences that are spelled most like the text."""
+        self.push(text_as_probabilities(words, self.alphabet))
+
+    def best(self, count: int) -> list[tuple[str, ...]]:
+        if self.walker.ran_out_of_memory:
+            _log.warning("the phrase list has too many ways to begin alike, so some were not tried; simplify it")
+        found = self.search.best(count, ending=True)
+        return [tuple(self.alphabet.text(each.tokens["label"].tolist()).split()) for each in found]
+
+
+def candidate_of(
+    spoken: tuple[str, ...], free: Sequence[Word], log_probs: CtcLogProbs, grammar: Grammar
+) -> Candidate | None:
+    """None unless the words are listed, and fit into the frames. Wildcards are written as in the `free` words."""
+    sentences = parse(grammar, spoken, written_like(spoken, free)) if spoken else []
+    alignment = log_probs.align(spoken) if sentences else None
+    return Candidate(spoken, sentences, alignment) if alignment else None
+
+
+def written_like(spoken: Sequence[str], model: Sequence[Word]) -> list[str]:
+    """Each word as the model has it written, where the two agree on all that a written word stands for."""
+    forms = list(spoken)
+    matcher = difflib.SequenceMatcher(a=spoken, b=[word.word for word in model], autojunk=False)
+    for start, model_start, size in matcher.get_matching_blocks():
+        edges = [at for at in range(size + 1) if model_start + at == len(model) or model[model_start + at].written]
+        for at in range(min(edges, default=0), max(edges, default=0)):
+            forms[start + at] = model[model_start + at].written
+    return forms

@@ -1,0 +1,31 @@
+"""The settings that all of a stream's stages share."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.errors import ConfigError, check_types
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    """When a segment ends: after this much silence, or at this length. Either may be `math.inf`."""
+
+    silence_seconds: float = 1.0
+    longest_seconds: float = 30.0
+
+    def __post_init__(self) -> None:
+        check_types(Real, silence_seconds=self.silence_seconds, longest_seconds=self.longest_seconds)
+        if not (self.silence_seconds >= 0.1 and self.longest_seconds >= 1):
+            raise ConfigError(f"{self}: the silence must be at least 0.1 s, and the longest segment at least 1 s")
+
+
+@dataclass(frozen=True)
+class DecodingSettings:
+    """`frame_seconds` is the length of a CTC frame."""
+
+    vocabulary: Vocabulary
+    frame_seconds: float
+    beam_width: int
+    endpoints: Endpoints
+    alternatives: int = 1

@@ -1,0 +1,210 @@
+"""Run the first pass, and cut its speech into chunks for the second. Only here do files and live audio differ."""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from edgestt.decoding.chunk import Chunk, Ending
+from edgestt.decoding.ctc.alignment import CtcLogProbs
+from edgestt.decoding.ctc.segmenter import Segmenter
+from edgestt.decoding.settings import DecodingSettings
+from edgestt.features.frames import EncoderFrames
+from edgestt.features.logmel import BLOCK_SECONDS
+from edgestt.features.steps import StepSpec
+from edgestt.features.windows import SHORTEST_WINDOW, TAIL, AudioBuffer, block_at, whole_steps
+from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.cuts import (
+    BEFORE_SPEECH_SECONDS,
+    WINDOW_SECONDS,
+    endings,
+    reaching_past,
+    widest_pause,
+    words_from,
+)
+from edgestt.pipeline.encoder import Encoder
+from edgestt.pipeline.first_pass import AcousticModel, FirstPass, FirstPassOutput
+from edgestt.results import Segment, Word
+
+_EDGE_SECONDS = 0.48  # At a window's end the CTC scores are not to be trusted.
+_SLACK_SECONDS = 2.0  # A file's last window takes so much more, rather than leave a scrap.
+_AFTER_SPEECH_SECONDS = 0.6
+_CLOSING_SILENCE_SECONDS = 0.2
+
+
+class FileChunker:
+    """Both passes read the same encoder frames, so most audio is encoded once. Each window restarts the LSTM."""
+
+    def __init__(
+        self, encoder: Encoder, steps: StepSpec, acoustic: AcousticModel, settings: DecodingSettings, clock: Clock
+    ) -> None:
+        self.segmenter = Segmenter.start(settings)
+        self._encoder = encoder
+        self._steps = steps
+        self._acoustic = acoustic
+        self._settings = settings
+        self._clock = clock
+        self._audio = AudioBuffer()
+        self._start_seconds = 0.0
+
+    def push(self, samples: np.ndarray) -> Iterator[Chunk]:
+        self._audio = self._audio.plus(samples)
+        while self._audio.whole_blocks >= block_at(self._start_seconds + WINDOW_SECONDS + _SLACK_SECONDS):
+            yield self._cut_window()
+
+    def finish(self) -> Iterator[Chunk]:
+        if not len(self._audio.samples):
+            return
+        blocks = whole_steps(self._audio.begun_blocks + TAIL - block_at(self._start_seconds))
+        frames, probabilities = self._run_networks(blocks, look_ahead=self._steps.look_ahead)
+        with self._clock.timing("decode"):
+            ended = self.segmenter.push(probabilities) + self.segmenter.end()
+        yield Chunk(
+            audio=self._audio,
+            encode=lambda: frames,
+            log_probs=_log_probs(probabilities, self._start_seconds, self._settings),
+            words=words_from(self._start_seconds, ended),
+            cut_seconds=math.inf,
+            endings=endings(ended, current=[]),
+        )
+
+    def partial(self) -> list[Segment]:
+        with self._clock.timing("decode"):
+            return self.segmenter.partial()
+
+    def has_whole_phrase(self) -> bool:
+        return False
+
+    def _cut_window(self) -> Chunk:
+        start, audio = self._start_seconds, self._audio
+        blocks = block_at(WINDOW_SECONDS - _EDGE_SECONDS)
+        frames, probabilities = self._run_networks(blocks, look_ahead=block_at(_EDGE_SECONDS))
+        log_probs = _log_probs(probabilities, start, self._settings)
+        cut = widest_pause(log_probs)
+        before_cut, after_cut = np.split(probabilities, [len(log_probs.between(start, cut).scores)])
+        self._force_word_boundary(before_cut)
+        with self._clock.timing("decode"):
+            ended = self.segmenter.push(before_cut)
+            current = self.segmenter.current()
+            ahead = self.segmenter.fork()
+            further = ahead.push(after_cut) + ahead.current()
+        words, stop = reaching_past(cut, words_from(start, ended + further), start)
+        self._start_seconds, self._audio = cut, audio.since(block_at(cut))
+        return Chunk(
+            audio=audio,
+            encode=lambda: frames.until(stop),
+            log_probs=log_probs.between(start, stop),
+            words=words,
+            cut_seconds=cut,
+            endings=endings(ended, current),
+        )
+
+    def _force_word_boundary(self, probabilities: np.ndarray) -> None:
+        """The next window will not begin with a space, so this one ends with it."""
+        if (space := self._settings.vocabulary.alphabet.space) >= 0:
+            probabilities[-1] = 0
+            probabilities[-1, space] = 1
+
+    def _run_networks(self, blocks: int, look_ahead: int) -> tuple[EncoderFrames, np.ndarray]:
+        """A window's frames, and the CTC probabilities for its first so many blocks."""
+        first = block_at(self._start_seconds)
+        with self._clock.timing("frontend"):
+            samples = self._audio.cut(first, first + max(blocks + look_ahead, SHORTEST_WINDOW))
+            frames = self._encoder(samples, self._start_seconds)
+            steps = self._steps.steps(frames.values, 0, blocks)
+        probabilities, _ = self._acoustic.run(steps, self._acoustic.network.initial_state(), self._clock)
+        return frames, probabilities
+
+
+class LiveChunker:
+    """The first pass has short windows of its own, so each chunk is encoded again. A chunk ends with its segment."""
+
+    def __init__(self, first_pass: FirstPass, encoder: Encoder, settings: DecodingSettings) -> None:
+        self.segmenter = first_pass.segmenter
+        self.partial = first_pass.partial
+        self.has_whole_phrase = first_pass.has_whole_phrase
+        self._first_pass = first_pass
+        self._encoder = encoder
+        self._settings = settings
+        self._audio = AudioBuffer()
+        self._start_seconds = 0.0
+        self._probabilities = np.empty((0, len(settings.vocabulary.alphabet.labels) + 1), np.float32)
+
+    @property
+    def _held_seconds(self) -> float:
+        return round(len(self._probabilities) * self._settings.frame_seconds, 3)
+
+    @property
+    def _now_seconds(self) -> float:
+        """How far the first pass has come."""
+        return round(self._start_seconds + self._held_seconds, 3)
+
+    def push(self, samples: np.ndarray) -> Iterator[Chunk]:
+        self._audio = self._audio.plus(samples)
+        for output in self._first_pass.push(samples):
+            yield from self._take(output)
+
+    def finish(self) -> Iterator[Chunk]:
+        for output in self._first_pass.finish():
+            yield from self._take(output)
+        yield from map(self._end_segment, endings(self._first_pass.end(), current=[]))
+
+    def _take(self, output: FirstPassOutput) -> Iterator[Chunk]:
+        self._probabilities = np.concatenate([self._probabilities, output.probabilities])
+        if not output.ended and self._held_seconds < WINDOW_SECONDS:
+            return
+        current = self.segmenter.current()
+        yield from map(self._end_segment, endings(output.ended, current))
+        self._skip_silence(words_from(self._start_seconds, current))
+        while self._held_seconds >= WINDOW_SECONDS:
+            cut = widest_pause(_log_probs(self._probabilities, self._start_seconds, self._settings))
+            words, stop = reaching_past(cut, words_from(self._start_seconds, current), self._start_seconds)
+            yield self._chunk(words, stop_seconds=min(stop, self._now_seconds), cut_seconds=cut)
+            self._move_to(cut)
+
+    def _end_segment(self, ending: Ending) -> Chunk:
+        stop = min(ending.limit_seconds, ending.segment.end + _AFTER_SPEECH_SECONDS, self._now_seconds)
+        stop = self._on_a_frame(max(self._start_seconds, stop))
+        words = words_from(self._start_seconds, [ending.segment])
+        self._skip_silence(words, latest_seconds=stop)
+        chunk = self._chunk(words, stop_seconds=stop, cut_seconds=math.inf)
+        self._move_to(stop)
+        return replace(chunk, endings=[Ending(ending.segment, math.inf)])
+
+    def _chunk(self, words: list[Word], stop_seconds: float, cut_seconds: float) -> Chunk:
+        start = self._start_seconds
+        return Chunk(
+            audio=self._audio,
+            encode=functools.partial(self._encode, self._audio, start, stop_seconds),
+            log_probs=_log_probs(self._probabilities, start, self._settings).between(start, stop_seconds),
+            words=words,
+            cut_seconds=cut_seconds,
+        )
+
+    def _encode(self, audio: AudioBuffer, start_seconds: float, stop_seconds: float) -> EncoderFrames:
+        """The stream may hold more audio by now, but what the decoder reads must not depend on that."""
+        speech = AudioBuffer(audio.between(start_seconds, stop_seconds))
+        seconds = max(stop_seconds - start_seconds + _CLOSING_SILENCE_SECONDS, SHORTEST_WINDOW * BLOCK_SECONDS)
+        return self._encoder(speech.between(0, seconds), start_seconds)
+
+    def _skip_silence(self, words: list[Word], latest_seconds: float = math.inf) -> None:
+        speech_start = words[0].start if words else self._now_seconds - _EDGE_SECONDS
+        self._move_to(max(self._start_seconds, min(speech_start - BEFORE_SPEECH_SECONDS, latest_seconds)))
+
+    def _move_to(self, seconds: float) -> None:
+        self._probabilities = self._probabilities[
+            round((seconds - self._start_seconds) / self._settings.frame_seconds) :
+        ]
+        self._start_seconds = self._on_a_frame(seconds)
+        self._audio = self._audio.since(block_at(seconds))
+
+    def _on_a_frame(self, seconds: float) -> float:
+        frame_seconds = self._settings.frame_seconds
+        return round(round(seconds / frame_seconds) * frame_seconds, 3)
+
+
+def _log_probs(probabilities: np.ndarray, start_seconds: float, settings: DecodingSettings) -> CtcLogProbs:
+    first_frame = round(start_seconds / settings.frame_seconds)
+    return CtcLogProbs.of(probabilities, first_frame, settings.frame_seconds, settings.vocabulary.alphabet)

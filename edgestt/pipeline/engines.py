@@ -1,0 +1,155 @@
+"""An engine is a model whose networks are placed on a board. It builds a pipeline for each run of speech."""
+
+import functools
+from dataclasses import replace
+
+from edgestt.decoding.attention.state import AttentionDecoder
+from edgestt.decoding.attention.timestamps import TokenAligner, query_network
+from edgestt.decoding.settings import DecodingSettings
+from edgestt.errors import ConfigError
+from edgestt.families import catalogue
+from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TwoPassModel
+from edgestt.features.mfcc import MfccSpec
+from edgestt.features.windows import LONGEST_CHUNK
+from edgestt.pipeline.chunking import FileChunker, LiveChunker
+from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.encoder import Encoder
+from edgestt.pipeline.first_pass import AcousticModel, FirstPass, ProbabilityStream
+from edgestt.pipeline.frontend import EncoderFrontend, MfccFrontend
+from edgestt.pipeline.languages import LanguageState
+from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipeline
+from edgestt.pipeline.standalone import StandalonePipeline
+from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, TIMING, Board
+from edgestt.placement.placement import Placement
+
+
+class CtcEngine:
+    main_role = ACOUSTIC
+    passes = 1
+
+    def __init__(self, model: CtcModel, frontend: MfccFrontend | EncoderFrontend, placement: Placement) -> None:
+        self.model = model
+        self.placement = placement
+        self.frontend = frontend
+        self.acoustic = AcousticModel(
+            network=model.acoustic,
+            program=placement.place(ACOUSTIC, model.acoustic, frontend.most_steps),
+            label_count=len(model.alphabet.labels) + 1,
+            most_steps=frontend.most_steps,
+        )
+
+    def place_networks(self) -> None:
+        """Load and start the large networks, which would else wait for their first use."""
+        self.frontend.stream(live=False)
+
+    def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
+        """Those of the networks that such a stream uses, in the order of its path."""
+        return (*self.frontend.roles, ACOUSTIC)
+
+    def probabilities(self, live: bool, clock: Clock) -> ProbabilityStream:
+        return ProbabilityStream(self.frontend.stream(live), self.acoustic, clock, self.model.acoustic.initial_state())
+
+    def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
+        settings = language.settings
+        return OnePassPipeline(FirstPass(self.probabilities(live, clock), settings), settings, clock)
+
+
+class TwoPassEngine:
+    main_role = ACOUSTIC
+    passes = 2
+
+    def __init__(self, model: TwoPassModel, placement: Placement) -> None:
+        self.model = model
+        self.placement = placement
+        self.frontend = EncoderFrontend(model.features, placement)
+        self.first_pass = CtcEngine(model.first_pass, self.frontend, placement)
+
+    @functools.cached_property
+    def decoder(self) -> AttentionDecoder:
+        return _place_decoder(self.model.load_decoder(), self.placement)
+
+    def place_networks(self) -> None:
+        self.first_pass.place_networks()
+        self.decoder.release_memory()
+
+    def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
+        if _encodes_twice(settings, live):
+            return (ENCODER, ACOUSTIC, SECOND_ENCODER, DECODER)
+        return (ENCODER, ACOUSTIC, DECODER)
+
+    def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
+        settings, encoder = language.settings, self.frontend.encoder
+        chunker: FileChunker | LiveChunker
+        if _encodes_twice(settings, live):
+            second_encoder = replace(encoder, program=self.placement.place(SECOND_ENCODER, encoder.network))
+            first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)
+            chunker = LiveChunker(first_pass, second_encoder, settings)
+        else:
+            chunker = FileChunker(encoder, self.frontend.spec, self.first_pass.acoustic, settings, clock)
+        return TwoPassPipeline(chunker, self.decoder, settings, clock)
+
+
+class EncoderDecoderEngine:
+    main_role = ENCODER
+    passes = 1
+
+    def __init__(self, model: EncoderDecoderModel, placement: Placement) -> None:
+        self.model = model
+        self.placement = placement
+        network = model.load_encoder()
+        self.encoder = Encoder(network, placement.place(ENCODER, network, LONGEST_CHUNK))
+        decoder = model.load_decoder()
+        self.decoder = _place_decoder(decoder, placement)
+        queries = placement.place(TIMING, query_network(decoder.network, model.alignment_layer))
+        self.aligner = TokenAligner(queries.program, model.alignment_layer, model.alignment_heads)
+
+    def place_networks(self) -> None:
+        """They were all placed at the start."""
+
+    def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
+        return (ENCODER, DECODER, TIMING)
+
+    def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
+        return StandalonePipeline(self.encoder, self.decoder, self.aligner, language, clock)
+
+
+Engine = CtcEngine | TwoPassEngine | EncoderDecoderEngine
+
+
+def start_engine(model: Model, placement: Placement) -> Engine:
+    match model:
+        case CtcModel():
+            return start_ctc_engine(model, placement)
+        case TwoPassModel():
+            return TwoPassEngine(model, placement)
+        case EncoderDecoderModel():
+            return EncoderDecoderEngine(model, placement)
+
+
+def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
+    if isinstance(model.features, MfccSpec):
+        return CtcEngine(model, MfccFrontend(model.features, placement.board), placement)
+    return CtcEngine(model, EncoderFrontend(model.features, placement), placement)
+
+
+def with_passes(model: Model, wanted: int | None, board: Board, has_own_scorer: bool = False) -> Model:
+    """The model as it will run. The decoder reads no scorer, so one that the user names implies one pass."""
+    if wanted not in (None, 1, 2):
+        raise ConfigError(f"{wanted!r} passes were asked for; there are 1 or 2")
+    if isinstance(model, TwoPassModel):
+        usual = 1 if has_own_scorer else board.passes
+        return model if (wanted or usual) == 2 else model.first_pass
+    if wanted == 2:
+        lacking = "decoder" if isinstance(model, CtcModel) else "LSTM"
+        raise ConfigError(f"{model.name} has no {lacking}, so it has only one pass; {catalogue.DEFAULT} has two")
+    return model
+
+
+def _encodes_twice(settings: DecodingSettings, live: bool) -> bool:
+    """A listed sentence is verified alone, so with a phrase list each utterance of a file is a chunk too."""
+    return live or settings.vocabulary.phrases is not None
+
+
+def _place_decoder(decoder: Decoder, placement: Placement) -> AttentionDecoder:
+    program = placement.place(DECODER, decoder.network).program
+    return AttentionDecoder(decoder, program, placement.place_beside(DECODER, decoder.context))

@@ -1,0 +1,143 @@
+"""Voice activity detection, and the gate that lets the networks run only while somebody speaks."""
+
+import collections
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgestt.features.voice import BLOCK_SECONDS, VoiceFeatures
+from edgestt.pipeline.clock import Clock
+from edgestt.system.files import data_folder
+
+# Natural logs of the odds of speech: to open the gate, and to keep it open.
+OPENING_ODDS = 1.5
+HOLDING_ODDS = 0.0
+_LEAD_BLOCKS = 8  # Kept from before the onset.
+_SHORT_PAUSE_BLOCKS = 3
+_FADE_SECONDS = 0.16  # A word's sound outlasts its last label by about so much.
+_FILE_SILENCE_SECONDS = 2.0  # Where nobody waits, longer chunks are worth more than a shorter pause saves.
+
+
+@functools.cache
+def _weights() -> dict[str, np.ndarray]:
+    with np.load(data_folder("models") / "gate.npz") as arrays:
+        return dict(arrays)
+
+
+class VoiceDetector:
+    """Voice activity detector for one stream: two small layers, which models/recipe/gate.py trains."""
+
+    def __init__(self, sample_rate: int) -> None:
+        self._features = VoiceFeatures(sample_rate)
+        self._weights = _weights()
+        self.rest = np.empty(0, np.float32)
+
+    def push(self, samples: np.ndarray) -> list[tuple[np.ndarray, float]]:
+        """Each block that is now whole, with the natural log of the odds that it holds speech."""
+        held = np.concatenate([self.rest, samples])
+        whole = len(held) - len(held) % self._features.block_samples
+        blocks, self.rest = held[:whole].reshape(-1, self._features.block_samples), held[whole:]
+        if not whole:
+            return []
+        # Unlike a matrix product, einsum starts no threads, and gives a row the same sum in any batch.
+        hidden = np.einsum("bi,oi->bo", self._features(blocks), self._weights["hidden"]) + self._weights["hidden_bias"]
+        odds = np.einsum("bi,i->b", np.maximum(hidden, 0), self._weights["output"]) + self._weights["output_bias"]
+        return list(zip(blocks, odds.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class SpeechStart:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Speech:
+    samples: np.ndarray
+
+
+@dataclass(frozen=True)
+class ShortPause:
+    """Live, the speaker has paused for long enough to have ended a command."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
+class SpeechEnd:
+    seconds: float
+
+
+Event = SpeechStart | Speech | ShortPause | SpeechEnd
+
+
+class Gate:
+    """It begins open, since it knows nothing of the room yet."""
+
+    def __init__(self, sample_rate: int, silence_seconds: float, live: bool, clock: Clock) -> None:
+        self._detector = VoiceDetector(sample_rate)
+        self._sample_rate = sample_rate
+        self._clock = clock
+        self._reports_pauses = live and math.isfinite(silence_seconds)
+        closing_seconds = silence_seconds - _FADE_SECONDS if live else max(silence_seconds, _FILE_SILENCE_SECONDS)
+        self._closing_blocks = max(_SHORT_PAUSE_BLOCKS, closing_seconds / BLOCK_SECONDS - 0.5)
+        self._is_open = True
+        self._lead: collections.deque[np.ndarray] = collections.deque(maxlen=_LEAD_BLOCKS)
+        self._waiting: list[np.ndarray] = []  # The later stages take many blocks at once faster.
+        self._samples_seen = 0
+        self._silent_blocks = 0
+
+    def push(self, samples: np.ndarray) -> Iterator[Event]:
+        with self._clock.timing("gate"):
+            blocks = self._detector.push(samples)
+        for block, odds in blocks:
+            self._samples_seen += len(block)
+            yield from self._while_open(block, odds) if self._is_open else self._while_closed(block, odds)
+        yield from self._flush()
+
+    def finish(self) -> Iterator[Event]:
+        if self._is_open:
+            yield Speech(self._detector.rest)
+
+    def close(self) -> None:
+        """The speech is taken to have ended at the last short pause."""
+        self._is_open = False
+
+    def _while_closed(self, block: np.ndarray, odds: float) -> Iterator[Event]:
+        self._lead.append(block)
+        if odds > OPENING_ODDS:
+            self._is_open, self._waiting, self._silent_blocks = True, list(self._lead), 0
+            self._lead.clear()
+            yield SpeechStart((self._samples_seen - sum(map(len, self._waiting))) / self._sample_rate)
+
+    def _while_open(self, block: np.ndarray, odds: float) -> Iterator[Event]:
+        self._waiting.append(block)
+        self._silent_blocks = 0 if odds > HOLDING_ODDS else self._silent_blocks + 1
+        seconds = self._samples_seen / self._sample_rate
+        if self._silent_blocks >= self._closing_blocks:
+            self._is_open = False
+            yield from self._flush()
+            yield SpeechEnd(seconds)
+        elif self._reports_pauses and self._silent_blocks == _SHORT_PAUSE_BLOCKS:
+            yield from self._flush()
+            yield ShortPause(seconds)
+
+    def _flush(self) -> Iterator[Event]:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            yield Speech(np.concatenate(waiting))
+
+
+class OpenGate:
+    """Takes the gate's place where all audio is to count as speech."""
+
+    def push(self, samples: np.ndarray) -> Iterator[Event]:
+        yield Speech(samples)
+
+    def finish(self) -> Iterator[Event]:
+        return iter(())
+
+    def close(self) -> None:
+        """It reports no pauses, so it is never asked to."""

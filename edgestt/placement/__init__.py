@@ -1,0 +1,1 @@
+"""Which delegate runs each network: board profiles, saved tuning and fallback."""

@@ -1,0 +1,1 @@
+"""One service that knows no protocol, and a server for each protocol."""

@@ -1,0 +1,192 @@
+"""One Wyoming client: its messages, within limits, and its request in progress."""
+
+import asyncio
+import contextlib
+import json
+import operator
+import time
+from collections.abc import AsyncIterator
+from typing import cast
+
+from wyoming.asr import Transcribe, Transcript, TranscriptChunk, TranscriptStart, TranscriptStop
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.event import Event, Eventable, async_read_event, async_write_event
+from wyoming.info import Describe
+from wyoming.ping import Ping, Pong
+
+from edgestt import AudioError
+from edgestt.audio.pcm import PcmFormat
+from edgestt.errors import EdgeSTTError
+from edgestt.server.service import Request, Service
+from edgestt.server.wyoming.info import describe
+
+LONGEST_HEADER_BYTES = 1 << 18
+LARGEST_DATA_BYTES = 1 << 20
+LARGEST_PAYLOAD_BYTES = 1 << 23
+_PIECE_BYTES = 1 << 16  # A long message is decoded in pieces, so that other clients get their turns.
+_ENCODINGS = {1: "u8", 2: "s16le", 3: "s24le", 4: "s32le"}
+
+
+class ProtocolError(EdgeSTTError):
+    """The client broke the protocol or a limit."""
+
+
+class _LimitedReader:
+    """The library reads whatever length a header claims, and takes rubbish for the end of the stream.
+
+    So it is shown no payload. That is taken in pieces, which keeps a client's memory small.
+    """
+
+    def __init__(self, reader: asyncio.StreamReader) -> None:
+        self._reader = reader
+        self.at_end = False
+        self.payload_left = 0
+
+    async def readline(self) -> bytes:
+        try:
+            line = await self._reader.readline()
+        except ValueError as error:
+            raise ProtocolError(f"a header passes the limit of {LONGEST_HEADER_BYTES} bytes") from error
+        self.at_end = not line
+        if self.at_end:
+            return line
+        header = json.loads(line)
+        self.payload_left = _checked_length(header.pop("payload_length", None) or 0, LARGEST_PAYLOAD_BYTES)
+        return json.dumps(header).encode()
+
+    async def readexactly(self, count: int) -> bytes:
+        return await self._reader.readexactly(_checked_length(count, LARGEST_DATA_BYTES))
+
+    async def payload_piece(self) -> bytes:
+        piece = await self._reader.readexactly(min(self.payload_left, _PIECE_BYTES))
+        self.payload_left -= len(piece)
+        return piece
+
+
+def _checked_length(count: int, most: int) -> int:
+    if operator.index(count) > most:
+        raise ProtocolError(f"a message of {count} bytes passes the limit of {most}")
+    return max(count, 0)
+
+
+def _audio_format(event: Event) -> PcmFormat:
+    rate, width, channels = (event.data.get(key) for key in ("rate", "width", "channels"))
+    if not (type(rate) is int and type(channels) is int and type(width) is int and width in _ENCODINGS):
+        raise ProtocolError(f"{event.type} needs whole numbers for rate and channels, and a width of 1 to 4 bytes")
+    return PcmFormat(rate, channels, _ENCODINGS[width])
+
+
+class Connection:
+    """`waiting_since` is when we began to wait for the client, or None while we work for it."""
+
+    def __init__(
+        self, service: Service, idle_seconds: float, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        self.waiting_since: float | None = time.monotonic()
+        self.writer = writer
+        self._service = service
+        self._idle_seconds = idle_seconds
+        self._reader = _LimitedReader(reader)
+        self._request: Request | None = None
+        self._requested_words: list[object] = []
+        self._language: str | None = None
+
+    async def serve(self) -> None:
+        while True:
+            async with self._waiting():
+                await self.writer.drain()
+                event = await self._read()
+            if event is None:
+                return
+            await self._handle(event)
+            async for _ in self._payload():  # One that was not wanted.
+                pass
+
+    @contextlib.asynccontextmanager
+    async def _waiting(self) -> AsyncIterator[None]:
+        self.waiting_since = time.monotonic()
+        try:
+            async with asyncio.timeout(self._idle_seconds):
+                yield
+        except TimeoutError:
+            raise ProtocolError(f"it was idle for {self._idle_seconds:g} s") from None
+        self.waiting_since = None
+
+    async def _payload(self) -> AsyncIterator[bytes]:
+        while self._reader.payload_left:
+            async with self._waiting():
+                piece = await self._reader.payload_piece()
+            yield piece
+
+    async def send(self, message: Eventable) -> None:
+        """This never waits for a client that does not read; `serve` does that, under its time limit."""
+        await async_write_event(message.event(), cast(asyncio.StreamWriter, _Unwaiting(self.writer)))
+
+    async def _read(self) -> Event | None:
+        try:
+            event = await async_read_event(cast(asyncio.StreamReader, self._reader))
+        except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+            event = None
+        if not self._reader.at_end and not (event and isinstance(event.data, dict)):
+            raise ProtocolError("it sent something that is not a Wyoming event")
+        return event
+
+    async def _handle(self, event: Event) -> None:
+        """As the protocol asks, unknown events are dropped."""
+        if Describe.is_type(event.type):
+            await self.send(describe(self._service))
+        elif Ping.is_type(event.type):
+            await self.send(Pong(Ping.from_event(event).text))
+        elif Transcribe.is_type(event.type):
+            self._request = None
+            self._language = event.data.get("language") or None
+            lists = [event.data.get("transcript_names"), event.data.get("transcript_terms")]
+            self._requested_words = [word for words in lists if isinstance(words, list) for word in words]
+        elif AudioStart.is_type(event.type):
+            await self._begin(_audio_format(event))
+        elif AudioChunk.is_type(event.type):
+            await self._hear(_audio_format(event))
+        elif AudioStop.is_type(event.type):
+            await self._finish()
+
+    async def _begin(self, form: PcmFormat) -> Request:
+        self._request = await asyncio.to_thread(Request, self._service, form, self._requested_words, self._language)
+        await self.send(TranscriptStart(language=self._request.language))
+        return self._request
+
+    async def _hear(self, form: PcmFormat) -> None:
+        request = self._request or await self._begin(form)
+        if form != request.pcm.form:
+            raise AudioError(f"the audio changed from {request.pcm.form} to {form} within an utterance")
+        async for piece in self._payload():
+            if self.writer.is_closing():
+                raise ConnectionResetError
+            text = await asyncio.to_thread(request.hear, piece)
+            # Each chunk replaces the last, so a client that is not reading yet misses nothing.
+            if text != request.text_sent and not self.writer.transport.get_write_buffer_size():
+                request.text_sent = text
+                await self.send(TranscriptChunk(text))
+
+    async def _finish(self) -> None:
+        request = self._request or await self._begin(PcmFormat(self._service.recognizer.sample_rate, 1, "s16le"))
+        self._request, self._requested_words, self._language = None, [], None
+        recent, whole = await asyncio.to_thread(request.finish)
+        if recent != request.text_sent:
+            await self.send(TranscriptChunk(recent))
+        await self.send(Transcript(whole, language=request.language))
+        await self.send(TranscriptStop())
+
+
+class _Unwaiting:
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+
+    def writelines(self, parts: tuple[bytes, ...]) -> None:
+        self.write(b"".join(parts))
+
+    def write(self, data: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(data)
+
+    async def drain(self) -> None:
+        """Return at once."""
