@@ -37,6 +37,8 @@ class Intake:
         held = np.concatenate([self._held, samples])
         whole = len(held) - len(held) % self._block
         self._held = held[whole:]
+        if not whole:
+            return np.empty(0, np.float32)
         return np.concatenate([np.empty(0, np.float32), *self._convert(held[:whole])])
 
     def finish(self) -> np.ndarray:

@@ -1,5 +1,7 @@
 #include "steps.h"
 
+#include <math.h>
+
 #include "pool.h"
 
 typedef struct {
@@ -17,7 +19,9 @@ static uint32_t groups(uint32_t count, uint32_t size) { return (count + size - 1
 
 static uint32_t items_of(const Step *step, uint32_t rows) {
     if (step->kind == STEP_ATTEND) return step->heads * groups(rows, QUERIES);
-    if (step->kind == STEP_PRODUCT) return groups(rows, BLOCK_ROWS) * groups(step->outputs, BLOCK_OUTPUTS);
+    if (step->kind == STEP_REFINE) return rows;
+    if (step->kind == STEP_PRODUCT || step->kind == STEP_ROUGH_PRODUCT)
+        return groups(rows, BLOCK_ROWS) * groups(step->outputs, BLOCK_OUTPUTS);
     return groups(rows, BLOCK_ROWS);
 }
 
@@ -51,5 +55,27 @@ EXPORT void edgestt_sum_rows(const int8_t *weights, uint32_t outputs, uint32_t d
         int32_t total = 0;
         for (size_t i = 0; i < depth; i++) total += weights[output * depth + i];
         totals[output] = total;
+    }
+}
+
+/* Makes the rough matrix that shortlist.h describes. `gains` are the inverses of the columns' deviations. */
+EXPORT void edgestt_rough_matrix(const int8_t *weights, const float *scales, const float *means, const float *gains,
+                                 uint32_t outputs, uint32_t depth, uint8_t *packed, float *rough_scales, float *totals) {
+    enum { QUARTER = ROUGH_UNIT / 4 };
+    for (size_t output = 0; output < outputs; output++, weights += depth) {
+        float row[depth], squares[QUARTER] = {0}, variance = 0;
+        for (size_t i = 0; i < depth; i++) row[i] = (weights[i] * scales[output] - means[i]) * gains[i];
+        for (size_t i = 0; i < depth; i += QUARTER)
+            for (size_t j = 0; j < QUARTER; j++) squares[j] += row[i + j] * row[i + j];
+        for (size_t j = 0; j < QUARTER; j++) variance += squares[j] / depth;
+        const float deviation = sqrtf(variance); /* For normal weights, the best step between four levels. */
+        uint8_t codes[depth];
+        int32_t total = 0;
+        for (size_t i = 0; i < depth; i++) total += codes[i] = (row[i] > -deviation) + (row[i] > 0) + (row[i] > deviation);
+        for (const uint8_t *unit = codes; unit < codes + depth; unit += ROUGH_UNIT)
+            for (size_t j = 0; j < QUARTER; j++)
+                *packed++ = unit[j] | unit[QUARTER + j] << 2 | unit[2 * QUARTER + j] << 4 | unit[3 * QUARTER + j] << 6;
+        rough_scales[output] = deviation / 2;
+        totals[output] = 2 * total - 3 * (int32_t)depth;
     }
 }

@@ -4,25 +4,39 @@
 
 #include "common.h"
 
-enum { STEP_ADD, STEP_NORM, STEP_QUANTISE, STEP_PRODUCT, STEP_SPLIT_HEADS, STEP_ATTEND };
+enum {
+    STEP_ADD,
+    STEP_NORM,
+    STEP_QUANTISE,
+    STEP_PRODUCT,
+    STEP_SPLIT_HEADS,
+    STEP_ATTEND,
+    STEP_AVERAGE_HALVES,
+    STEP_SCALE,
+    STEP_ROUGH_PRODUCT, /* shortlist.h describes these two. */
+    STEP_REFINE
+};
 
 enum {
     TILE = 4,          /* Rows and outputs come to an integer kernel in multiples of this, */
     DEPTH_UNIT = 64,   /* and a row's inputs in multiples of this. */
+    ROUGH_UNIT = 128,  /* A rough matrix's inputs come in multiples of this. */
     BLOCK_ROWS = 32,   /* A product is worked out in blocks of so many rows */
     BLOCK_OUTPUTS = 64 /* by so many outputs. */
 };
 
 typedef struct {
-    const int8_t *weights; /* [outputs][depth], just as the model's file has them */
+    const int8_t *weights; /* [outputs][depth] */
     const float *scales, *bias;
     const float *totals; /* Each output's weights, summed. */
+    const float *means;  /* Each input's weights, averaged. */
     uint32_t kind;
     uint32_t input, other, output; /* Numbers of registers, each of which holds rows. */
     uint32_t size;                 /* The input's floats for each row that the network is given. */
     uint32_t width, depth, outputs;
     uint32_t heads, is_causal, memory; /* Attention reads the memory of that number, and the one after it. */
-    uint32_t has_gelu;
+    uint32_t has_gelu, shortlist;
+    uint32_t has_headroom; /* For a product, and for the rows that are quantised for it: headroom.c explains it. */
     float cap; /* 0 if there is none. */
 } Step;
 
@@ -52,6 +66,11 @@ typedef struct {
 /* sums[row][output] = rows[row] . weights[output], exactly. */
 typedef void IntegerKernel(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
                            uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]);
+
+typedef struct {
+    IntegerKernel *any_weights, *with_headroom, *rough;
+    int offset; /* What `with_headroom` wants added to each input, which it then reads as unsigned. */
+} IntegerKernels;
 
 /* Each instruction set has one such function. It does one numbered item of a task. */
 typedef void Worker(const void *task, uint32_t item);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "attention.h"
+#include "shortlist.h"
 
 #define NORM_EPSILON 1e-5f
 
@@ -11,6 +12,15 @@ static void add_row(const float *input, const float *other, float *output, uint3
     uint32_t i = 0;
     for (; i + LANES <= width; i += LANES) store(output + i, load(input + i) + load(other + i));
     for (; i < width; i++) output[i] = input[i] + other[i];
+}
+
+/* A pair of rows is given as one of twice the width. */
+static void average_halves(const float *restrict input, float *restrict output, uint32_t half) {
+    for (uint32_t i = 0; i < half; i++) output[i] = 0.5f * (input[i] + input[half + i]);
+}
+
+static void scale_row(const Step *step, const float *restrict input, float *restrict output) {
+    for (uint32_t i = 0; i < step->width; i++) output[i] = input[i] * step->scales[i];
 }
 
 static void norm_row(const Step *step, const float *input, float *output) {
@@ -27,7 +37,8 @@ static void norm_row(const Step *step, const float *input, float *output) {
     for (uint32_t i = whole; i < width; i++) output[i] = (input[i] - mean) * gain * step->scales[i] + step->bias[i];
 }
 
-static Range quantise_row(const float *restrict input, uint32_t width, int8_t *restrict output, uint32_t depth) {
+static Range quantise_row(const float *restrict input, uint32_t width, int8_t *restrict output, uint32_t depth,
+                          int offset) {
     const uint32_t whole = width - width % LANES;
     Floats lows = all(input[0]), highs = lows;
     for (uint32_t i = 0; i < width; i += i < whole ? LANES : 1) {
@@ -48,14 +59,14 @@ static Range quantise_row(const float *restrict input, uint32_t width, int8_t *r
     const float middle = nearbyintf((low + high) / 2 * gain) * scale;
     for (uint32_t i = 0; i < width; i++) {
         float rounded = (input[i] - middle) * gain + ROUNDER;
-        output[i] = (int8_t)load_u32((const uint8_t *)&rounded);
+        output[i] = (int8_t)(load_u32((const uint8_t *)&rounded) + offset);
     }
     memset(output + width, 0, depth - width);
-    return (Range){middle, scale};
+    return (Range){middle - offset * scale, scale};
 }
 
 /* Blocks that read the same weights follow each other, so those come from memory once. */
-INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel) {
+INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, bool is_rough) {
     const Step *step = task->step;
     const uint32_t row_blocks = (task->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
     const size_t first_row = item % row_blocks * BLOCK_ROWS;
@@ -67,9 +78,11 @@ INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel) {
     const size_t count = step->outputs - first_new < BLOCK_OUTPUTS ? step->outputs - first_new : BLOCK_OUTPUTS;
 
     int32_t sums[BLOCK_ROWS][BLOCK_OUTPUTS] __attribute__((aligned(32)));
-    kernel(task->quantised + first_row * step->depth, (rows + TILE - 1) / TILE * TILE, step->weights + first * step->depth,
-           BLOCK_OUTPUTS, step->depth, sums);
+    const int8_t *inputs = task->quantised + first_row * step->depth;
+    const int8_t *weights = step->weights + first * (is_rough ? step->depth / 4 : step->depth);
+    kernel(inputs, (rows + TILE - 1) / TILE * TILE, weights, BLOCK_OUTPUTS, step->depth, sums);
     for (uint32_t row = 0; row < rows; row++) {
+        if (is_rough) centre_sums(inputs + row * step->depth, step->depth, sums[row]);
         const Range range = task->ranges[first_row + row];
         float part[BLOCK_OUTPUTS], *output = task->output + (first_row + row) * step->outputs + first_new;
         float *results = count == BLOCK_OUTPUTS ? output : part;
@@ -93,15 +106,21 @@ static void split_row(const Task *task, size_t row) {
                task->input + row * task->step->width + head * head_width, head_width * sizeof(float));
 }
 
-INLINE void work_on(const Task *task, uint32_t item, IntegerKernel *kernel) {
+INLINE void work_on(const Task *task, uint32_t item, IntegerKernels kernels) {
     const Step *step = task->step;
-    if (step->kind == STEP_PRODUCT) return multiply(task, item, kernel);
+    const int offset = step->has_headroom ? kernels.offset : 0;
+    if (step->kind == STEP_PRODUCT)
+        return multiply(task, item, step->has_headroom ? kernels.with_headroom : kernels.any_weights, false);
+    if (step->kind == STEP_ROUGH_PRODUCT) return multiply(task, item, kernels.rough, true);
+    if (step->kind == STEP_REFINE) return refine(task, item);
     if (step->kind == STEP_ATTEND) return attend(task, item);
     for (size_t row = item * BLOCK_ROWS; row < (item + 1) * BLOCK_ROWS && row < task->rows; row++) {
         const size_t at = row * step->width;
         if (step->kind == STEP_ADD) add_row(task->input + at, task->other + at, task->output + at, step->width);
         else if (step->kind == STEP_NORM) norm_row(step, task->input + at, task->output + at);
+        else if (step->kind == STEP_AVERAGE_HALVES) average_halves(task->input + at, task->output + at / 2, step->width / 2);
+        else if (step->kind == STEP_SCALE) scale_row(step, task->input + at, task->output + at);
         else if (step->kind == STEP_SPLIT_HEADS) split_row(task, row);
-        else task->ranges[row] = quantise_row(task->input + at, step->width, task->quantised + row * step->depth, step->depth);
+        else task->ranges[row] = quantise_row(task->input + at, step->width, task->quantised + row * step->depth, step->depth, offset);
     }
 }

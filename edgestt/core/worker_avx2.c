@@ -11,6 +11,21 @@
 
 INLINE __m256i bytes(const int8_t *at) { return _mm256_loadu_si256((const __m256i *)at); }
 
+/* Neighbours' sums, those of `a` and `b` in turn. Unlike `hadd`, this is quick on every make of processor. */
+INLINE __m256i folded(__m256i a, __m256i b) {
+    return _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+}
+
+INLINE void store_sums(__m256i totals[TILE][2], int32_t *sums) {
+    for (int row = 0; row < TILE; row += 2) {
+        __m256i upper = folded(totals[row][0], totals[row][1]), lower = folded(totals[row + 1][0], totals[row + 1][1]);
+        __m256i halves = _mm256_add_epi32(_mm256_unpacklo_epi64(upper, lower), _mm256_unpackhi_epi64(upper, lower));
+        __m128i four = _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+        _mm_storel_epi64((__m128i *)(sums + row * BLOCK_OUTPUTS), four);
+        _mm_storeh_pi((__m64 *)(sums + (row + 1) * BLOCK_OUTPUTS), _mm_castsi128_ps(four));
+    }
+}
+
 /* Four rows by two outputs. The instruction that multiplies pairs wants one side unsigned, so each weight's sign is
  * moved to its input. A pair's sum is at most 2 * 128 * 127, which fits in 16 bits. */
 INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
@@ -29,13 +44,7 @@ INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_
             }
         }
     }
-    for (int row = 0; row < TILE; row += 2) {
-        __m256i halves = _mm256_hadd_epi32(_mm256_hadd_epi32(totals[row][0], totals[row][1]),
-                                           _mm256_hadd_epi32(totals[row + 1][0], totals[row + 1][1]));
-        __m128i four = _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
-        _mm_storel_epi64((__m128i *)(sums + row * BLOCK_OUTPUTS), four);
-        _mm_storel_epi64((__m128i *)(sums + (row + 1) * BLOCK_OUTPUTS), _mm_unpackhi_epi64(four, four));
-    }
+    store_sums(totals, sums);
 }
 
 EXPORT void edgestt_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
@@ -45,5 +54,70 @@ EXPORT void edgestt_sums_avx2(const int8_t *rows, uint32_t row_count, const int8
             tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
 }
 
-EXPORT void edgestt_worker_avx2(const void *task, uint32_t item) { work_on(task, item, edgestt_sums_avx2); }
+/* The inputs are unsigned, and the weights have headroom for four products. */
+INLINE void headroom_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
+    const __m256i ones = _mm256_set1_epi16(1);
+    __m256i totals[TILE][2] = {0};
+    for (size_t i = 0; i < depth; i += DEPTH_UNIT) {
+        __builtin_prefetch(weights + 2 * i + 8 * depth);
+        __builtin_prefetch(weights + 2 * i + 8 * depth + 64);
+        const __m256i halves[2][2] = {{bytes(weights + i), bytes(weights + i + 32)},
+                                      {bytes(weights + depth + i), bytes(weights + depth + i + 32)}};
+#pragma GCC unroll 4
+        for (int row = 0; row < TILE; row++)
+#pragma GCC unroll 2
+            for (int output = 0; output < 2; output++) {
+                __m256i low = _mm256_maddubs_epi16(bytes(rows + row * depth + i), halves[output][0]);
+                __m256i high = _mm256_maddubs_epi16(bytes(rows + row * depth + i + 32), halves[output][1]);
+                __m256i widened = _mm256_madd_epi16(_mm256_add_epi16(low, high), ones);
+                totals[row][output] = _mm256_add_epi32(totals[row][output], widened);
+                __asm__("" : "+x"(totals[row][output]) :: "memory");
+            }
+    }
+    store_sums(totals, sums);
+}
+
+EXPORT void edgestt_headroom_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights,
+                                       uint32_t output_count, uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += 2)
+        for (size_t row = 0; row < row_count; row += TILE)
+            headroom_tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
+}
+
+/* Codes are unsigned and small, so up to a depth of 1280 the totals fit in 16 bits. */
+INLINE void rough_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
+    __m256i totals[TILE][2] = {0};
+    for (size_t unit = 0; unit < depth; unit += ROUGH_UNIT) {
+        __builtin_prefetch(weights + unit / 2 + 4 * depth);
+#pragma GCC unroll 2
+        for (int output = 0; output < 2; output++) {
+            __m256i packed = bytes(weights + (output * depth + unit) / 4);
+#pragma GCC unroll 4
+            for (int field = 0; field < 4; field++) {
+                __m256i codes = _mm256_and_si256(_mm256_srli_epi16(packed, 2 * field), _mm256_set1_epi8(3));
+#pragma GCC unroll 4
+                for (int row = 0; row < TILE; row++) {
+                    __m256i pairs = _mm256_maddubs_epi16(codes, bytes(rows + row * depth + unit + field * sizeof codes));
+                    totals[row][output] = _mm256_add_epi16(totals[row][output], pairs);
+                    __asm__("" : "+x"(totals[row][output]) :: "memory"); /* Or GCC keeps the rows, and spills them. */
+                }
+            }
+        }
+    }
+    for (int row = 0; row < TILE; row++)
+        for (int output = 0; output < 2; output++)
+            totals[row][output] = _mm256_madd_epi16(totals[row][output], _mm256_set1_epi16(1));
+    store_sums(totals, sums);
+}
+
+EXPORT void edgestt_rough_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
+                                    uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += 2)
+        for (size_t row = 0; row < row_count; row += TILE)
+            rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output]);
+}
+
+EXPORT void edgestt_worker_avx2(const void *task, uint32_t item) {
+    work_on(task, item, (IntegerKernels){edgestt_sums_avx2, edgestt_headroom_sums_avx2, edgestt_rough_sums_avx2, 128});
+}
 #endif

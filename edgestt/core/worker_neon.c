@@ -22,15 +22,17 @@ static inline float32x4_t QUOTIENT(float32x4_t a, float32x4_t b) {
 /* A turn takes 16 inputs. Two products of bytes fit in 16 bits, and are then widened into the totals. The A53 runs in
  * order, so this is assembly, in which a product is next used as late as the registers allow. */
 #if defined(__aarch64__)
-enum { TILE_ROWS = 4, ROWS_AT_ONCE = 2 };
+enum { TILE_ROWS = 4, ROWS_AT_ONCE = 2, PARTS_AT_ONCE = 2 };
 #define LOW(r, n) "smull %[p" #r #n "].8h, %[row" #r "].8b, %[w" #n "].8b\n"
+#define MORE_LOW(r, n) "smlal %[p" #r #n "].8h, %[row" #r "].8b, %[w" #n "].8b\n"
 #define HIGH(r, n) "smlal2 %[p" #r #n "].8h, %[row" #r "].16b, %[w" #n "].16b\n"
 #define WIDEN(r, n) "sadalp %[t" #r #n "].4s, %[p" #r #n "].8h\n"
 #define EACH(step) step(0, 0) step(0, 1) step(0, 2) step(0, 3) step(1, 0) step(1, 1) step(1, 2) step(1, 3)
 #define EACH_ROW(operands) operands(0), operands(1)
 #else
-enum { TILE_ROWS = 1, ROWS_AT_ONCE = 1 }; /* It has half as many registers. */
+enum { TILE_ROWS = 1, ROWS_AT_ONCE = 1, PARTS_AT_ONCE = 1 }; /* It has half as many registers. */
 #define LOW(r, n) "vmull.s8 %q[p" #r #n "], %e[row" #r "], %e[w" #n "]\n"
+#define MORE_LOW(r, n) "vmlal.s8 %q[p" #r #n "], %e[row" #r "], %e[w" #n "]\n"
 #define HIGH(r, n) "vmlal.s8 %q[p" #r #n "], %f[row" #r "], %f[w" #n "]\n"
 #define WIDEN(r, n) "vpadal.s16 %q[t" #r #n "], %q[p" #r #n "]\n"
 #define EACH(step) step(0, 0) step(0, 1) step(0, 2) step(0, 3)
@@ -40,6 +42,12 @@ enum { TILE_ROWS = 1, ROWS_AT_ONCE = 1 }; /* It has half as many registers. */
 #define SUM(r, n) [t##r##n] "+w"(totals[r][n]), [p##r##n] "=&w"(product##r##n)
 #define SUMS(r) SUM(r, 0), SUM(r, 1), SUM(r, 2), SUM(r, 3)
 #define ROW(r) [row##r] "w"(rows[r])
+#define INPUT(r) [row##r] "w"(inputs[r])
+#define FACTORS EACH_ROW(INPUT), [w0] "w"(some[0]), [w1] "w"(some[1]), [w2] "w"(some[2]), [w3] "w"(some[3])
+#define FOUR(r, use) [p##r##0] use(product##r##0), [p##r##1] use(product##r##1), [p##r##2] use(product##r##2), [p##r##3] use(product##r##3)
+#define NEW_PRODUCTS(r) FOUR(r, "=&w")
+#define PRODUCTS(r) FOUR(r, "+w")
+#define ADD_TO_TOTAL(r, n) totals[r][n] = vpadalq_s16(totals[r][n], product##r##n);
 
 INLINE void add_products(int32x4_t totals[][TILE], const int8x16_t *rows, const int8x16_t *weights) {
     EACH(DECLARE) /* In an array, GCC would store them. */
@@ -101,7 +109,83 @@ EXPORT void edgestt_sums_neon(const int8_t *rows, uint32_t row_count, const int8
             tile(rows + row * depth, weights + output * depth, depth, &sums[row][output], false);
 }
 
-EXPORT void edgestt_worker_neon(const void *task, uint32_t item) { work_on(task, item, edgestt_sums_neon); }
+/* The weights have headroom for eight products, so a unit's are widened once. */
+INLINE void headroom_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
+    int32x4_t totals[ROWS_AT_ONCE][TILE] = {0};
+    const int8_t *sources[TILE + ROWS_AT_ONCE]; /* The outputs' weights, and then the rows. */
+    for (int n = 0; n < TILE + ROWS_AT_ONCE; n++) sources[n] = n < TILE ? weights + n * depth : rows + (n - TILE) * depth;
+    for (size_t i = 0; i < depth; i += DEPTH_UNIT) {
+        __builtin_prefetch(weights + TILE * (depth + i));
+        EACH(DECLARE)
+#pragma GCC unroll 4
+        for (size_t part = 0; part < DEPTH_UNIT; part += 16 * PARTS_AT_ONCE) {
+            int8x16_t loaded[PARTS_AT_ONCE][TILE + ROWS_AT_ONCE];
+            for (int n = 0; n < TILE + ROWS_AT_ONCE; n++)
+                for (int k = 0; k < PARTS_AT_ONCE; k++) loaded[k][n] = vld1q_s8(sources[n] + part + 16 * k);
+            __asm__ volatile("" ::: "memory");
+            for (int k = 0; k < PARTS_AT_ONCE; k++) {
+                const int8x16_t *some = loaded[k], *inputs = loaded[k] + TILE;
+                if (!part && !k) __asm__ volatile(EACH(LOW) EACH(HIGH) : EACH_ROW(NEW_PRODUCTS) : FACTORS : "memory");
+                else __asm__ volatile(EACH(MORE_LOW) EACH(HIGH) : EACH_ROW(PRODUCTS) : FACTORS : "memory");
+            }
+        }
+        for (int n = 0; n < TILE + ROWS_AT_ONCE; n++) {
+            sources[n] += DEPTH_UNIT;
+            __asm__("" : "+r"(sources[n])); /* Or GCC works out each address from one index. */
+        }
+        EACH(ADD_TO_TOTAL)
+    }
+    for (int row = 0; row < ROWS_AT_ONCE; row++) vst1q_s32(sums + row * BLOCK_OUTPUTS, across(totals[row]));
+}
+
+EXPORT void edgestt_headroom_sums_neon(const int8_t *rows, uint32_t row_count, const int8_t *weights,
+                                       uint32_t output_count, uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += TILE)
+        for (size_t row = 0; row < row_count; row += ROWS_AT_ONCE)
+            headroom_tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
+}
+
+/* Codes are small, so a whole unit's products fit in 16 bits, and are widened once. */
+INLINE void rough_unit(int32x4_t totals[][TILE], const int8_t *rows, const int8_t *weights, size_t depth, bool has_dot) {
+    EACH(DECLARE)
+#pragma GCC unroll 2
+    for (size_t half = 0; half < ROUGH_UNIT / 4; half += 16) {
+        int8x16_t packed[TILE], some[TILE], inputs[ROWS_AT_ONCE];
+        for (int n = 0; n < TILE; n++) packed[n] = vld1q_s8(weights + n * depth / 4 + half);
+#pragma GCC unroll 4
+        for (size_t field = 0; field < 4; field++) {
+            for (int row = 0; row < ROWS_AT_ONCE; row++)
+                inputs[row] = vld1q_s8(rows + row * depth + field * ROUGH_UNIT / 4 + half);
+            for (int n = 0; n < TILE; n++) some[n] = (int8x16_t)((uint8x16_t)packed[n] >> 2 * field & 3);
+            if (has_dot) add_dot_products(totals, inputs, some);
+            else if (!half && !field) __asm__ volatile(EACH(LOW) EACH(HIGH) : EACH_ROW(NEW_PRODUCTS) : FACTORS : "memory");
+            else __asm__ volatile(EACH(MORE_LOW) EACH(HIGH) : EACH_ROW(PRODUCTS) : FACTORS : "memory");
+        }
+    }
+    if (has_dot) return;
+    EACH(ADD_TO_TOTAL)
+}
+
+INLINE void rough_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums, bool has_dot) {
+    int32x4_t totals[ROWS_AT_ONCE][TILE] = {0};
+    for (size_t unit = 0; unit < depth; unit += ROUGH_UNIT) {
+        __builtin_prefetch(weights + 2 * depth + unit);
+        __builtin_prefetch(weights + 2 * depth + unit + 64);
+        rough_unit(totals, rows + unit, weights + unit / 4, depth, has_dot);
+    }
+    for (int row = 0; row < ROWS_AT_ONCE; row++) vst1q_s32(sums + row * BLOCK_OUTPUTS, across(totals[row]));
+}
+
+EXPORT void edgestt_rough_sums_neon(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
+                                    uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += TILE)
+        for (size_t row = 0; row < row_count; row += ROWS_AT_ONCE)
+            rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output], false);
+}
+
+EXPORT void edgestt_worker_neon(const void *task, uint32_t item) {
+    work_on(task, item, (IntegerKernels){edgestt_sums_neon, edgestt_headroom_sums_neon, edgestt_rough_sums_neon, 0});
+}
 
 #if defined(__aarch64__)
 EXPORT void edgestt_sums_sdot(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
@@ -111,6 +195,15 @@ EXPORT void edgestt_sums_sdot(const int8_t *rows, uint32_t row_count, const int8
             tile(rows + row * depth, weights + output * depth, depth, &sums[row][output], true);
 }
 
-EXPORT void edgestt_worker_sdot(const void *task, uint32_t item) { work_on(task, item, edgestt_sums_sdot); }
+EXPORT void edgestt_rough_sums_sdot(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
+                                    uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += TILE)
+        for (size_t row = 0; row < row_count; row += ROWS_AT_ONCE)
+            rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output], true);
+}
+
+EXPORT void edgestt_worker_sdot(const void *task, uint32_t item) {
+    work_on(task, item, (IntegerKernels){edgestt_sums_sdot, edgestt_sums_sdot, edgestt_rough_sums_sdot, 0});
+}
 #endif
 #endif

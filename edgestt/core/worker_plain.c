@@ -11,4 +11,21 @@ EXPORT void edgestt_sums_plain(const int8_t *rows, uint32_t row_count, const int
         }
 }
 
-EXPORT void edgestt_worker_plain(const void *task, uint32_t item) { work_on(task, item, edgestt_sums_plain); }
+EXPORT void edgestt_rough_sums_plain(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
+                                     uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output++)
+        for (size_t row = 0; row < row_count; row++) {
+            int32_t sum = 0;
+            for (size_t unit = 0; unit < depth; unit += ROUGH_UNIT)
+                for (size_t field = 0; field < 4; field++)
+                    for (size_t j = 0; j < ROUGH_UNIT / 4; j++) {
+                        int code = (uint8_t)weights[(output * depth + unit) / 4 + j] >> 2 * field & 3;
+                        sum += rows[row * depth + unit + field * ROUGH_UNIT / 4 + j] * code;
+                    }
+            sums[row][output] = sum;
+        }
+}
+
+EXPORT void edgestt_worker_plain(const void *task, uint32_t item) {
+    work_on(task, item, (IntegerKernels){edgestt_sums_plain, edgestt_sums_plain, edgestt_rough_sums_plain, 0});
+}

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgestt.errors import DelegateError
 from edgestt.network.checks import WIDEST_LAYER
-from edgestt.network.layers import Attention, CrossAttention, Dense, Lstm, Positions, Regroup, flattened
+from edgestt.network.layers import Attention, AveragePairs, CrossAttention, Dense, Lstm, Positions, Regroup, flattened
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
 
@@ -61,13 +61,16 @@ def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) 
             if not (is_small_dense or isinstance(layer, Lstm)):
                 return "beside an LSTM, it has no kernels for layer norm or GELU"
         return None
+    if network.stride > 1 and any(layer.width % 2 for layer in network.each(Dense)):
+        return "where pairs are averaged, its kernels need even widths"
     width = rows_size = network.inputs
     for layer in flattened(network.layers):
         if isinstance(layer, Dense):
             rows_size, width = rows_size // width * layer.width, layer.width
         elif isinstance(layer, Regroup):
             width = layer.width
-        if rows_size % width or (rows_size > width and isinstance(layer, Attention | CrossAttention | Positions)):
+        needs_whole_rows = isinstance(layer, Attention | CrossAttention | Positions | AveragePairs)
+        if rows_size % width or (rows_size > width and needs_whole_rows):
             return "its layers change the number of rows"
         if isinstance(layer, Attention | CrossAttention) and width // layer.heads % head_width_unit:
             return f"its kernels need attention heads whose width is a multiple of {head_width_unit}"
@@ -77,6 +80,8 @@ def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) 
 def check_rows(inputs: np.ndarray, network: Network) -> None:
     if not (inputs.ndim == 2 and len(inputs) and inputs.shape[1] == network.inputs):
         raise DelegateError(f"inputs {inputs.shape} do not fit the network")
+    if len(inputs) % network.stride:
+        raise DelegateError(f"the network averages pairs, and is given {len(inputs)} rows")
 
 
 def position_rows(network: Network, state: State, rows: int) -> np.ndarray:

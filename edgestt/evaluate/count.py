@@ -8,11 +8,12 @@ from edgestt.audio.samples import read_samples
 from edgestt.delegates.base import DelegateOptions
 from edgestt.delegates.native.processor import best_kernel
 from edgestt.delegates.native.recurrent import NativeProgram
+from edgestt.delegates.native.shortlist import WEIGHTS_PER_BYTE, shortlisted_layer
 from edgestt.delegates.packing import PackedMatrix, cached_layers
 from edgestt.evaluate import EXAMPLE
 from edgestt.features import mfcc
 from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
-from edgestt.network.layers import Attention, CrossAttention, Regroup, flattened, matrices
+from edgestt.network.layers import Attention, AveragePairs, CrossAttention, Regroup, flattened, matrices
 from edgestt.network.network import Network
 from edgestt.pipeline.engines import CtcEngine
 from edgestt.pipeline.frontend import MfccFrontend
@@ -54,6 +55,8 @@ def call_cost(network: Network, rows: float, cached: float = 0, context: float =
     for layer in flattened(network.layers):
         if isinstance(layer, Regroup):
             rows, width = rows * width / layer.width, layer.width
+        if isinstance(layer, AveragePairs):
+            rows, cached = rows / 2, cached / 2
         for matrix in matrices(layer):
             total += Cost(integer_multiply_adds=rows * matrix.weights.size, weight_bytes=matrix.weights.size)
             width = matrix.outputs
@@ -61,6 +64,10 @@ def call_cost(network: Network, rows: float, cached: float = 0, context: float =
             total += Cost(float_multiply_adds=2 * width * rows * (rows + cached))
         if isinstance(layer, CrossAttention):
             total += Cost(float_multiply_adds=2 * width * rows * context, weight_bytes=2 * 4 * width * context)
+    if last := shortlisted_layer(network):
+        # The rough product has as many multiply-adds. They are counted at the dense kernel's price.
+        weights, refined = last.matrix.weights.size, rows * network.shortlist * last.matrix.inputs
+        total += Cost(integer_multiply_adds=refined, weight_bytes=refined + weights / WEIGHTS_PER_BYTE - weights)
     return total
 
 

@@ -1,9 +1,9 @@
-"""Our own model format, version 2: a folder with model.json and the weights. docs/formats.md describes it."""
+"""Our own model format: a folder with model.json and the weights. docs/formats.md describes it."""
 
 import contextlib
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,12 @@ from edgestt.features.logmel import PATCH_WIDTH
 from edgestt.features.steps import StepSpec
 from edgestt.features.windows import LONGEST_RUN, WindowShape
 from edgestt.network.description import describe, from_description
-from edgestt.network.layers import CrossAttention, Positions
+from edgestt.network.layers import AveragePairs, CrossAttention, Positions, Residual
 from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
 
-VERSION = 2
+VERSION = 3  # Version 2 lacks `average_pairs_after`, the windows' `silence`, and an untied table of embeddings.
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
 
@@ -44,12 +44,13 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
         description = json.loads((folder / DESCRIPTION).read_bytes())
         if description["version"] == 1:
             description, arrays = folder_v1.upgrade(description, folder / WEIGHTS)
-        elif description["version"] == VERSION and description["acoustic"] is None:
+        elif description["version"] in (2, VERSION) and description["acoustic"] is None:
             return _plain_model(folder, description)
-        elif description["version"] == VERSION:
+        elif description["version"] in (2, VERSION):
             arrays = map_archive(folder / WEIGHTS)
         else:
             raise ModelError(f"its format is version {description['version']}, not {VERSION}; upgrade edgestt")
+        pooled_layer = description.get("average_pairs_after")
         steps = StepSpec(
             file_windows=WindowShape(**description["windows"]["file"]),
             live_windows=WindowShape(**description["windows"]["live"]),
@@ -57,6 +58,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             mean=arrays["mean"],
             deviation=arrays["deviation"],
             shortest_live_chunk=int(description.get("shortest_live_chunk") or 0) or None,
+            stride=2 if pooled_layer else 1,
         )
         alphabet = Alphabet.of(description["alphabet"])
         acoustic = from_description(description["acoustic"], arrays, folder / WEIGHTS)
@@ -68,6 +70,8 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             with loading(place):
                 is_old = description["version"] == 1
                 encoder = folder_v1.read_encoder(place) if is_old else parts.load_network(place, "encoder")
+                if pooled_layer:
+                    encoder = with_averaged_pairs(encoder, pooled_layer)
                 _check_encoder(encoder, steps)
             return encoder
 
@@ -95,7 +99,7 @@ def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
     def load_encoder() -> Network:
         with loading(folder):
             encoder = parts.load_network(folder, "encoder")
-            if encoder.inputs != PATCH_WIDTH or encoder.each(CrossAttention):
+            if encoder.inputs != PATCH_WIDTH or encoder.stride > 1 or encoder.each(CrossAttention):
                 raise ModelError("its encoder does not read Whisper's features")
             return encoder
 
@@ -124,14 +128,29 @@ def save_plain_description(
     parts.write_json(folder / DESCRIPTION, fields | {"timing": {"layer": layer, "heads": heads}})
 
 
+def with_averaged_pairs(encoder: Network, after_layer: int) -> Network:
+    """Half the frames from a transformer layer on. It needs no other weights, so the encoder's files stay Whisper's."""
+    blocks = [at for at, layer in enumerate(encoder.layers) if isinstance(layer, Residual)]
+    if type(after_layer) is not int or not 0 < after_layer <= len(blocks) // 2:
+        raise ModelError(f"its encoder has no layer {after_layer!r} to average pairs after")
+    cut = blocks[2 * after_layer - 1] + 1  # Each layer is an attention block and a feed-forward block.
+    return replace(encoder, layers=(*encoder.layers[:cut], AveragePairs(), *encoder.layers[cut:]))
+
+
 def _check_encoder(encoder: Network, steps: StepSpec) -> None:
-    if (encoder.inputs, encoder.outputs) != (PATCH_WIDTH, len(steps.mean)) or encoder.each(CrossAttention):
+    if (encoder.inputs, encoder.outputs, encoder.stride) != (
+        PATCH_WIDTH,
+        len(steps.mean),
+        steps.stride,
+    ) or encoder.each(CrossAttention):
         raise ModelError("its encoder does not fit its features and its acoustic network")
     if any(len(each.table) < max(steps.longest_window, LONGEST_RUN) for each in encoder.each(Positions)):
         raise ModelError("its windows are longer than its encoder can run")
 
 
-def save_folder(folder: Path, steps: StepSpec, network: Network, alphabet: Alphabet, scorer: str | None) -> None:
+def save_folder(
+    folder: Path, steps: StepSpec, network: Network, alphabet: Alphabet, scorer: str | None, average_pairs_after: int
+) -> None:
     """Write an English two-pass model's description and acoustic network. Its other parts come from Whisper."""
     acoustic, arrays = describe(network)
     description = {
@@ -141,6 +160,7 @@ def save_folder(folder: Path, steps: StepSpec, network: Network, alphabet: Alpha
         "alphabet": [label.decode() for label in alphabet.labels],
         "windows": {"file": asdict(steps.file_windows), "live": asdict(steps.live_windows)},
         "shortest_live_chunk": steps.shortest_live_chunk,
+        "average_pairs_after": average_pairs_after,
         "offsets": steps.offsets,
         "acoustic": acoustic,
         "decoder": True,

@@ -8,6 +8,7 @@ import numpy as np
 
 from edgestt.families.model import Decoder
 from edgestt.families.safetensors import Tensors
+from edgestt.families.tail import KEPT_FRAMES, TAIL_STEP, padded_vowel
 from edgestt.families.whisper_tokens import Vocabulary, whisper_tokens
 from edgestt.features import logmel
 from edgestt.network.layers import Attention, CrossAttention, Dense, Layer, Matrix, Norm, Positions, Regroup, Residual
@@ -16,7 +17,6 @@ from edgestt.network.reference import run_reference
 from edgestt.system.memory import release_pages, return_freed_memory
 
 _HEAD_WIDTH = 64  # In every size of Whisper.
-_TAIL_STEP = 16
 _ROWS_AT_ONCE = 2048
 _EMBEDDINGS = "model.decoder.embed_tokens.weight"
 _OUTPUT = "proj_out.weight"
@@ -115,15 +115,8 @@ def _is_tied(tensors: Tensors) -> bool:
 
 
 def _tail(encoder: Network) -> np.ndarray:
-    """The frames of padding hardly depend on what was said before it, so a second of a sung vowel will do."""
-    seconds = np.arange(logmel.SAMPLE_RATE) / logmel.SAMPLE_RATE
-    phase = 2 * np.pi * (140 * seconds - 20 * seconds**2)
-    vowel = sum(np.sin(overtone * phase) / overtone for overtone in range(1, 30)) * np.sin(3 * np.pi * seconds) ** 2
-    (positions,) = encoder.each(Positions)
-    padded = np.pad(0.1 * vowel, (0, len(positions.table) * logmel.BLOCK_SAMPLES - len(vowel)))
-    patches, _ = logmel.patches(padded.astype(np.float32))
-    frames = run_reference(encoder, patches, encoder.initial_state()).values
-    return np.array(frames[_TAIL_STEP // 2 :: _TAIL_STEP], np.float32)
+    frames = run_reference(encoder, padded_vowel(encoder), encoder.initial_state()).values
+    return np.array(frames[KEPT_FRAMES], np.float32)
 
 
 def decoder_of(tensors: Tensors, vocabulary: Vocabulary, encoder: Network) -> Decoder:
@@ -147,6 +140,6 @@ def decoder_of(tensors: Tensors, vocabulary: Vocabulary, encoder: Network) -> De
         context=Network(encoder.outputs, (_side_by_side(keys_values),), source=tensors.path),
         embeddings=embeddings.matrix,
         tail=tail,
-        tail_step=_TAIL_STEP,
+        tail_step=TAIL_STEP,
         tokenizer=tokenizer,
     )

@@ -14,8 +14,8 @@ BLOCK_SAMPLES = 2 * HOP  # A block of samples gives one row of the encoder's inp
 BLOCK_SECONDS = BLOCK_SAMPLES / SAMPLE_RATE
 
 # The encoder's two convolutions reach five spectra for each block: three runs of three.
-_PATCH = np.array([0, 1, 2, 1, 2, 3, 2, 3, 4])
-PATCH_WIDTH = len(_PATCH) * BANDS
+PATCH = np.array([0, 1, 2, 1, 2, 3, 2, 3, 4])
+PATCH_WIDTH = len(PATCH) * BANDS
 _MARGIN = 2 * HOP + FFT_SIZE // 2
 
 # Levels are log10 of power. Each window's peak is moved to that of ordinary speech, so the recording's
@@ -29,6 +29,7 @@ _BROAD_BANDS = 8
 _LASTING_SPECTRA = 15
 _HEADROOM = 2.5
 _LOUDEST = 1.5  # Above the peak.
+_SILENT_POWER = 1e-20
 
 
 def _slaney_filters() -> np.ndarray:
@@ -51,14 +52,19 @@ def _peak(levels: np.ndarray) -> float:
     return float(min(levels.max(), lasting + _HEADROOM))
 
 
-def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:
-    """Return [blocks, PATCH_WIDTH] for a whole number of blocks of samples, and their own peak level."""
+def spectrogram(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:
+    """Return [spectrum, band] on Whisper's scale, and their own peak level. Block n reads from spectrum 2n on."""
     frames = frames_of(np.pad(samples, _MARGIN, "edge"), FFT_SIZE, HOP)
     spectra = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
     power = (spectra.real**2 + spectra.imag**2).astype(np.float32)
-    levels = np.log10(np.maximum(_FILTERS(power), np.float32(1e-20)))
+    levels = np.log10(np.maximum(_FILTERS(power), np.float32(_SILENT_POWER)))
     peak = _peak(levels)
     levels -= np.float32(max(peak, _QUIETEST_PEAK, *earlier_peaks))
-    scaled = (np.clip(levels, -_RANGE, _LOUDEST) + _PEAK + 4) / 4
+    return np.asarray((np.clip(levels, -_RANGE, _LOUDEST) + _PEAK + 4) / 4, np.float32), peak
+
+
+def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:
+    """Return [blocks, PATCH_WIDTH] for a whole number of blocks of samples, and their own peak level."""
+    levels, peak = spectrogram(samples, earlier_peaks)
     count = len(samples) // BLOCK_SAMPLES
-    return np.asarray(scaled[2 * np.arange(count)[:, None] + _PATCH], np.float32).reshape(count, PATCH_WIDTH), peak
+    return levels[2 * np.arange(count)[:, None] + PATCH].reshape(count, PATCH_WIDTH), peak

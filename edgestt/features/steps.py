@@ -1,12 +1,12 @@
 """How an acoustic network reads an encoder: in which windows, and which frames make one of its steps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
 from edgestt.errors import ModelError
 from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
-from edgestt.features.windows import BLOCKS_PER_STEP, TAIL, WindowShape, whole_steps
+from edgestt.features.windows import BLOCKS_PER_STEP, SHORTEST_WINDOW, TAIL, WindowShape, whole_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class StepSpec:
     mean: np.ndarray
     deviation: np.ndarray
     shortest_live_chunk: int | None = None
+    stride: int = 1  # The blocks of samples to an encoder frame.
 
     sample_rate = SAMPLE_RATE
     frames_per_step = 2  # Of CTC scores.
@@ -29,9 +30,18 @@ class StepSpec:
 
     def __post_init__(self) -> None:
         for shape in (self.file_windows, self.live_windows):
-            sizes = (shape.before, shape.chunk - 1, shape.after - self.look_ahead, shape.memory, *self.offsets)
+            sizes = (
+                shape.before,
+                shape.chunk - 1,
+                shape.after - self.look_ahead,
+                shape.memory,
+                shape.silence,
+                *self.offsets,
+            )
             if not all(type(size) is int and size >= 0 for size in sizes) or shape.chunk % BLOCKS_PER_STEP:
                 raise ModelError(f"the encoder cannot run {shape} with the offsets {self.offsets}")
+            if any(size % self.stride for size in astuple(shape)) or not 0 <= shape.silence <= SHORTEST_WINDOW:
+                raise ModelError(f"{shape} does not fit an encoder with a stride of {self.stride}")
         same_shape = self.mean.ndim == 1 and self.mean.shape == self.deviation.shape
         if not (same_shape and np.isfinite(self.mean).all() and (self.deviation > 0).all()):
             raise ModelError("its feature means or deviations are damaged")
@@ -42,7 +52,8 @@ class StepSpec:
 
     @property
     def look_ahead(self) -> int:
-        return max(0, max(self.offsets) + 1 - BLOCKS_PER_STEP)
+        """The blocks that a step reads past its own."""
+        return max(0, (max(self.offsets) + 1) * self.stride - BLOCKS_PER_STEP)
 
     @property
     def longest_window(self) -> int:
@@ -62,7 +73,7 @@ class StepSpec:
         return self.windows(live).chunk // BLOCKS_PER_STEP
 
     def steps(self, frames: np.ndarray, start: int, stop: int) -> np.ndarray:
-        """[step, width] for a range of a window's frames."""
-        rows = np.arange(start, stop, BLOCKS_PER_STEP)[:, None] + self.offsets
+        """[step, width] for a range of a window's blocks."""
+        rows = np.arange(start, stop, BLOCKS_PER_STEP)[:, None] // self.stride + self.offsets
         standardised = (frames - self.mean) / self.deviation
         return np.asarray(standardised[rows], np.float32).reshape(len(rows), -1)

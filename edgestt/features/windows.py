@@ -31,12 +31,14 @@ class WindowShape:
     """A window's parts, in blocks of 20 ms. The chunk's blocks are kept; the others give the encoder its context.
 
     The `memory` blocks lie before the window. They are not encoded again: attention reads their keys and values.
+    At a stream's start the memory holds so many blocks of `silence`, if any; or else the first window is padded.
     """
 
     before: int
     chunk: int
     after: int
     memory: int = 0
+    silence: int = 0
 
     @property
     def blocks(self) -> int:
@@ -46,6 +48,10 @@ class WindowShape:
     def first_blocks(self) -> int:
         """The length of a window with which the encoder starts afresh."""
         return self.blocks + min(self.memory, RESTART)
+
+    @property
+    def remembered_windows(self) -> int:
+        return math.ceil(self.memory / self.chunk)
 
     def cycle(self) -> list[tuple[int, int]]:
         """In a long stream, each window's blocks and cached blocks, from one fresh start to the next."""
@@ -112,7 +118,7 @@ class Windower:
         self._look_ahead = look_ahead
         self._held = AudioBuffer()
         self._done = 0  # The blocks that have been in a chunk.
-        self._run_from = 0  # Where the encoder last started afresh.
+        self._run_from = -shape.silence  # Where the encoder last started afresh.
 
     def push(self, samples: np.ndarray) -> Iterator[Window]:
         self._held = self._held.plus(samples)
@@ -133,7 +139,9 @@ class Windower:
     def _cut(self, chunk: int, after: int) -> Window:
         begin = self._done - self.shape.before
         end = self._done + chunk + after
-        follows_on = self.shape.memory > 0 and begin > 0 and end - self._run_from <= LONGEST_RUN
+        follows_on = (
+            self.shape.memory > 0 and (begin > 0 or self.shape.silence > 0) and end - self._run_from <= LONGEST_RUN
+        )
         if follows_on:
             samples = self._held.cut(begin - LEAD, end)
         else:

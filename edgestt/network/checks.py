@@ -8,6 +8,7 @@ from edgestt.errors import ModelError, naming
 from edgestt.network.layers import (
     GATES,
     Attention,
+    AveragePairs,
     CrossAttention,
     Dense,
     Layer,
@@ -37,7 +38,20 @@ def check_layers(layers: Sequence[Layer], inputs: int) -> int:
         raise ModelError("only dense layers and norms can stand beside an LSTM")
     if sum(isinstance(layer, Positions) for layer in opened) > 1:
         raise ModelError("it has more than one table of positions")
+    _check_pooling(opened)
     return _check_chain(layers, inputs)
+
+
+def _check_pooling(opened: list[Layer]) -> None:
+    """Positions and a cache's length are counted in input rows, and cross-attention has a row for each token."""
+    pools = [at for at, layer in enumerate(opened) if isinstance(layer, AveragePairs)]
+    if pools:
+        before, after = opened[: pools[0]], opened[pools[0] + 1 :]
+        _require(any(isinstance(layer, Attention) for layer in before), "it averages pairs before any attention")
+        _require(
+            all(isinstance(each, Dense | Norm) or (isinstance(each, Attention) and not each.causal) for each in after),
+            "only dense layers, norms and attention that is not causal can follow the averaging of pairs",
+        )
 
 
 def _check_chain(layers: Sequence[Layer], width: int) -> int:
@@ -74,8 +88,11 @@ def _check_layer(layer: Layer, inputs: int) -> int:
             _require(type(layer.width) is int and layer.width > 0, "its width is not a positive number")
             _require(inputs % layer.width == 0 or layer.width % inputs == 0, f"it cannot cut rows of {inputs}")
             return layer.width
+        case AveragePairs():
+            pass
         case Residual():
-            _require(not any(isinstance(each, Regroup) for each in layer.layers), "it is residual, but regroups")
+            regroups = any(isinstance(each, Regroup | AveragePairs) for each in layer.layers)
+            _require(not regroups, "it is residual, but regroups")
             _require(_check_chain(layer.layers, inputs) == inputs, "it is residual, but changes the width")
         case _:
             raise ModelError("it is not a layer")

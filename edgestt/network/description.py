@@ -22,6 +22,7 @@ _KINDS = {
     "context-attention": layers.CrossAttention,
     "positions": layers.Positions,
     "regroup": layers.Regroup,
+    "average-pairs": layers.AveragePairs,
     "residual": layers.Residual,
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}

@@ -113,13 +113,18 @@ class Regroup:
 
 
 @dataclass(frozen=True, eq=False)
+class AveragePairs:
+    """Averages each two rows, so the layers after it have half the work. A call must bring an even number of rows."""
+
+
+@dataclass(frozen=True, eq=False)
 class Residual:
     """Adds the result of its layers to their input."""
 
     layers: tuple["Layer", ...]
 
 
-Layer = Dense | Lstm | Norm | Attention | CrossAttention | Positions | Regroup | Residual
+Layer = Dense | Lstm | Norm | Attention | CrossAttention | Positions | Regroup | AveragePairs | Residual
 
 
 def flattened(layers: Sequence[Layer]) -> Iterator[Layer]:

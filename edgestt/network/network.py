@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from edgestt.network.checks import check_layers
-from edgestt.network.layers import Attention, Dense, Layer, Lstm, Positions, flattened, matrices
+from edgestt.network.layers import Attention, AveragePairs, Dense, Layer, Lstm, Positions, flattened, matrices
 from edgestt.network.state import State
 
 Kind = TypeVar("Kind")
@@ -16,14 +16,22 @@ Kind = TypeVar("Kind")
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layers that read rows of `inputs` floats, checked to fit together. `source` is the file with their weights."""
+    """Layers that read rows of `inputs` floats, checked to fit together. `source` is the file with their weights.
+
+    With a `shortlist`, only about so many of each row's highest outputs matter, and a delegate may estimate the rest.
+    """
 
     inputs: int
     layers: tuple[Layer, ...]
     source: Path
+    shortlist: int = 0
 
     def __post_init__(self) -> None:
         check_layers(self.layers, self.inputs)
+
+    @cached_property
+    def _flattened(self) -> list[Layer]:
+        return list(flattened(self.layers))
 
     @cached_property
     def outputs(self) -> int:
@@ -32,6 +40,11 @@ class Network:
     @cached_property
     def positions(self) -> list[Positions]:
         return self.each(Positions)
+
+    @cached_property
+    def stride(self) -> int:
+        """The input rows to each output row."""
+        return 2 if self.each(AveragePairs) else 1
 
     @property
     def weight_count(self) -> int:
@@ -43,7 +56,7 @@ class Network:
 
     def each(self, kind: type[Kind]) -> list[Kind]:
         """Its layers of one kind, in the order in which they run."""
-        return [layer for layer in flattened(self.layers) if isinstance(layer, kind)]
+        return [layer for layer in self._flattened if isinstance(layer, kind)]
 
     def initial_state(self, use_cache: bool = False) -> State:
         """With `use_cache`, attention also sees the rows of earlier calls."""

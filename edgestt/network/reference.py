@@ -9,6 +9,7 @@ from edgestt.network.layers import (
     GATES,
     NORM_EPSILON,
     Attention,
+    AveragePairs,
     CrossAttention,
     Dense,
     Layer,
@@ -35,6 +36,11 @@ def causal_mask(rows: int, earlier: int) -> np.ndarray:
     """What is added to scores [row, earlier + rows], so that no row sees a later one."""
     hidden = np.full((rows, earlier + rows), HIDDEN, np.float32)
     return np.triu(hidden, k=earlier + 1)
+
+
+def cache_weights(state: State, cached_rows: int, rows: int) -> np.ndarray:
+    """What is added to the scores of so many cached rows, and so many of the call's own."""
+    return np.repeat(np.array([state.cache_log_weight, 0], np.float32), [cached_rows, rows])
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:
@@ -115,6 +121,8 @@ class _Call:
                     x = x + layer.table[self._state.position :][: len(x)]
                 case Regroup():
                     x = x.reshape(-1, layer.width)
+                case AveragePairs():
+                    x = (x[0::2] + x[1::2]) / 2
                 case Residual():
                     x = x + self.run(layer.layers, x)
         return x
@@ -124,8 +132,9 @@ class _Call:
         if self._state.kv_cache:
             self.keys_values.append(visible)
             visible = np.concatenate([next(self._kv_cache), visible], axis=2)
-        mask = causal_mask(len(x), self._state.cached_rows) if layer.causal else 0.0
-        return _attend(layer, x, visible, mask)
+        cached_rows = visible.shape[2] - len(x)
+        added = cache_weights(self._state, cached_rows, len(x))
+        return _attend(layer, x, visible, added + causal_mask(len(x), cached_rows) if layer.causal else added)
 
 
 def run_reference(network: Network, inputs: np.ndarray, state: State) -> Output:

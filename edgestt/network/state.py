@@ -22,21 +22,28 @@ class State:
 
     `recurrent` holds, for each LSTM in turn, its cells and then its outputs. `kv_cache` holds, for each attention
     layer, the keys and values [2, head, row, head width] of earlier rows; if it is None, none are kept. `position`
-    counts the rows so far.
+    counts the rows so far. `cache_log_weight` is added to the scores of cached rows, so that one can stand for many.
+    Unless `cache_grows`, a call reads the cache and adds nothing to it.
     """
 
     recurrent: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     kv_cache: tuple[np.ndarray, ...] | None = None
     position: int = 0
     context: Context | None = None
+    cache_log_weight: float = 0.0
+    cache_grows: bool = True
 
     @property
     def cached_rows(self) -> int:
         return int(self.kv_cache[0].shape[2]) if self.kv_cache else 0
 
+    @property
+    def keeps_new_rows(self) -> bool:
+        return self.kv_cache is not None and self.cache_grows
+
     def advanced(self, rows: int, keys_values: list[np.ndarray]) -> "State":
         """The state after so many more rows, which had these keys and values."""
-        if self.kv_cache is None:
+        if self.kv_cache is None or not self.cache_grows:
             return replace(self, position=self.position + rows)
         pairs = zip(self.kv_cache, keys_values, strict=True)
         kv_cache = tuple(np.concatenate(pair, axis=2) for pair in pairs)
@@ -44,8 +51,11 @@ class State:
 
     def keeping(self, start: int, stop: int) -> "State":
         """A state whose cache holds only some of the rows."""
-        kv_cache = tuple(each[:, :, start:stop] for each in self.kv_cache or ())
-        return replace(self, kv_cache=kv_cache)
+        kept = []
+        for cache in self.kv_cache or ():
+            stride = 2 if cache.shape[2] < self.cached_rows else 1  # A layer after AveragePairs has half the rows.
+            kept.append(cache[:, :, start // stride : stop // stride])
+        return replace(self, kv_cache=tuple(kept))
 
     def suits(self, program: object) -> bool:
         return True

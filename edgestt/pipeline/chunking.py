@@ -30,7 +30,7 @@ from edgestt.results import Segment, Word
 
 _EDGE_SECONDS = 0.48  # At a window's end the CTC scores are not to be trusted.
 _SLACK_SECONDS = 2.0  # A file's last window takes so much more, rather than leave a scrap.
-_AFTER_SPEECH_SECONDS = 0.6
+_AFTER_SPEECH_SECONDS = 0.4
 _CLOSING_SILENCE_SECONDS = 0.2
 
 
@@ -57,8 +57,11 @@ class FileChunker:
     def finish(self) -> Iterator[Chunk]:
         if not len(self._audio.samples):
             return
+        look_ahead = self._steps.look_ahead
         blocks = whole_steps(self._audio.begun_blocks + TAIL - block_at(self._start_seconds))
-        frames, probabilities = self._run_networks(blocks, look_ahead=self._steps.look_ahead)
+        if blocks + look_ahead > SHORTEST_WINDOW:  # Padding is no longer free, so the tail serves as the look-ahead.
+            blocks -= min(look_ahead, TAIL // 2)
+        frames, probabilities = self._run_networks(blocks, look_ahead)
         with self._clock.timing("decode"):
             ended = self.segmenter.push(probabilities) + self.segmenter.end()
         yield Chunk(

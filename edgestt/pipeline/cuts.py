@@ -13,7 +13,7 @@ from edgestt.features.windows import block_at, whole_steps
 from edgestt.results import Segment, Word
 
 WINDOW_SECONDS = 14.0  # Longer speech is cut.
-BEFORE_SPEECH_SECONDS = 0.7  # A chunk begins with at most so much silence.
+BEFORE_SPEECH_SECONDS = 0.4  # A chunk begins with at most so much silence.
 _EARLIEST_CUT_SECONDS = 8.0
 _LATEST_CUT_SECONDS = 12.8
 _WORDS_AFTER_CUT = 3

@@ -1,10 +1,10 @@
 """Run an encoder on a stream's windows."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from edgestt.families.tail import TAIL_STEP, first_row_after
 from edgestt.features import logmel
 from edgestt.features.frames import EncoderFrames
 from edgestt.features.windows import LEAD, Window, WindowShape
@@ -27,18 +27,27 @@ class Memory:
     first_peaks: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Encoder:
-    """Samples to frames. It is shared by all streams, which each keep their own memory."""
+    """Samples to frames. It is shared by all streams, which each keep their own memory.
+
+    With a `tail`, samples that stand alone also attend to the stored silence that would follow them.
+    """
 
     network: Network
     program: FallbackProgram
+    tail: State | None = None
+    _silent_states: dict[int, State] = field(default_factory=dict)
 
     def __call__(self, samples: np.ndarray, start_seconds: float = 0.0) -> EncoderFrames:
         """Encode samples that stand alone."""
-        patches, _ = logmel.patches(samples)
-        output, _ = self.program.run(patches, self.network.initial_state())
-        return EncoderFrames(output.values, start_seconds, frame_seconds=logmel.BLOCK_SECONDS)
+        spare = -len(samples) % (logmel.BLOCK_SAMPLES * self.network.stride)
+        patches, _ = logmel.patches(np.pad(samples, (0, spare), "edge") if spare else samples)
+        state = self.network.initial_state()
+        if self.tail:
+            state = self.tail.keeping(first_row_after(len(patches), TAIL_STEP), self.tail.cached_rows)
+        output, _ = self.program.run(patches, state)
+        return EncoderFrames(output.values, start_seconds, frame_seconds=logmel.BLOCK_SECONDS * self.network.stride)
 
     def follow(self, window: Window, shape: WindowShape, memory: Memory) -> tuple[np.ndarray, Memory]:
         """Encode a stream's next window, and return its frames with the memory for the one after."""
@@ -47,6 +56,7 @@ class Encoder:
         try:
             return self._follow(window, shape, memory)
         except HandedOverError:
+            self._silent_states.clear()
             replayed = Memory(peaks=memory.first_peaks)
             for earlier in memory.windows:
                 _, replayed = self._follow(earlier, shape, replayed)
@@ -57,11 +67,21 @@ class Encoder:
         state = self.network.initial_state(use_cache=True)
         if window.position:
             patches = patches[LEAD:]
-            state = replace(memory.state or state, position=window.position)
+            state = replace(memory.state or self._after_silence(shape.silence), position=window.position)
         else:
             memory = Memory(peaks=memory.peaks, first_peaks=memory.peaks)
         output, _ = self.program.run(patches, state)
         stop = max(0, output.state.cached_rows - shape.after - shape.before)
         kept = output.state.keeping(max(0, stop - shape.memory), stop)
-        peaks = (peak, *memory.peaks)[: math.ceil(shape.memory / shape.chunk)]
+        peaks = (peak, *memory.peaks)[: shape.remembered_windows]
         return output.values, replace(memory, state=kept, peaks=peaks, windows=(*memory.windows, window))
+
+    def _after_silence(self, blocks: int) -> State:
+        """Digital silence has the same spectra at any level, so all streams can start from one encoding of it."""
+        if blocks not in self._silent_states:
+            state = self.network.initial_state(use_cache=True)
+            if blocks:
+                patches, _ = logmel.patches(np.zeros(blocks * logmel.BLOCK_SAMPLES, np.float32))
+                state = self.program.run(patches, state)[0].state
+            self._silent_states[blocks] = state
+        return self._silent_states[blocks]

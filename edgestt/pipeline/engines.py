@@ -3,14 +3,21 @@
 import functools
 from dataclasses import replace
 
-from edgestt.decoding.attention.state import AttentionDecoder
+import numpy as np
+
+from edgestt.decoding.attention.state import SHORTLIST, AttentionDecoder
 from edgestt.decoding.attention.timestamps import TokenAligner, query_network
 from edgestt.decoding.settings import DecodingSettings
+from edgestt.delegates import start_program
+from edgestt.delegates.base import DelegateOptions
 from edgestt.errors import ConfigError
 from edgestt.families import catalogue
 from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TwoPassModel
+from edgestt.families.tail import encoder_tail
 from edgestt.features.mfcc import MfccSpec
 from edgestt.features.windows import LONGEST_CHUNK
+from edgestt.network.network import Network
+from edgestt.network.state import Output, State
 from edgestt.pipeline.chunking import FileChunker, LiveChunker
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.encoder import Encoder
@@ -97,7 +104,9 @@ class EncoderDecoderEngine:
         self.model = model
         self.placement = placement
         network = model.load_encoder()
-        self.encoder = Encoder(network, placement.place(ENCODER, network, LONGEST_CHUNK))
+        tail = _tail_of(network, placement) if len(model.languages) > 1 else None  # It does nothing for English.
+        rows = LONGEST_CHUNK + (tail.cached_rows if tail else 0)
+        self.encoder = Encoder(network, placement.place(ENCODER, network, rows), tail)
         decoder = model.load_decoder()
         self.decoder = _place_decoder(decoder, placement)
         queries = placement.place(TIMING, query_network(decoder.network, model.alignment_layer))
@@ -150,6 +159,13 @@ def _encodes_twice(settings: DecodingSettings, live: bool) -> bool:
     return live or settings.vocabulary.phrases is not None
 
 
+def _tail_of(encoder: Network, placement: Placement) -> State:
+    def run(patches: np.ndarray, state: State) -> Output:
+        return start_program("native", encoder, DelegateOptions(threads=placement.threads)).run(patches, state)
+
+    return encoder_tail(encoder, run)
+
+
 def _place_decoder(decoder: Decoder, placement: Placement) -> AttentionDecoder:
-    program = placement.place(DECODER, decoder.network).program
+    program = placement.place(DECODER, replace(decoder.network, shortlist=SHORTLIST)).program
     return AttentionDecoder(decoder, program, placement.place_beside(DECODER, decoder.context))

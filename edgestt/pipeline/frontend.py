@@ -17,7 +17,7 @@ from edgestt.placement.board import ENCODER, Board
 from edgestt.placement.placement import Placement
 
 _MOST_ENCODED_STEPS = 64  # More at once would gain nothing, and take a small GPU's memory from the encoder.
-_UNUSABLE_FRAMES = 2  # At a window's very end.
+_UNUSABLE_BLOCKS = 2  # At a window's very end.
 
 
 class FeatureStream(Protocol):
@@ -54,15 +54,16 @@ class EncodedStream:
         return map(self._steps, self.windower.finish())
 
     def ahead(self) -> np.ndarray:
-        if len(self.frames_ahead) <= _UNUSABLE_FRAMES:
+        blocks = len(self.frames_ahead) * self.spec.stride - _UNUSABLE_BLOCKS
+        if blocks <= 0:
             return np.empty(0)
         filled = np.pad(self.frames_ahead, ((0, self.spec.look_ahead), (0, 0)), "edge")
-        return self.spec.steps(filled, 0, len(self.frames_ahead) - _UNUSABLE_FRAMES)
+        return self.spec.steps(filled, 0, blocks)
 
     def _steps(self, window: Window) -> np.ndarray:
         frames, self.memory = self.encoder.follow(window, self.windower.shape, self.memory)
         if self.windower.shape.memory:  # Only live windows are worth it.
-            self.frames_ahead = frames[window.stop :]
+            self.frames_ahead = frames[window.stop // self.spec.stride :]
         return self.spec.steps(frames, window.start, window.stop)
 
 

@@ -71,7 +71,8 @@ class Stream:
                     piece = block[start : start + _PIECE_FRAMES]
                     converted = intake.push(piece)
                 self._frames += len(piece)
-                self._follow(self._gate.push(converted))
+                if len(converted):
+                    self._follow(self._gate.push(converted))
 
     def partial(self) -> Result:
         """The text so far. Its last segment may still change."""

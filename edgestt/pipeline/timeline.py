@@ -13,9 +13,16 @@ class Timeline:
         self.run_start_seconds = 0.0
         self._frame_seconds = frame_seconds
         self._last_end = 0.0
+        self._last_partial: tuple[list[Segment], list[Segment]] = ([], [])
 
     def partial(self, segments: list[Segment], now_seconds: float) -> list[Segment]:
-        return [self._moved(segment, now_seconds) for segment in segments]
+        """A caller may ask far more often than the text changes."""
+        if segments is self._last_partial[0]:
+            return self._last_partial[1]
+        moved = [self._moved(segment, now_seconds) for segment in segments]
+        if all(segment.end < now_seconds - self.run_start_seconds for segment in segments):  # None was clamped.
+            self._last_partial = (segments, moved)
+        return moved
 
     def final(self, segments: list[Segment], now_seconds: float) -> list[Segment]:
         return [self._without_overlap(self._moved(segment, now_seconds)) for segment in segments]

@@ -15,7 +15,8 @@ from edgestt.system.files import data_folder
 # Natural logs of the odds of speech: to open the gate, and to keep it open.
 OPENING_ODDS = 1.5
 HOLDING_ODDS = 0.0
-_LEAD_BLOCKS = 8  # Kept from before the onset.
+_LEAD_BLOCKS = 6  # Kept from before the onset.
+_MARGIN_BLOCKS = 3  # Kept of the silence at a stream's start, and of that after speech in a file.
 _SHORT_PAUSE_BLOCKS = 3
 _FADE_SECONDS = 0.16  # A word's sound outlasts its last label by about so much.
 _FILE_SILENCE_SECONDS = 2.0  # Where nobody waits, longer chunks are worth more than a shorter pause saves.
@@ -74,7 +75,11 @@ Event = SpeechStart | Speech | ShortPause | SpeechEnd
 
 
 class Gate:
-    """It begins open, since it knows nothing of the room yet."""
+    """It begins open, since it knows nothing of the room yet.
+
+    It holds back the silence before a stream's first speech, and in a file any pause, so that the networks can be
+    spared what no speech follows. If it hears no speech at the start, they get all of that.
+    """
 
     def __init__(self, sample_rate: int, silence_seconds: float, live: bool, clock: Clock) -> None:
         self._detector = VoiceDetector(sample_rate)
@@ -83,7 +88,9 @@ class Gate:
         self._reports_pauses = live and math.isfinite(silence_seconds)
         closing_seconds = silence_seconds - _FADE_SECONDS if live else max(silence_seconds, _FILE_SILENCE_SECONDS)
         self._closing_blocks = max(_SHORT_PAUSE_BLOCKS, closing_seconds / BLOCK_SECONDS - 0.5)
+        self._live = live
         self._is_open = True
+        self._has_heard_speech = False
         self._lead: collections.deque[np.ndarray] = collections.deque(maxlen=_LEAD_BLOCKS)
         self._waiting: list[np.ndarray] = []  # The later stages take many blocks at once faster.
         self._samples_seen = 0
@@ -95,39 +102,59 @@ class Gate:
         for block, odds in blocks:
             self._samples_seen += len(block)
             yield from self._while_open(block, odds) if self._is_open else self._while_closed(block, odds)
-        yield from self._flush()
+        if self._has_heard_speech:
+            yield from self._flush(held_back=self._needless_blocks)
 
     def finish(self) -> Iterator[Event]:
-        if self._is_open:
-            yield Speech(self._detector.rest)
+        if self._is_open and not self._needless_blocks:
+            self._waiting.append(self._detector.rest)
+            yield from self._flush()
 
     def close(self) -> None:
         """The speech is taken to have ended at the last short pause."""
         self._is_open = False
 
+    @property
+    def _needless_blocks(self) -> int:
+        """The last blocks, if the speech has ended for good."""
+        if self._live or not self._has_heard_speech:
+            return 0
+        return max(0, self._silent_blocks - _MARGIN_BLOCKS)
+
     def _while_closed(self, block: np.ndarray, odds: float) -> Iterator[Event]:
         self._lead.append(block)
         if odds > OPENING_ODDS:
-            self._is_open, self._waiting, self._silent_blocks = True, list(self._lead), 0
+            self._is_open = True
+            yield self._start_with(list(self._lead))
             self._lead.clear()
-            yield SpeechStart((self._samples_seen - sum(map(len, self._waiting))) / self._sample_rate)
 
     def _while_open(self, block: np.ndarray, odds: float) -> Iterator[Event]:
         self._waiting.append(block)
+        if odds > HOLDING_ODDS and not self._has_heard_speech:
+            yield self._start_with(self._waiting[-1 - _MARGIN_BLOCKS :])
         self._silent_blocks = 0 if odds > HOLDING_ODDS else self._silent_blocks + 1
         seconds = self._samples_seen / self._sample_rate
         if self._silent_blocks >= self._closing_blocks:
             self._is_open = False
-            yield from self._flush()
+            yield from self._flush(held_back=self._needless_blocks)
+            self._waiting = []
             yield SpeechEnd(seconds)
-        elif self._reports_pauses and self._silent_blocks == _SHORT_PAUSE_BLOCKS:
+        elif self._reports_pauses and self._silent_blocks == _SHORT_PAUSE_BLOCKS and self._has_heard_speech:
             yield from self._flush()
             yield ShortPause(seconds)
 
-    def _flush(self) -> Iterator[Event]:
-        waiting, self._waiting = self._waiting, []
-        if waiting:
-            yield Speech(np.concatenate(waiting))
+    def _start_with(self, blocks: list[np.ndarray]) -> SpeechStart:
+        self._waiting = blocks
+        self._silent_blocks = 0
+        self._has_heard_speech = True
+        return SpeechStart((self._samples_seen - sum(map(len, blocks))) / self._sample_rate)
+
+    def _flush(self, held_back: int = 0) -> Iterator[Event]:
+        count = len(self._waiting) - held_back
+        if count > 0:
+            samples = np.concatenate(self._waiting[:count])
+            del self._waiting[:count]
+            yield Speech(samples)
 
 
 class OpenGate:

@@ -10,7 +10,7 @@ from edgestt.tflite.schema import FLOAT32, TYPE_CODES, Op, Option
 
 @dataclass
 class Tensor:
-    """A constant if it has `data`. A dimension of -1 is set when the graph runs."""
+    """A constant if it has `data`. A dimension of -n is set when the graph runs, and is n until then."""
 
     name: str
     shape: tuple[int, ...]

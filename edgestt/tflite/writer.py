@@ -113,8 +113,8 @@ def _tensor(builder: flatbuffers.Builder, tensor: Tensor, buffer: int) -> int:
         TensorSlot.SHAPE: _ints(builder, [abs(size) for size in tensor.shape]),
         TensorSlot.NAME: builder.CreateString(tensor.name),
     }
-    if -1 in tensor.shape:
-        children[TensorSlot.SHAPE_SIGNATURE] = _ints(builder, tensor.shape)
+    if any(size < 0 for size in tensor.shape):
+        children[TensorSlot.SHAPE_SIGNATURE] = _ints(builder, [max(size, -1) for size in tensor.shape])
     if tensor.scales is not None:
         scales = builder.CreateNumpyVector(tensor.scales.astype(np.float32))
         zero_points = builder.CreateNumpyVector(np.zeros(len(tensor.scales), np.int64))

@@ -1,4 +1,4 @@
-"""Make a clean clip sound as it might on a board: faster or slower, in a room, in noise, on a phone."""
+"""Make a clean clip sound as it might on a board: faster or slower, far off, in noise or talk, on a phone."""
 
 from pathlib import Path
 
@@ -34,8 +34,9 @@ def trim(samples: np.ndarray, decibels: float, margin: int) -> np.ndarray:
 
 
 class Augmenter:
-    def __init__(self, noises: list[Path], chance: np.random.Generator) -> None:
+    def __init__(self, noises: list[np.ndarray], talkers: list[np.ndarray], chance: np.random.Generator) -> None:
         self._noises = noises
+        self._talkers = talkers
         self._chance = chance
 
     def _sometimes(self, share: float) -> bool:
@@ -43,17 +44,24 @@ class Augmenter:
 
     def __call__(self, samples: np.ndarray) -> np.ndarray:
         short = len(samples) < _SHORT_SECONDS * SAMPLE_RATE
-        if self._sometimes(0.5):
+        if self._sometimes(0.7):
             samples = soxr.resample(samples, SAMPLE_RATE * self._chance.uniform(0.88, 1.14), SAMPLE_RATE)
-        if self._sometimes(0.5 if short else 0.1):
-            samples = trim(samples, self._chance.uniform(26, 36), margin=1)
-        elif self._sometimes(0.12):
-            samples = np.pad(samples, self._chance.integers(0, 2 * SAMPLE_RATE, 2), "edge")
-        if self._sometimes(0.3 if short else 0.15):
-            samples = fftconvolve(samples, self._room())[: len(samples)]
-        if self._sometimes(0.3):
-            samples = mix(samples, self.noise(len(samples)), self._chance.uniform(3, 25))
-        if self._sometimes(0.35 if short else 0.08):
+        if self._sometimes(0.5 if short else 0.25):
+            samples = trim(samples, self._chance.uniform(26, 36), margin=int(self._chance.integers(1, 10)))
+        if self._sometimes(0.15):
+            talker = self._reverberant(self._excerpt(self._talkers, len(samples)), direct_decibels=(-6, 10))
+            samples = mix(samples, talker, self._chance.uniform(9, 24))
+        elif self._sometimes(0.15):
+            samples = np.pad(samples, self._chance.integers(0, SAMPLE_RATE, 2), "edge")
+        if self._sometimes(0.12):  # A microphone across the room.
+            samples = self._reverberant(samples, direct_decibels=(-8, 0))
+        elif self._sometimes(0.25):
+            samples = self._reverberant(samples, direct_decibels=(-2, 12))
+        if self._sometimes(0.4):
+            samples = mix(samples, self.noise(len(samples)), self._chance.uniform(3, 30))
+        if self._sometimes(0.4):
+            samples = self._coloured(samples)
+        if self._sometimes(0.25 if short else 0.08):
             samples = self._telephone(samples)
         return self.record(samples)
 
@@ -75,23 +83,36 @@ class Augmenter:
     def noise(self, length: int) -> np.ndarray:
         """Recorded noise, or hiss, rumble or hum."""
         if self._sometimes(0.7):
-            pieces = [load(self._noises[self._chance.integers(len(self._noises))]) for _ in range(2)]
-            joined = np.concatenate(pieces)
-            return np.resize(np.roll(joined, self._chance.integers(len(joined))), length)
-        spectrum = np.fft.rfft(self._chance.standard_normal(length))
-        coloured = np.fft.irfft(spectrum / (np.arange(len(spectrum)) + 5.0) ** self._chance.uniform(0, 1), length)
+            return self._excerpt(self._noises, length)
+        spectrum = np.fft.rfft(self._chance.standard_normal(1 << length.bit_length()))
+        coloured = np.fft.irfft(spectrum / (np.arange(len(spectrum)) + 5.0) ** self._chance.uniform(0, 1))[:length]
         if self._sometimes(0.25):
             hum = np.sin(np.arange(length) * (2 * np.pi * 50 * 2 ** self._chance.uniform(0, 6) / SAMPLE_RATE))
             return mix(hum, coloured, self._chance.uniform(0, 50))
         return coloured
 
-    def _room(self) -> np.ndarray:
+    def _excerpt(self, sounds: list[np.ndarray], length: int) -> np.ndarray:
+        joined = np.concatenate([sounds[at] for at in self._chance.integers(len(sounds), size=2)])
+        return np.resize(np.roll(joined, self._chance.integers(len(joined))), length).astype(np.float32)
+
+    def _coloured(self, samples: np.ndarray) -> np.ndarray:
+        """A microphone with an uneven response: one band is raised or lowered."""
+        centre = 200 * 25 ** self._chance.random()
+        band = sosfilt(butter(1, (centre / 1.5, centre * 1.5), "bandpass", fs=SAMPLE_RATE, output="sos"), samples)
+        return np.asarray(samples + band * (10 ** (self._chance.uniform(-12, 12) / 20) - 1))
+
+    def _reverberant(self, samples: np.ndarray, direct_decibels: tuple[float, float]) -> np.ndarray:
+        """The direct sound stands so far above the echoes, somewhere in the range."""
+        room = self._room(self._chance.uniform(*direct_decibels))
+        return np.asarray(fftconvolve(samples, room.astype(np.float32))[: len(samples)])
+
+    def _room(self, direct_decibels: float) -> np.ndarray:
         """The direct sound, a few early echoes, and a tail that falls by 60 dB in 0.15 to 0.8 s."""
         length = int(self._chance.uniform(0.15, 0.8) * SAMPLE_RATE)
         tail = self._chance.standard_normal(length) * np.geomspace(1, 1e-3, length)
         tail[self._chance.integers(40, 800, 8)] *= 8
         tail = sosfilt(butter(1, self._chance.uniform(2000, 7000), fs=SAMPLE_RATE, output="sos"), tail)
-        tail *= 10 ** (-self._chance.uniform(-3, 12) / 20) / np.linalg.norm(tail)
+        tail *= 10 ** (-direct_decibels / 20) / np.linalg.norm(tail)
         tail[0] = 1
         return np.asarray(tail)
 

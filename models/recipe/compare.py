@@ -1,16 +1,16 @@
-"""Step 7: score the float checkpoint beside the int8 model that was exported from it, both greedily."""
+"""Step 6: score the checkpoint in PyTorch beside the model that was exported from it, both greedily."""
 
 import argparse
 from pathlib import Path
 
 from edgestt import Recognizer
 from edgestt.evaluate.metrics import ErrorRates
-from models.recipe.augment import load
 from models.recipe.corpora import read_manifest
+from models.recipe.dataset import clean_batches
 from models.recipe.design import FILE_WINDOWS
+from models.recipe.encoder import frozen_encoder
 from models.recipe.export import load_network
-from models.recipe.features import encode, start_encoder
-from models.recipe.train import greedy_errors
+from models.recipe.train import greedy_errors, predict
 
 
 def main() -> None:
@@ -19,14 +19,14 @@ def main() -> None:
     parser.add_argument("manifest", type=Path)
     args = parser.parse_args()
 
-    clips, encoder = list(read_manifest(args.manifest)), start_encoder("en-small")
-    examples = [encode(encoder, FILE_WINDOWS, load(clip.path), clip.sentence) for clip in clips]
-    print(f"float: WER {greedy_errors(load_network(args.checkpoint), examples).wer:.2%}")
+    clips, encoder = list(read_manifest(args.manifest)), frozen_encoder("en-small", device="cpu")
+    predictions = predict(encoder, load_network(args.checkpoint), clean_batches(clips, FILE_WINDOWS))
+    print(f"PyTorch: WER {greedy_errors(predictions).wer:.2%}")
     for delegate in ("native", "tflite"):
-        recognizer, rates = Recognizer(scorer="none", beam_width=1, delegate=delegate), ErrorRates()
+        recognizer, rates = Recognizer(scorer="none", beam_width=1, passes=1, delegate=delegate), ErrorRates()
         for clip in clips:
             rates.add(clip.sentence, recognizer.transcribe(clip.path).text)
-        print(f"int8 on {delegate}: WER {rates.wer:.2%}")
+        print(f"{delegate}: WER {rates.wer:.2%}")
 
 
 if __name__ == "__main__":

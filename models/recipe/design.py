@@ -1,4 +1,4 @@
-"""The choices that the cache, the network and the exported model must agree on."""
+"""The choices that the training batches, the network and the exported model must agree on."""
 
 from dataclasses import replace
 
@@ -9,21 +9,24 @@ BLANK = len(ALPHABET)
 SCORER = "english.scorer"
 
 FILE_WINDOWS = WindowShape(before=74, chunk=500, after=50)
-LIVE_WINDOWS = WindowShape(before=0, chunk=56, after=24, memory=280)
+LIVE_WINDOWS = WindowShape(before=0, chunk=56, after=16, memory=280, silence=56)
 
 # How often training meets each shape. A clip that is encoded whole is what a window between two pauses holds.
 WHOLE_CLIP = WindowShape(before=74, chunk=900, after=50)
 TRAINING_WINDOWS = {
-    WHOLE_CLIP: 0.45,
-    FILE_WINDOWS: 0.25,
-    LIVE_WINDOWS: 0.2,
-    replace(LIVE_WINDOWS, chunk=40): 0.06,
-    replace(LIVE_WINDOWS, chunk=28): 0.04,
+    WHOLE_CLIP: 0.35,
+    FILE_WINDOWS: 0.1,
+    LIVE_WINDOWS: 0.3,
+    replace(LIVE_WINDOWS, chunk=40): 0.12,
+    replace(LIVE_WINDOWS, chunk=28): 0.13,
 }
 
 # The encoder frames that one step reads. The later ones lie in the window's context, so they add no delay.
-OFFSETS = (0, 1, 2, 3, 5, 7)
-LOOK_AHEAD = 6
+OFFSETS = (0, 1, 2, 3)
+LOOK_AHEAD = 6  # In blocks.
+
+AVERAGE_PAIRS_AFTER = 2  # The encoder's layer.
+STRIDE = 2  # Blocks to an encoder frame.
 
 ENCODER_WIDTH = 512
 LSTM_WIDTH = 384

@@ -1,4 +1,4 @@
-"""Step 4: write a checkpoint as an int8 model folder."""
+"""Step 3: write a checkpoint as a model folder."""
 
 import argparse
 from pathlib import Path
@@ -9,13 +9,22 @@ from edgestt.families.folder import WEIGHTS, save_folder
 from edgestt.features.steps import StepSpec
 from edgestt.network.network import Network as ExportedNetwork
 from edgestt.text.alphabet import Alphabet
-from models.recipe.design import ALPHABET, FILE_WINDOWS, LIVE_WINDOWS, OFFSETS, SCORER, TRAINING_WINDOWS
+from models.recipe.design import (
+    ALPHABET,
+    AVERAGE_PAIRS_AFTER,
+    FILE_WINDOWS,
+    LIVE_WINDOWS,
+    OFFSETS,
+    SCORER,
+    STRIDE,
+    TRAINING_WINDOWS,
+)
 from models.recipe.network import Network
 
 
 def load_network(checkpoint: Path) -> Network:
     network = Network()
-    network.load_state_dict(torch.load(checkpoint)["network"])
+    network.load_state_dict(torch.load(checkpoint, map_location="cpu")["network"])
     return network
 
 
@@ -33,9 +42,11 @@ def main() -> None:
         mean=network.mean.numpy(),
         deviation=network.deviation.numpy(),
         shortest_live_chunk=min(shape.chunk for shape in TRAINING_WINDOWS),
+        stride=STRIDE,
     )
     acoustic = ExportedNetwork(steps.width, tuple(network.export()), source=folder / WEIGHTS)
-    save_folder(folder, steps, acoustic, Alphabet.of(ALPHABET), scorer=SCORER if (folder / SCORER).exists() else None)
+    scorer = SCORER if (folder / SCORER).exists() else None
+    save_folder(folder, steps, acoustic, Alphabet.of(ALPHABET), scorer, average_pairs_after=AVERAGE_PAIRS_AFTER)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Step 5: the language model, a mix of trigrams from books, everyday sentences, commands and PocketSphinx."""
+"""Step 4: the language model, a mix of trigrams from books, everyday sentences, commands and PocketSphinx."""
 
 import argparse
 import collections

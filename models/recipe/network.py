@@ -1,6 +1,5 @@
 """The acoustic LSTM in PyTorch, and its conversion to and from the product's layers."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,18 +20,25 @@ from models.recipe.design import (
     PRIOR_POWER,
     RELU_CAP,
 )
-from models.recipe.features import Example
 
 _DROPOUT = 0.15
 _DROPPED_CHANNELS = 0.1
-_MASKS_PER_FRAME = 0.012
-_LONGEST_MASK = 10
+_MASKS_PER_FRAME = 0.025
+_MASK_FRAMES = 3
 _PRIOR_SHIFT = np.tile(np.array(LOG_PRIORS, np.float32) * -PRIOR_POWER, BLOCKS_PER_STEP)
 
 
 def _swap_gates(rows: np.ndarray) -> np.ndarray:
     """PyTorch has the forget gate before the candidate; the product has it after."""
     return rows.reshape(GATES, -1)[[0, 2, 1, 3]].reshape(rows.shape)
+
+
+def _masked(frames: torch.Tensor) -> torch.Tensor:
+    """Each example loses some of its channels, and some short runs of frames."""
+    channels = nn.functional.dropout(torch.ones_like(frames[:, :1]), _DROPPED_CHANNELS)
+    middles = (torch.rand_like(frames[:, :, 0]) < _MASKS_PER_FRAME).float()
+    masks = nn.functional.max_pool1d(middles, _MASK_FRAMES, stride=1, padding=_MASK_FRAMES // 2)
+    return frames * channels * (1 - masks[..., None])
 
 
 class Network(nn.Module):
@@ -48,23 +54,19 @@ class Network(nn.Module):
         self.last = nn.Linear(LSTM_WIDTH, BLOCKS_PER_STEP * (BLANK + 1))
         self.dropout = nn.Dropout(_DROPOUT)
 
-    def forward(self, examples: Sequence[Example]) -> torch.Tensor:
-        """Return log-probabilities [frame, example, label]."""
-        steps = self.first(torch.cat([self._inputs(example) for example in examples])).clamp(0, RELU_CAP)
-        x = nn.utils.rnn.pad_sequence(list(self.dropout(steps).split([example.steps for example in examples])))
+    def forward(self, frames: torch.Tensor, step_frames: np.ndarray) -> torch.Tensor:
+        """From encoder frames [example, frame, width] to log-probabilities [frame, example, label]."""
+        frames = (frames - self.mean) / self.deviation
+        if self.training:
+            frames = _masked(frames)
+        examples = torch.arange(len(frames), device=frames.device)[:, None]
+        inputs = frames[examples, torch.tensor(step_frames.T[..., None] + OFFSETS, device=frames.device)].flatten(2)
+        x = self.dropout(self.first(inputs).clamp(0, RELU_CAP))
         for lstm in self.lstms:
             x = x + self.dropout(lstm(x)[0])
-        outputs = self.last(x) if self.training else self.last(x) + torch.from_numpy(_PRIOR_SHIFT)
+        outputs = self.last(x) if self.training else self.last(x) + torch.tensor(_PRIOR_SHIFT, device=x.device)
         scores: torch.Tensor = outputs.unflatten(2, (BLOCKS_PER_STEP, BLANK + 1))
         return scores.transpose(1, 2).flatten(0, 1).log_softmax(2)
-
-    def _inputs(self, example: Example) -> torch.Tensor:
-        frames = (torch.tensor(example.frames).float() - self.mean) / self.deviation
-        if self.training:
-            frames *= nn.functional.dropout(torch.ones(ENCODER_WIDTH), _DROPPED_CHANNELS)
-            for start in (torch.rand(len(frames)) < _MASKS_PER_FRAME).nonzero().flatten().tolist():
-                frames[start : start + int(torch.randint(1, _LONGEST_MASK, ()))] = 0
-        return nn.functional.embedding(torch.from_numpy(example.rows()), frames).flatten(1)
 
     def export(self) -> list[Layer]:
         state = {name: value.numpy() for name, value in self.state_dict().items()}

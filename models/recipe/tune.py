@@ -1,4 +1,4 @@
-"""Step 6: choose the scorer's weights on the speakers that were set aside, and write them into it."""
+"""Step 5: choose the scorer's weights on the speakers that were set aside, and write them into it."""
 
 import argparse
 import struct
@@ -17,9 +17,10 @@ from edgestt.lm.writer import Weights
 from edgestt.system.files import write_whole
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import Speller
+from models.recipe.dataset import tuning_sets
 from models.recipe.design import ALPHABET
+from models.recipe.encoder import frozen_encoder
 from models.recipe.export import load_network
-from models.recipe.features import read_shard
 from models.recipe.train import predict
 
 Heard = list[tuple[str, np.ndarray]]
@@ -70,10 +71,8 @@ def main() -> None:
     args = parser.parse_args()
 
     network, scorer = load_network(args.checkpoint), open_scorer(args.scorer, Alphabet.of(ALPHABET))
-    sets = {
-        index.stem: [(example.sentence, rows) for example, rows in predict(network, read_shard(index))]
-        for index in sorted(args.checkpoint.parent.glob("features/tuning/*.json"))
-    }
+    encoder = frozen_encoder("en-small", device="cpu")
+    sets = {name: list(predict(encoder, network, clean)) for name, clean in tuning_sets(args.checkpoint.parent).items()}
     weights = _descend([each for heard in sets.values() for each in heard], scorer)
     print(weights)
     for name, heard in sets.items():

@@ -11,14 +11,14 @@ from edgestt import DelegateError
 from edgestt.delegates import NAMES, refusal, start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families.load import load_model
-from edgestt.network.layers import Attention, CrossAttention, Positions, Regroup, Residual
+from edgestt.network.layers import Attention, AveragePairs, CrossAttention, Positions, Regroup, Residual
 from edgestt.network.network import Network
 from edgestt.network.reference import run_reference
 from edgestt.network.state import Context
 from tests.support.networks import FEATURES, attention_block, context_block, coqui_layers, dense, lstm, norm
 
 CHANCE = np.random.default_rng(0)
-ROWS = 23
+ROWS = 24
 
 
 def network(inputs, *layers):
@@ -47,6 +47,12 @@ NETWORKS = {
         *(Regroup(16), dense(CHANCE, 32, 16, None), Regroup(96), positions(96)),
         *(attention_block(CHANCE, 96, heads=3), feed_forward_block(96), norm(CHANCE, 96)),
     ),
+    "pooled encoder": network(
+        32,
+        *(positions(32), attention_block(CHANCE, 32, heads=2), AveragePairs()),
+        *(attention_block(CHANCE, 32, heads=2), feed_forward_block(32)),
+    ),
+    "wide": network(384, attention_block(CHANCE, 384, heads=6), feed_forward_block(384)),
     "odd encoder": network(
         30,
         *(Regroup(10), dense(CHANCE, 8, 10, None), Regroup(24), positions(24)),
@@ -82,9 +88,9 @@ def first_state(network, seed=2):
     return replace(state, context=Context(keys_values, log_weights=chance.normal(size=11).astype(np.float32)))
 
 
-def in_chunks(run, rows, state):
+def in_chunks(run, rows, state, network):
     parts = []
-    for chunk in np.split(rows, [1, 8, 10]):
+    for chunk in np.split(rows, [network.stride, 8, 10]):
         output = run(chunk, state)
         parts.append(output.values)
         state = output.state
@@ -99,8 +105,10 @@ def assert_close(found, expected, share=0.025):
 @pytest.mark.parametrize("gain", [1, 0])
 def test_it_agrees_with_the_reference(started, gain):
     program, network, rows = started
-    found, state = in_chunks(program.run, rows * gain, first_state(network))
-    expected, true_state = in_chunks(lambda *given: run_reference(network, *given), rows * gain, first_state(network))
+    found, state = in_chunks(program.run, rows * gain, first_state(network), network)
+    expected, true_state = in_chunks(
+        lambda *given: run_reference(network, *given), rows * gain, first_state(network), network
+    )
     assert_close(found, expected)
     assert_close(state.recurrent, true_state.recurrent)
     for pair in zip(state.on_host().kv_cache or (), true_state.kv_cache or (), strict=True):
@@ -110,7 +118,7 @@ def test_it_agrees_with_the_reference(started, gain):
 def test_chunks_of_any_length_give_the_whole_and_leave_their_state_alone(started):
     program, network, rows = started
     state = first_state(network)
-    chunked, _ = in_chunks(program.run, rows, state)
+    chunked, _ = in_chunks(program.run, rows, state, network)
     assert not state.recurrent.any() and state.cached_rows == 0
     if all(layer.causal for layer in network.each(Attention)):
         assert_close(chunked, program.run(rows, state).values, 0.01)
@@ -120,7 +128,7 @@ def test_streams_on_threads_do_not_disturb_each_other(started):
     program, network, rows = started
 
     def stream(number):
-        return in_chunks(program.run, rows * number, first_state(network, seed=number))[0].tolist()
+        return in_chunks(program.run, rows * number, first_state(network, seed=number), network)[0].tolist()
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(stream, range(8))) == list(map(stream, range(8)))
@@ -129,11 +137,37 @@ def test_streams_on_threads_do_not_disturb_each_other(started):
 def test_part_of_a_state_can_be_kept_and_used_again_later(started):
     program, network, rows = started
     runs = (program.run, lambda *given: run_reference(network, *given))
-    states = [run(rows[:19], first_state(network)).state.keeping(2, 18) for run in runs]
+    states = [run(rows[:20], first_state(network)).state.keeping(2, 18) for run in runs]
     for other_rows in (rows[:0], rows):
         if len(other_rows):
             program.run(other_rows, first_state(network))
-        assert_close(*(run(rows[19:], state).values for run, state in zip(runs, states, strict=True)))
+        assert_close(*(run(rows[20:], state).values for run, state in zip(runs, states, strict=True)))
+
+
+def test_a_cached_row_can_stand_for_many(started):
+    program, network, rows = started
+    state = replace(run_reference(network, rows[:6], first_state(network)).state, cache_log_weight=np.log(16))
+    assert_close(program.run(rows[6:], state).values, run_reference(network, rows[6:], state).values)
+
+
+def test_a_cached_row_with_twice_the_weight_acts_as_two():
+    network = NETWORKS["pooled encoder"]
+    rows = np.random.default_rng(1).normal(size=(8, network.inputs)).astype(np.float32)
+    state = run_reference(network, rows, first_state(network)).state
+    doubled = replace(state, kv_cache=tuple(np.tile(each, (1, 1, 2, 1)) for each in state.kv_cache))
+    weighted = replace(state, cache_log_weight=np.log(2))
+    assert_close(run_reference(network, -rows, weighted).values, run_reference(network, -rows, doubled).values, 1e-5)
+
+
+def test_a_shortlist_has_the_best_outputs_exactly_and_estimates_the_rest():
+    whole = network(128, dense(CHANCE, 5003, 128, None))
+    rows = 4 * CHANCE.normal(0.5, 1, size=(7, 128)).astype(np.float32)
+    exact = run_reference(whole, rows, whole.initial_state()).values
+    shortlisted = replace(whole, shortlist=256)
+    found = start_program("native", shortlisted, DelegateOptions(threads=2)).run(rows, whole.initial_state()).values
+    best = np.argsort(-exact, axis=1)[:, :3]
+    np.testing.assert_allclose(np.take_along_axis(found, best, 1), np.take_along_axis(exact, best, 1), rtol=0.01)
+    assert 0.1 < np.std(found - exact) / np.std(exact) < 0.45 and abs(np.mean(found - exact)) < 0.05 * np.std(exact)
 
 
 def test_a_delegate_says_why_it_cannot_run_a_network():

@@ -43,9 +43,9 @@ def test_the_counted_cycle_is_what_the_encoder_runs(encoder):
     memory, ran = Memory(), []
     cycle = LIVE_WINDOWS.cycle()
     for window in numbered_windows(LIVE_WINDOWS, 1400)[:-1]:
-        remembered = memory.state.cached_rows if window.position else 0
+        remembered = memory.state.cached_rows if window.position and memory.state else 0
         frames, memory = encoder.follow(window, LIVE_WINDOWS, memory)
-        ran.append((len(frames), remembered))
+        ran.append((encoder.network.stride * len(frames), remembered))
     restart = ran.index(cycle[0])
     assert ran[restart : restart + len(cycle) + 1] == [*cycle, cycle[0]]
 
@@ -56,7 +56,10 @@ def test_remembered_frames_act_as_if_they_were_in_the_window(encoder):
     audio[55 * BLOCK_SAMPLES :] /= 10  # The level must be remembered too.
     whole, memory = encoder.follow(Window(audio, 0, 60, 0), shape, Memory())
     later = Window(audio[(60 - LEAD) * BLOCK_SAMPLES :], 0, 60, 60)
-    errors = [np.std(encoder.follow(later, shape, each)[0] - whole[60:]) / whole.std() for each in (memory, Memory())]
+    errors = [
+        np.std(encoder.follow(later, shape, each)[0] - whole[60 // encoder.network.stride :]) / whole.std()
+        for each in (memory, Memory())
+    ]
     assert errors[0] < 0.05 < 0.2 < errors[1]
 
 

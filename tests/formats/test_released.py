@@ -72,7 +72,8 @@ def test_the_weights_of_a_model_folder():
 @pytest.mark.parametrize("folder", [V1, V2])
 def test_a_whole_model_folder_gives_the_scores_that_it_gave(folder):
     model = load_folder(folder / "whole-model")
-    features = EncoderFrontend(model.features, Placement(model, load_board("generic"))).stream(live=True)
+    placement = Placement(model, load_board("generic"), delegate="tflite")  # Where the scores were made.
+    features = EncoderFrontend(model.features, placement).stream(live=True)
     steps = np.concatenate([*features.push((samples()[:40_000] / 32768).astype(np.float32)), *features.finish()])
     scores = run_reference(model.acoustic, steps, model.acoustic.initial_state()).values
     expected = np.load(V1 / "whole-model-scores.npy").astype(np.float32)

@@ -1,5 +1,6 @@
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,9 +8,18 @@ import soundfile
 
 from edgestt.evaluate.metrics import edit_distance
 from edgestt.families.folder import load_folder
+from edgestt.families.load import load_model
+from edgestt.features.windows import Windower
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import START, vocabulary
+from edgestt.pipeline.encoder import Memory
+from edgestt.pipeline.frontend import EncoderFrontend
+from edgestt.placement.board import load_board
+from edgestt.placement.placement import Placement
 from models.recipe.books import read_books
+from models.recipe.corpora import read_manifest
+from models.recipe.design import FILE_WINDOWS, LIVE_WINDOWS, LOOK_AHEAD, STRIDE
+from models.recipe.examples import Batch, lay_out
 from models.recipe.mixture import mix, prune
 from models.recipe.sentences import HeldOut
 from tests.support.command import edgestt
@@ -66,9 +76,7 @@ def test_the_recipe_runs_from_a_corpus_to_a_model_and_resumes(tmp_path):
     pytest.importorskip("torch", reason="the `train` extra is not installed")
     (tmp_path / "scoring.tsv").write_text(f"path\tsentence\n{CLIP}\t{WORDS}\n")
     assert "1 dropped" in step("prepare", tmp_path, "example", SPEECH, "--exclude", tmp_path / "scoring.tsv")
-    encode = ("cache", tmp_path, "--noise", SPEECH)
-    assert (step(*encode), step(*encode)) == ("example-0-000000.json\n", "")
-    train = ("train", tmp_path, "--hours", 0.02, "--threads", 2, "--start-from", ROOT / "models/en-small")
+    train = ("train", tmp_path, "--noise", SPEECH, "--minutes", 0.001, "--start-from", ROOT / "models/en-small")
     assert "loss" in step(*train) and step(*train) == ""
     step("export", tmp_path / "checkpoint.pt", tmp_path / "mine")
     trained, shipped = (
@@ -82,15 +90,31 @@ def test_the_recipe_runs_from_a_corpus_to_a_model_and_resumes(tmp_path):
 
 @pytest.mark.default_model
 def test_untranscribed_speech_is_labelled_unless_it_is_held_out_or_not_speech(tmp_path):
-    pytest.importorskip("ctranslate2", reason="the `train` extra is not installed")
-    from models.recipe.features import read_shard
-
     (tmp_path / "clips").mkdir()
     for clip in (CLIP, SPEECH / "command.wav"):
         shutil.copy(clip, tmp_path / "clips")
     soundfile.write(tmp_path / "clips/hiss.wav", np.random.default_rng(0).uniform(-0.1, 0.1, 48_000), 16_000)
     (tmp_path / "scoring.txt").write_text("Please switch on the kitchen lights.")
-    given = ("--model", ROOT / "models/en-small", "--exclude", tmp_path / "scoring.txt")
+    given = ("--exclude", tmp_path / "scoring.txt")
     assert "kept 1 of 3" in step("label", tmp_path, "found", tmp_path / "clips", *given)
-    (example,) = read_shard(tmp_path / "features/training/found-model-labelled-000000.json")
+    (example,) = read_manifest(tmp_path / "training/found-model-labelled.tsv")
     assert edit_distance(example.sentence.split(), WORDS.split()) <= 1
+
+
+@pytest.mark.default_model
+@pytest.mark.parametrize("shape", [FILE_WINDOWS, LIVE_WINDOWS, replace(LIVE_WINDOWS, chunk=28)])
+def test_training_sees_the_frames_that_the_product_encodes(shape):
+    pytest.importorskip("torch", reason="the `train` extra is not installed")
+    from models.recipe.encoder import NativeEncoder, TorchEncoder
+
+    model = load_model("en-small")
+    encoder = EncoderFrontend(model.features, Placement(model, load_board("generic"), "native", threads=1)).encoder
+    samples = np.tile(soundfile.read(CLIP, dtype="float32")[0], 6)[: 16 * 16_000]  # Past a fresh start of the memory.
+    windower, memory, expected = Windower(shape, LOOK_AHEAD), Memory(), []
+    for window in [*windower.push(samples), *windower.finish()]:
+        frames, memory = encoder.follow(window, shape, memory)
+        expected.append(frames[window.start // STRIDE : window.stop // STRIDE])
+    batch = Batch.of([lay_out(shape, samples, ""), lay_out(shape, samples[:9000], "")])
+    for frozen in (NativeEncoder(encoder.network), TorchEncoder(encoder.network, "cpu")):
+        found = frozen(batch)[0, batch.step_frames[0]].numpy()
+        assert np.linalg.norm(found - np.concatenate(expected)) < 0.05 * np.linalg.norm(found)  # Rounding gives 0.035.

@@ -1,10 +1,13 @@
 """Compare a vector kernel's integer sums with plain C's and NumPy's."""
 
 from ctypes import c_uint32, c_void_p
+from pathlib import Path
 
 import numpy as np
 
 from edgestt import core
+from edgestt.delegates.native.weights import with_headroom
+from edgestt.network.layers import Matrix
 
 
 def check_kernel(name, trials):
@@ -28,13 +31,35 @@ def check_kernel(name, trials):
 def check_integer_sums(name):
     chance = np.random.default_rng(0)
     for trial in range(24):
-        rows, depth = 4 * int(chance.integers(1, 9)), 64 * int(chance.integers(1, 20))
+        rows, depth = 4 * int(chance.integers(1, 9)), 64 * int(chance.integers(1, 21) if trial > 3 else 20)
         inputs = chance.integers(-127, 128, (rows, depth), np.int8)
         weights = chance.integers(-128, 128, (64, depth), np.int8)
         if trial < 4:
             weights[:], inputs[:] = (-128, 127)[trial % 2], (-127, 127)[trial // 2]
         for each in ("plain", name):
-            sums = np.empty((rows, 64), np.int32)
-            kernel = core.function(f"sums_{each}", None, c_void_p, c_uint32, c_void_p, c_uint32, c_uint32, c_void_p)
-            kernel(inputs.ctypes.data, rows, weights.ctypes.data, 64, depth, sums.ctypes.data)
-            assert np.array_equal(sums, inputs.astype(np.int32) @ weights.T), (each, trial)
+            assert np.array_equal(_sums(f"sums_{each}", inputs, weights), inputs.astype(np.int32) @ weights.T), trial
+        if name in ("avx2", "neon"):
+            _check_headroom(name, inputs, weights)
+        if depth % 128 == 0:
+            codes = weights.view(np.uint8) >> 6 if trial > 3 else np.full(weights.shape, 3, np.uint8)
+            packed = (codes.reshape(64, -1, 4, 32) << np.array([[0], [2], [4], [6]])).sum(axis=2).astype(np.uint8)
+            for each in ("plain", name):
+                assert np.array_equal(_sums(f"rough_sums_{each}", inputs, packed), inputs.astype(np.int32) @ codes.T)
+
+
+def _check_headroom(name, inputs, weights):
+    """Inputs with the signs of a row's weights come nearest to overflowing."""
+    scaled = with_headroom(Matrix(weights, np.ones(64, np.float32)), Path())
+    assert (np.abs(scaled.weights * scaled.scales[:, None] - weights) <= 0.501 * scaled.scales[:, None]).all()
+    for sign in (0, 1, -1):
+        given = sign * 127 * np.sign(weights[: len(inputs)]) if sign else inputs
+        given = (given.astype(np.int16) + 128).astype(np.uint8) if name == "avx2" else given
+        found = _sums(f"headroom_sums_{name}", given, scaled.weights)
+        assert np.array_equal(found, given.astype(np.int32) @ scaled.weights.T)
+
+
+def _sums(function, inputs, weights):
+    sums = np.empty((len(inputs), 64), np.int32)
+    kernel = core.function(function, None, c_void_p, c_uint32, c_void_p, c_uint32, c_uint32, c_void_p)
+    kernel(inputs.ctypes.data, len(inputs), weights.ctypes.data, 64, inputs.shape[1], sums.ctypes.data)
+    return sums

@@ -1,6 +1,5 @@
 """An attention decoder on its delegate, and its state within one chunk's text."""
 
-import math
 import re
 import threading
 from dataclasses import dataclass, replace
@@ -9,13 +8,16 @@ import numpy as np
 
 from edgestt.delegates.base import Program
 from edgestt.families.model import Decoder
+from edgestt.families.tail import first_row_after
 from edgestt.features.frames import EncoderFrames
+from edgestt.features.logmel import BLOCK_SECONDS
 from edgestt.network.layers import CrossAttention, Positions
 from edgestt.network.reference import HIDDEN
 from edgestt.network.state import Context, State
 from edgestt.system.memory import release_pages
 
 ROWS = 4  # Tokens to a call. A board is bound by memory bandwidth, so these cost little more than one.
+SHORTLIST = 512  # Of the likeliest tokens, at most so many need exact logits. The others may be off by about 0.7.
 _MOST_CHUNKS = 2  # At once. Each takes tens of megabytes, and more would only share the same cores.
 
 # Whisper's notes on sounds and speakers, such as "[MUSIC]" and ">>", begin with these, or with a musical sign.
@@ -46,9 +48,10 @@ class AttentionDecoder:
 
     def begin(self, frames: EncoderFrames, language: str | None = None) -> "DecoderState":
         """`frames` were encoded alone, from position 0. The stored tail stands for the silence up to 30 s."""
-        step, count = self._decoder.tail_step, len(frames.values)
-        tail = self._tail[math.ceil((count - step // 2) / step) :]
-        log_weights = np.concatenate([np.zeros(count), np.full(len(tail), math.log(step))]).astype(np.float32)
+        step, stride = self._decoder.tail_step, round(frames.frame_seconds / BLOCK_SECONDS)
+        tail = self._tail[first_row_after(len(frames.values) * stride, step) :]
+        # Each row stands for so many of the frames that Whisper was trained on.
+        log_weights = np.log(np.repeat(np.array([stride, step], np.float32), [len(frames.values), len(tail)]))
         both = (self._keys_values(frames.values), tail)
         keys_values = []
         start = 0
@@ -97,9 +100,12 @@ class DecoderState:
         filled = tokens + [self.decoder.tokenizer.end] * spare_rows(len(tokens))
         for start in range(0, len(filled), ROWS):
             logits, state = self.decoder.run(filled[start : start + ROWS], state)
-            parts.append(logits + self.decoder.suppress_mask if suppress else logits)
+            if suppress:
+                logits += self.decoder.suppress_mask
+            parts.append(logits)
         after = replace(self, network_state=state).back_to(self.length + len(tokens))
-        return np.concatenate(parts)[: len(tokens)], after
+        all_logits = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return all_logits[: len(tokens)], after
 
     def back_to(self, length: int) -> "DecoderState":
         return replace(self, network_state=replace(self.network_state.keeping(0, length), position=length))

@@ -1,4 +1,4 @@
-"""A network without an LSTM, as one call of core/steps.c. Weights, keys and values are read where they lie."""
+"""A network without an LSTM, as one call of core/steps.c. Keys and values are read where they lie."""
 
 import ctypes
 from ctypes import c_uint32, c_void_p
@@ -32,7 +32,7 @@ class FeedForwardProgram:
     def __init__(self, network: Network, threads: int, worker: str) -> None:
         self.device = device(worker)
         self._network = network
-        self._steps = Steps(network)
+        self._steps = Steps(network, wants_headroom=worker != "sdot")  # That instruction sums in 32 bits anyway.
         self._pool = Pool(threads)
         self._worker = core.function(f"worker_{worker}", None)
         self._starts = np.cumsum([0, *self._steps.sizes]).tolist()
@@ -45,10 +45,11 @@ class FeedForwardProgram:
         floats = np.empty(rows * self._starts[-1], np.float32)
         registers = [floats.ctypes.data + _FLOAT_BYTES * rows * start for start in self._starts[:-1]]
         registers[INPUT], registers[POSITIONS] = inputs.ctypes.data, positions.ctypes.data
-        keys_values = self._room_for_keys_values(rows, is_kept=state.kv_cache is not None)
+        keys_values = self._room_for_keys_values(rows, is_kept=state.keeps_new_rows)
         for (for_keys, for_values), both in zip(steps.keys_values, keys_values, strict=True):
             registers[for_keys], registers[for_values] = both.ctypes.data, both.ctypes.data + both.nbytes // 2
-        memories = self._memories(state, keys_values)
+        cache_weights = np.full(state.cached_rows, state.cache_log_weight, np.float32)
+        memories = self._memories(state, keys_values, cache_weights)
         quantised = np.empty((rows + TILE) * steps.most_quantised_bytes, np.int8)
         ranges = np.empty((rows * steps.most_quantised_rows, 2), np.float32)
 
@@ -71,12 +72,11 @@ class FeedForwardProgram:
 
     def _room_for_keys_values(self, rows: int, is_kept: bool) -> list[np.ndarray]:
         """Unless they are kept, attentions of one shape share it."""
-        layers = [each for each in self._steps.attentions if isinstance(each, Attention)]
-        shapes = [(2, each.heads, rows, each.key.width // each.heads) for each in layers]
+        shapes = [(2, each.heads, rows // each.stride, each.head_width) for each in self._steps.key_shapes]
         shared = {} if is_kept else {shape: np.empty(shape, np.float32) for shape in set(shapes)}
         return [np.empty(shape, np.float32) if is_kept else shared[shape] for shape in shapes]
 
-    def _memories(self, state: State, keys_values: list[np.ndarray]) -> list[_Memory]:
+    def _memories(self, state: State, keys_values: list[np.ndarray], cache_weights: np.ndarray) -> list[_Memory]:
         """Two for each attention: what it has cached or its context, and then its own rows."""
         own, cached = iter(keys_values), iter(state.kv_cache or ())
         contexts = iter(state.context.keys_values if state.context else ())
@@ -85,7 +85,7 @@ class FeedForwardProgram:
             shape = (layer.heads, layer.query.width // layer.heads)
             if isinstance(layer, Attention):
                 earlier = next(cached, None)
-                memories += [_Memory() if earlier is None else _memory(earlier[0], earlier[1], shape)]
+                memories += [_Memory() if earlier is None else _memory(earlier[0], earlier[1], shape, cache_weights)]
                 both = next(own)
                 memories += [_memory(both[0], both[1], shape)]
             else:
@@ -101,7 +101,7 @@ def _memory(keys: np.ndarray, values: np.ndarray, shape: tuple[int, int], weight
         return _Memory()
     fits = (heads, width) == shape and values.shape == keys.shape and rows <= _MOST_KEYS
     is_laid_out = keys.strides == values.strides and keys.strides[2] == _FLOAT_BYTES and keys[0].flags.c_contiguous
-    if not (fits and is_laid_out and (weights is None or weights.nbytes == _FLOAT_BYTES * rows)):
+    if not (fits and is_laid_out and (weights is None or weights.nbytes >= _FLOAT_BYTES * rows)):
         raise DelegateError(f"keys and values of the shape {keys.shape} do not fit the network")
     return _Memory(
         keys=keys.ctypes.data,

@@ -1,29 +1,41 @@
 """Turn layers into the steps of core/steps.h."""
 
 import ctypes
+import math
 from collections.abc import Sequence
 from ctypes import c_float, c_uint32, c_void_p
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgestt import core
-from edgestt.network.layers import Attention, CrossAttention, Dense, Layer, Norm, Positions, Regroup, Residual
+from edgestt.delegates.native.shortlist import rough_matrix, shortlisted_layer
+from edgestt.delegates.native.weights import as_stored, whole_depth, with_headroom
+from edgestt.network.layers import (
+    Attention,
+    AveragePairs,
+    CrossAttention,
+    Dense,
+    Layer,
+    Norm,
+    Positions,
+    Regroup,
+    Residual,
+)
 from edgestt.network.network import Network
+from edgestt.system.memory import release_pages
 
 TILE = 4
-_DEPTH_UNIT = 64
-_BLOCK_OUTPUTS = 64
-_ADD, _NORM, _QUANTISE, _PRODUCT, _SPLIT_HEADS, _ATTEND = range(6)
+_WORTH_HEADROOM = 1 << 17  # Weights. A smaller matrix, such as Whisper's first, loses more than it saves.
+_ADD, _NORM, _QUANTISE, _PRODUCT, _SPLIT_HEADS, _ATTEND, _AVERAGE_HALVES, _SCALE, _ROUGH_PRODUCT, _REFINE = range(10)
 
 INPUT, POSITIONS = range(2)  # Registers that a call fills itself.
 
 
 class Step(ctypes.Structure):
     _fields_ = [
-        *((name, c_void_p) for name in ("weights", "scales", "bias", "totals")),
+        *((name, c_void_p) for name in ("weights", "scales", "bias", "totals", "means")),
         *((name, c_uint32) for name in ("kind", "input", "other", "output", "size", "width", "depth", "outputs")),
-        *((name, c_uint32) for name in ("heads", "is_causal", "memory", "has_gelu")),
+        *((name, c_uint32) for name in ("heads", "is_causal", "memory", "has_gelu", "shortlist", "has_headroom")),
         ("cap", c_float),
     ]
 
@@ -37,6 +49,15 @@ class _Rows:
     width: int
 
 
+@dataclass(frozen=True)
+class KeyShape:
+    """A self-attention has one key for each `stride` rows that the network is given."""
+
+    heads: int
+    stride: int
+    head_width: int
+
+
 class Steps:
     """A network's steps, and the room that they need for each row that it is given.
 
@@ -44,16 +65,24 @@ class Steps:
     hold nothing else.
     """
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, wants_headroom: bool) -> None:
+        self._source = network.source
+        self._wants_headroom = wants_headroom
         self.sizes = [0, 0]
         self.keys_values: list[tuple[int, int]] = []
+        self.key_shapes: list[KeyShape] = []
         self.attentions: list[Attention | CrossAttention] = []
         self.most_quantised_rows = 1
         self.most_quantised_bytes = 0
         self._steps: list[Step] = []
         self._free: list[int] = []
         self._kept_alive: list[np.ndarray] = []
-        x = self._chain(network.layers, _Rows(INPUT, size=network.inputs, width=network.inputs))
+        x = _Rows(INPUT, size=network.inputs, width=network.inputs)
+        if last := shortlisted_layer(network):
+            x = self._shortlisted(last, self._chain(network.layers[:-1], x), network.shortlist)
+        else:
+            x = self._chain(network.layers, x)
+        release_pages(network.source)
         self.output = x.register
         self.output_size = x.size
         self.in_c = (Step * len(self._steps))(*self._steps)
@@ -71,7 +100,7 @@ class Steps:
     def _layer(self, layer: Layer, x: _Rows) -> _Rows:
         match layer:
             case Dense():
-                self._quantise(x)
+                self._quantise(x, reader=layer)
                 return self._product(layer, x)
             case Norm():
                 return self._step(_NORM, x, scales=self._address(layer.gain), bias=self._address(layer.shift))
@@ -81,6 +110,10 @@ class Steps:
                 return self._step(_ADD, x, other=POSITIONS)
             case Regroup():
                 return replace(x, width=layer.width)
+            case AveragePairs():
+                y = self._new(size=x.size // 2, width=x.width)
+                self._append(_AVERAGE_HALVES, replace(x, width=2 * x.width), output=y.register)
+                return y
         assert isinstance(layer, Residual)
         change = self._chain(layer.layers, x)
         total = self._step(_ADD, x, other=change.register)
@@ -89,8 +122,9 @@ class Steps:
         return total
 
     def _attention(self, layer: Attention | CrossAttention, x: _Rows) -> _Rows:
-        self._quantise(x)
+        self._quantise(x, reader=layer.query)  # The keys' and the values' matrices are of its size.
         if isinstance(layer, Attention):
+            self.key_shapes.append(KeyShape(layer.heads, stride=x.width // x.size, head_width=x.width // layer.heads))
             self.keys_values.append(
                 (self._by_head(layer.key, x, layer.heads), self._by_head(layer.value, x, layer.heads))
             )
@@ -99,7 +133,7 @@ class Steps:
         mixed = self._step(_ATTEND, queries, heads=layer.heads, is_causal=is_causal, memory=2 * len(self.attentions))
         self.attentions.append(layer)
         self._release(queries)
-        self._quantise(mixed)
+        self._quantise(mixed, reader=layer.output)
         self._release(mixed)
         return self._product(layer.output, mixed)
 
@@ -110,34 +144,58 @@ class Steps:
         self._release(rows)
         return len(self.sizes) - 1
 
-    def _quantise(self, x: _Rows) -> None:
-        """The products that follow read the result."""
-        rows = x.size // x.width
+    def _has_headroom(self, layer: Dense | None) -> bool:
+        return self._wants_headroom and layer is not None and layer.matrix.weights.size >= _WORTH_HEADROOM
+
+    def _quantise(self, x: _Rows, reader: Dense | None) -> None:
+        """The steps that follow read the result."""
+        rows = math.ceil(x.size / x.width)
         self.most_quantised_rows = max(self.most_quantised_rows, rows)
-        self.most_quantised_bytes = max(self.most_quantised_bytes, rows * _depth(x.width))
-        self._append(_QUANTISE, x, depth=_depth(x.width))
+        self.most_quantised_bytes = max(self.most_quantised_bytes, rows * whole_depth(x.width))
+        self._append(_QUANTISE, x, depth=whole_depth(x.width), has_headroom=self._has_headroom(reader))
 
     def _product(self, layer: Dense, x: _Rows) -> _Rows:
-        weights, depth = layer.matrix.weights, _depth(x.width)
-        filling = (0, max(0, _BLOCK_OUTPUTS - layer.width))
-        if filling[1] or depth > x.width:  # Else the weights are read from the model's own file.
-            weights = np.pad(weights, (filling, (0, depth - x.width)))
-        address, totals = self._address(weights), np.empty(len(weights), np.float32)
-        sum_rows = core.function("sum_rows", None, c_void_p, c_uint32, c_uint32, c_void_p)
-        sum_rows(address, len(weights), depth, totals.ctypes.data)
-        y = self._new(size=x.size // x.width * layer.width, width=layer.width)
+        dense = with_headroom(layer.matrix, self._source) if self._has_headroom(layer) else as_stored(layer.matrix)
+        y = self._new(size=x.size * layer.width // x.width, width=layer.width)
         self._append(
             _PRODUCT,
             x,
             output=y.register,
-            weights=address,
-            scales=self._address(np.pad(layer.matrix.scales, filling)),
-            bias=self._address(np.pad(layer.bias, filling)),
-            totals=self._address(totals),
-            depth=depth,
+            weights=self._address(dense.weights),
+            scales=self._address(dense.scales),
+            bias=self._address(np.pad(layer.bias, (0, len(dense.scales) - layer.width))),
+            totals=self._address(dense.totals),
+            has_headroom=self._has_headroom(layer),
+            depth=whole_depth(x.width),
             outputs=layer.width,
             has_gelu=layer.gelu,
             cap=layer.cap or 0,
+        )
+        return y
+
+    def _shortlisted(self, layer: Dense, x: _Rows, shortlist: int) -> _Rows:
+        rough = rough_matrix(layer.matrix)
+        scaled = self._step(_SCALE, x, scales=self._address(rough.deviations))
+        y = self._new(size=x.size * layer.width // x.width, width=layer.width)
+        both = {"output": y.register, "bias": self._address(layer.bias), "depth": x.width, "outputs": layer.width}
+        self._quantise(scaled, reader=None)
+        self._append(
+            _ROUGH_PRODUCT,
+            scaled,
+            weights=self._address(rough.packed),
+            scales=self._address(rough.scales),
+            totals=self._address(rough.totals),
+            **both,
+        )
+        self._quantise(x, reader=None)
+        self._append(
+            _REFINE,
+            x,
+            weights=self._address(layer.matrix.weights),
+            scales=self._address(layer.matrix.scales),
+            means=self._address(rough.means),
+            shortlist=shortlist,
+            **both,
         )
         return y
 
@@ -166,7 +224,3 @@ class Steps:
     def _address(self, array: np.ndarray) -> int:
         self._kept_alive.append(np.ascontiguousarray(array))
         return int(self._kept_alive[-1].ctypes.data)
-
-
-def _depth(width: int) -> int:
-    return width + (-width) % _DEPTH_UNIT

@@ -54,6 +54,14 @@ kernel void add_rows(uint rows, global const float16 *x, global const float16 *o
     for (uint at = mul24(row, vectors), end = at + vectors; at < end; at++) output[at] = x[at] + other[other_start + at];
 }
 
+kernel void average_pairs(uint rows, global const float16 *x, uint vectors, global float16 *output) {
+    uint row = get_global_id(2);
+    if (row >= rows) return;
+    x += mul24(row << 1, vectors);
+    output += mul24(row, vectors);
+    for (uint i = 0; i < vectors; i++) output[i] = (x[i] + x[vectors + i]) * 0.5f;
+}
+
 kernel void norm(uint rows, global const float16 *x, uint vectors, float per_input, global const float16 *gain,
                  global const float16 *shift, global float16 *output) {
     uint row = get_global_id(2);
@@ -102,12 +110,15 @@ kernel void float_product(uint rows, uint vectors, uint inputs, global const flo
     output[mul24(output_stride, 3u)] = d;
 }
 
-/* Over a row's floats from `begin` to `end`. Those around them in its vectors belong to no key. */
-kernel void softmax(uint rows, global float16 *scores, uint vectors, uint begin, uint end) {
+/* Over a row's floats from `begin` to `end`. Those around them in its vectors belong to no key. Those before
+ * `cache_end` are raised by `cache_log_weight`. */
+kernel void softmax(uint rows, global float16 *scores, uint vectors, uint begin, uint end, uint cache_end,
+                    float cache_log_weight) {
     uint row = get_global_id(2);
     if (row >= rows) return;
     scores += mul24(row, vectors);
     for (uint i = 0; i < begin; i++) ((global float *)scores)[i] = -1e30f;
+    for (uint i = begin; i < cache_end; i++) ((global float *)scores)[i] += cache_log_weight;
     for (uint i = end; i < vectors << 4; i++) ((global float *)scores)[i] = -1e30f;
     float16 highest = scores[0], sums = 0;
     for (uint i = 1; i < vectors; i++) highest = fmax(highest, scores[i]);

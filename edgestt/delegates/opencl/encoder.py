@@ -71,13 +71,19 @@ class EncoderProgram:
             start, first = self._make_resident(state, rows)
             started = time.perf_counter()
             upload = self._copy(plan.input.buffer, np.ascontiguousarray(inputs, np.float32))
-            call = Call(rows=rows, position=state.position, start=start, first=first)
+            call = Call(
+                rows=rows,
+                position=state.position,
+                start=start,
+                first=first,
+                cache_log_weight=float(state.cache_log_weight),
+            )
             events = [stage(call) for stage in plan.stages]
             read = self._copy(values, plan.output.buffer)
             self.session.wait(read, upload)
             if not np.isfinite(values).all():
                 raise DelegateError("the device returned values that are not numbers")
-            if isinstance(state, DeviceState) or state.kv_cache:
+            if isinstance(state, DeviceState) or (state.kv_cache and state.cache_grows):
                 state = DeviceState(position=state.position + rows, span=self._span(start, first + rows))
             else:
                 state = replace(state, position=state.position + rows)
@@ -111,10 +117,9 @@ class EncoderProgram:
         cached = state.on_host().kv_cache if state.cached_rows else None
         self._evict(from_row=0)
         for memory, (keys, values) in zip(self._plan.memories, cached or (), strict=False):
-            by_column = np.zeros((memory.width, self._plan.room), np.float32)
-            by_column[:, : state.cached_rows] = keys.swapaxes(1, 2).reshape(memory.width, -1)
+            by_column = np.ascontiguousarray(keys.swapaxes(1, 2).reshape(memory.width, -1), np.float32)
             by_row = np.ascontiguousarray(values.swapaxes(0, 1), np.float32)
-            self.session.wait(self._copy(memory.keys, by_column))
+            self.session.wait(self._copy_rows(memory.keys, by_column, room=memory.room))
             self.session.wait(self._copy(memory.values, by_row))
         return 0, state.cached_rows
 
@@ -124,14 +129,28 @@ class EncoderProgram:
             self._resident.remove(span)
 
     def _read_memory(self, memory: Any, span: _Span) -> np.ndarray:
-        keys, values = np.empty((2, memory.width * self._plan.room), np.float32)
+        keys, values = np.empty((2, memory.width * memory.room), np.float32)
         self.session.wait(self._copy(keys, memory.keys))
         self.session.wait(self._copy(values, memory.values))
         by_head = (
-            keys.reshape(memory.heads, -1, self._plan.room).swapaxes(1, 2),
-            values.reshape(self._plan.room, memory.heads, -1).swapaxes(0, 1),
+            keys.reshape(memory.heads, -1, memory.room).swapaxes(1, 2),
+            values.reshape(memory.room, memory.heads, -1).swapaxes(0, 1),
         )
-        return np.ascontiguousarray(np.stack([each[:, span.start : span.stop] for each in by_head]))
+        rows = slice(span.start // memory.stride, span.stop // memory.stride)
+        return np.ascontiguousarray(np.stack([each[:, rows] for each in by_head]))
 
     def _copy(self, to: Any, source: Any) -> Any:
         return opencl().enqueue_copy(self.session.queue, to, source, is_blocking=False)
+
+    def _copy_rows(self, to: Any, rows: np.ndarray, room: int) -> Any:
+        """Into a buffer whose rows have room for so many floats."""
+        return opencl().enqueue_copy(
+            self.session.queue,
+            to,
+            rows,
+            buffer_origin=(0, 0),
+            host_origin=(0, 0),
+            region=(rows[0].nbytes, len(rows)),
+            buffer_pitches=(room * rows.itemsize,),
+            is_blocking=False,
+        )

@@ -10,7 +10,7 @@ import numpy as np
 from edgestt.delegates.opencl import launches as kernels
 from edgestt.delegates.opencl.launches import NO_LIMIT, VECTOR, Buffer, Launch, rounded_up
 from edgestt.delegates.opencl.session import Session
-from edgestt.network.layers import Attention, Dense, Layer, Norm, Positions, Regroup, Residual, flattened
+from edgestt.network.layers import Attention, AveragePairs, Dense, Layer, Norm, Positions, Regroup, Residual, flattened
 from edgestt.network.network import Network
 
 TILE_ROWS = 4
@@ -24,6 +24,11 @@ class Call:
     position: int
     start: int
     first: int
+    cache_log_weight: float
+
+    def at_stride(self, stride: int) -> "Call":
+        """The same call, as a layer that has one row for so many sees it."""
+        return replace(self, rows=self.rows // stride, start=self.start // stride, first=self.first // stride)
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,14 @@ class Rows:
 
 @dataclass(frozen=True)
 class Memory:
-    """One attention's keys [column][row] and values [row][column]."""
+    """Keys [column][row] and values [row][column]. It has `room` for rows, which each stand for `stride`."""
 
     keys: Buffer
     values: Buffer
     heads: int
     width: int
+    stride: int
+    room: int
 
 
 def _sizes(network: Network) -> Iterator[int]:
@@ -53,7 +60,9 @@ def _sizes(network: Network) -> Iterator[int]:
     size = width = network.inputs
     for layer in flattened(network.layers):
         if isinstance(layer, Dense):
-            size, width = size // width * layer.width, layer.width
+            size, width = size * layer.width // width, layer.width
+        elif isinstance(layer, AveragePairs):
+            size //= 2
         elif isinstance(layer, Regroup):
             width = layer.width
         yield size
@@ -64,7 +73,7 @@ class EncoderPlan:
 
     def __init__(self, session: Session, network: Network, most_rows: int) -> None:
         self._session = session
-        self.room = rounded_up(most_rows, VECTOR)
+        self.room = rounded_up(most_rows, VECTOR * network.stride)
         self.stages: list[Callable[[Call], Any]] = []
         self.memories: list[Memory] = []
         self._free: list[Rows] = []
@@ -93,6 +102,10 @@ class EncoderPlan:
                 return self._add(x, self._session.buffer(layer.table[: self.room]), is_by_position=True)
             case Regroup():
                 return replace(x, width=layer.width)
+            case AveragePairs():
+                y = self._new(x.size // 2, x.width)
+                self._for_each_row(kernels.AverageRows(x=x.buffer, vectors=x.width // VECTOR, output=y.buffer), y)
+                return y
         assert isinstance(layer, Residual)
         change = self._chain(layer.layers, x, kept=x.buffer)
         total = self._add(x, change.buffer, is_by_position=False)
@@ -102,7 +115,7 @@ class EncoderPlan:
 
     def _dense(self, layer: Dense, x: Rows) -> Rows:
         session, vectors = self._session, layer.width // VECTOR
-        y = self._new(x.size // x.width * layer.width, layer.width)
+        y = self._new(x.size * layer.width // x.width, layer.width)
         weights = session.buffer(layer.matrix.weights.reshape(vectors, VECTOR, -1).swapaxes(1, 2))
         product = kernels.Product(
             weights=weights, vectors=vectors, inputs=x.width, x=x.buffer, x_floats=x.width, output=y.buffer
@@ -142,10 +155,11 @@ class EncoderPlan:
         return y
 
     def _attention(self, layer: Attention, x: Rows) -> Rows:
-        size = self.room * x.width
-        memory = Memory(keys=self._floats(size), values=self._floats(size), heads=layer.heads, width=x.width)
+        stride = x.width // x.size
+        keys, values = (self._floats(self.room * x.size) for _ in range(2))
+        memory = Memory(keys, values, heads=layer.heads, width=x.width, stride=stride, room=self.room // stride)
         self.memories.append(memory)
-        self._remember(self._dense(layer.key, x), memory.keys, row_floats=1, column_floats=self.room)
+        self._remember(self._dense(layer.key, x), memory.keys, row_floats=1, column_floats=memory.room)
         self._remember(self._dense(layer.value, x), memory.values, row_floats=x.width, column_floats=1)
         queries = self._dense(layer.query, x)
         mixed = self._new(x.size, x.width)
@@ -161,12 +175,12 @@ class EncoderPlan:
                 x=x.buffer, width=x.width, memory=memory, row_floats=row_floats, column_floats=column_floats
             )
         )
-        self.stages.append(lambda call: copy.for_rows(call.rows, first=call.first))
+        self.stages.append(lambda call: copy.for_rows(x.count(call), first=call.first * x.size // x.width))
         self._free.append(x)
 
     def _attend(self, queries: Rows, memory: Memory, mixed: Rows) -> None:
         """One head at a time, since all heads' scores together would not fit a Pi 3."""
-        width, room = memory.width // VECTOR, self.room // VECTOR
+        width, room = memory.width // VECTOR, memory.room // VECTOR
         scores = self._new(self.room, self.room)
         self._free.append(scores)
         head_floats = memory.width // memory.heads
@@ -191,7 +205,8 @@ class EncoderPlan:
         soften = self._row_launch(kernels.Softmax(scores=scores.buffer))
         mix = Launch(self._session, mixing, columns=head_width, group_rows=True)
 
-        def attend(call: Call) -> Any:
+        def attend(whole_call: Call) -> Any:
+            call = whole_call.at_stride(memory.stride)
             skipped, begin = divmod(call.start, VECTOR)
             end = begin + call.first + call.rows - call.start
             vectors = math.ceil(end / VECTOR)
@@ -205,7 +220,14 @@ class EncoderPlan:
                     y_start=head * head_floats * room + skipped,
                     output_stride=vectors,
                 )
-                soften.for_rows(call.rows, vectors=vectors, begin=begin, end=end)
+                soften.for_rows(
+                    call.rows,
+                    vectors=vectors,
+                    begin=begin,
+                    end=end,
+                    cache_end=end - call.rows,
+                    cache_log_weight=call.cache_log_weight,
+                )
                 event = mix.for_rows(
                     call.rows,
                     TILE_ROWS,

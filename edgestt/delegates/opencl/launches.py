@@ -109,6 +109,14 @@ class AddRows:
 
 
 @dataclass(kw_only=True)
+class AverageRows:
+    rows: int = 1
+    x: Buffer
+    vectors: int
+    output: Buffer
+
+
+@dataclass(kw_only=True)
 class NormRows:
     rows: int = 1
     x: Buffer
@@ -153,12 +161,15 @@ class Softmax:
     vectors: int = 0
     begin: int = 0
     end: int = 0
+    cache_end: int = 0
+    cache_log_weight: float = 0.0
 
 
 _KERNELS = {
     Product: "product",
     Activate: "activate",
     AddRows: "add_rows",
+    AverageRows: "average_pairs",
     NormRows: "norm",
     Remember: "remember",
     FloatProduct: "float_product",
@@ -201,7 +212,7 @@ class Launch:
             value = np.float32(value)
         self._kernel.set_arg(self._indices[name], value)
 
-    def for_rows(self, rows: int, rows_to_an_item: int = 1, columns: int | None = None, **arguments: int) -> Any:
+    def for_rows(self, rows: int, rows_to_an_item: int = 1, columns: int | None = None, **arguments: float) -> Any:
         """The other `arguments` and the `columns` are for a launch whose shape changes from call to call."""
         for name, value in (arguments | {"rows": rows}).items():
             self.set(name, value)

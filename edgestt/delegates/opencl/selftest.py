@@ -11,12 +11,12 @@ from edgestt.delegates.opencl.network import OpenclProgram
 from edgestt.delegates.opencl.session import Session
 from edgestt.delegates.packing import pack_layers
 from edgestt.errors import DelegateError
-from edgestt.network.layers import GATES, Attention, Dense, Lstm, Matrix, Norm, Positions, Residual
+from edgestt.network.layers import GATES, Attention, AveragePairs, Dense, Lstm, Matrix, Norm, Positions, Residual
 from edgestt.network.network import Network
 from edgestt.network.reference import run_reference
 from edgestt.network.state import State
 
-_INPUTS, _WIDTH, _OUTPUTS, _STEPS = 21, 70, 11, 5
+_INPUTS, _WIDTH, _OUTPUTS, _STEPS = 21, 70, 11, 6
 _ENCODER_WIDTH = 32
 _TOLERANCE = 0.01  # VC4CL rounds toward zero; a miscompiled kernel is wrong by far more.
 
@@ -49,7 +49,8 @@ def _encoder(chance: np.random.Generator) -> Network:
 
     norm = Norm(gain=1 + _floats(chance, _ENCODER_WIDTH), shift=_floats(chance, _ENCODER_WIDTH))
     attention = Attention(query=dense(), key=dense(), value=dense(), output=dense(), heads=2)
-    layers = (dense(gelu=True), Positions(_floats(chance, _STEPS, _ENCODER_WIDTH)), Residual((norm, attention)))
+    positions = Positions(_floats(chance, _STEPS, _ENCODER_WIDTH))
+    layers = (dense(gelu=True), positions, Residual((norm, attention)), AveragePairs())
     return Network(_ENCODER_WIDTH, layers, source=Path(__file__))
 
 

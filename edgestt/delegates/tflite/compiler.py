@@ -1,7 +1,8 @@
 """Turn layers into a graph that takes any number of rows.
 
 Its inputs are `x` and, where the layers need them, `positions`, `mask`, `log_weights`, and each attention's
-`earlier` or `context` keys and values. Its outputs are `y`, and each attention's `new` keys and values.
+`cache_weights` and `earlier` or `context` keys and values. Its outputs are `y`, and each attention's `new` keys
+and values.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 from edgestt.network.layers import (
     NORM_EPSILON,
     Attention,
+    AveragePairs,
     CrossAttention,
     Dense,
     Layer,
@@ -30,7 +32,8 @@ def pair_names(kind: str, number: int) -> tuple[str, str]:
 
 def layers_graph(layers: Sequence[Layer], inputs: int) -> Graph:
     compiler = _Compiler()
-    x = compiler.graph.input("x", (-1, inputs))
+    first_rows = 2 if any(isinstance(layer, AveragePairs) for layer in layers) else 1  # The graph is loaded with these.
+    x = compiler.graph.input("x", (-first_rows, inputs))
     compiler.graph.output("y", compiler.chain(layers, x))
     return compiler.graph
 
@@ -58,6 +61,9 @@ class _Compiler:
                     x = graph.apply(Op.ADD, x, graph.input("positions", (-1, layer.table.shape[1])))
                 case Regroup():
                     x = graph.reshape(x, (-1, layer.width))
+                case AveragePairs():
+                    one, other = graph.split(graph.reshape(x, (-1, 2 * graph.tensors[x].shape[1])), parts=2)
+                    x = graph.apply(Op.MUL, graph.apply(Op.ADD, one, other), graph.floats(0.5))
                 case Residual():
                     x = graph.apply(Op.ADD, x, self.chain(layer.layers, x))
         return x
@@ -103,37 +109,39 @@ class _Compiler:
             graph.output(new_name, new)
             visible.append(graph.apply(Op.CONCATENATION, earlier, new, options={Option.AXIS: 1}))
         keys, values = visible
-        mask = self._shared_input("mask", (-1, -1)) if layer.causal else None
-        return self._attend(layer, x, keys, values, added=mask)
+        if layer.causal:
+            return self._attend(layer, x, keys, values, added=self._shared_input("mask", (-1, -1)), groups=1)
+        groups = next(count for count in _HEAD_GROUPS if layer.heads % count == 0)
+        return self._attend(layer, x, keys, values, added=graph.input(f"cache_weights.{number}", (-1,)), groups=groups)
 
     def _cross_attention(self, layer: CrossAttention, x: int) -> int:
         shape = (layer.heads, -1, layer.query.width // layer.heads)
         keys, values = (self.graph.input(name, shape) for name in pair_names("context", self._cross_attentions))
         self._cross_attentions += 1
-        return self._attend(layer, x, keys, values, added=self._shared_input("log_weights", (-1,)))
+        return self._attend(layer, x, keys, values, added=self._shared_input("log_weights", (-1,)), groups=1)
 
-    def _attend(self, layer: Attention | CrossAttention, x: int, keys: int, values: int, added: int | None) -> int:
-        """A few heads at a time, since the scores of all would take more memory than the weights."""
+    def _attend(
+        self, layer: Attention | CrossAttention, x: int, keys: int, values: int, added: int, groups: int
+    ) -> int:
+        """The heads go in `groups`, since an encoder's scores for all would take more memory than its weights."""
         graph, heads, width = self.graph, layer.heads, layer.query.width
         queries = self._by_head(layer.query, x, heads)
-        groups = next(count for count in _HEAD_GROUPS if heads % count == 0) if added is None else 1
         if groups == 1:
             mixed = self._mix(queries, keys, values, added)
         else:
             split = (graph.split(each, groups, axis=0) for each in (queries, keys, values))
             parts = [
-                self._mix(some, their_keys, their_values, None)
+                self._mix(some, their_keys, their_values, added)
                 for some, their_keys, their_values in zip(*split, strict=True)
             ]
             mixed = graph.apply(Op.CONCATENATION, *parts, shape=(heads, -1, width // heads), options={Option.AXIS: 0})
         return self._dense(layer.output, graph.reshape(graph.transpose(mixed, (1, 0, 2)), (-1, width)))
 
-    def _mix(self, queries: int, keys: int, values: int, added: int | None) -> int:
+    def _mix(self, queries: int, keys: int, values: int, added: int) -> int:
         graph = self.graph
         heads, _, head_width = graph.tensors[queries].shape
         transposed: dict[int, bool | int | float] = {Option.TRANSPOSE_SECOND: True}
         scores = graph.apply(Op.BATCH_MATMUL, queries, keys, shape=(heads, -1, -1), options=transposed)
-        if added is not None:
-            scores = graph.apply(Op.ADD, scores, added)
+        scores = graph.apply(Op.ADD, scores, added)
         shares = graph.apply(Op.SOFTMAX, scores, options={Option.BETA: 1.0})
         return graph.apply(Op.BATCH_MATMUL, shares, values, shape=(heads, -1, head_width))

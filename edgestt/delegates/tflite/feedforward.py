@@ -1,13 +1,15 @@
 """A network without an LSTM runs as one graph."""
 
+import itertools
+
 import numpy as np
 
-from edgestt.delegates.base import position_rows
+from edgestt.delegates.base import check_rows, position_rows
 from edgestt.delegates.tflite.compiler import layers_graph, pair_names
 from edgestt.delegates.tflite.loading import device, load_graph
-from edgestt.network.layers import Attention, CrossAttention
+from edgestt.network.layers import Attention, AveragePairs, CrossAttention, flattened
 from edgestt.network.network import Network
-from edgestt.network.reference import HIDDEN, causal_mask
+from edgestt.network.reference import HIDDEN, cache_weights, causal_mask
 from edgestt.network.state import Context, Output, State
 
 # A change of shape makes the interpreter plan anew and lose its inputs. So where a mask can hide them, the
@@ -23,6 +25,8 @@ class FeedForwardProgram:
         self.device = device()
         self._attentions = network.each(Attention)
         self._context_count = len(network.each(CrossAttention))
+        unpooled = itertools.takewhile(lambda layer: not isinstance(layer, AveragePairs), flattened(network.layers))
+        self._unpooled_attentions = sum(isinstance(layer, Attention) for layer in unpooled)
         self._network = network
         self._empty_cache = network.initial_state(use_cache=True).kv_cache or ()
         self._graph = load_graph(
@@ -31,10 +35,12 @@ class FeedForwardProgram:
         self.interpreters = [self._graph]
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
+        check_rows(inputs, self._network)
         given = {"x": inputs, **self._memory_inputs(len(inputs), state)}
         if self._network.positions:
             given["positions"] = position_rows(self._network, state, len(inputs))
-        wanted = [name for number in range(len(state.kv_cache or ())) for name in pair_names("new", number)]
+        kept = len(self._attentions) if state.keeps_new_rows else 0
+        wanted = [name for number in range(kept) for name in pair_names("new", number)]
         values, *new = self._graph(given, ["y", *wanted], lasting=_context_inputs(state.context, self._context_count))
         keys_values = [np.stack(pair) for pair in zip(new[::2], new[1::2], strict=True)]
         return Output(values, state.advanced(len(inputs), keys_values))
@@ -46,7 +52,11 @@ class FeedForwardProgram:
                 filling = _MEMORY_STEP - earlier % _MEMORY_STEP
             given["mask"] = causal_mask(rows, filling + earlier)
             given["mask"][:, :filling] = HIDDEN
+            given["mask"][:, filling : filling + earlier] += state.cache_log_weight
         for number, keys_values in enumerate(state.kv_cache or self._empty_cache):
+            if not self._attentions[number].causal:
+                own_rows = rows if number < self._unpooled_attentions else rows // 2
+                given[f"cache_weights.{number}"] = cache_weights(state, keys_values.shape[2], own_rows)
             if filling:
                 _, heads, _, width = keys_values.shape
                 keys_values = np.concatenate([np.zeros((2, heads, filling, width), np.float32), keys_values], axis=2)

@@ -1,0 +1,150 @@
+"""The product's encoder, which training leaves as it is."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from edgestt.delegates import start_program
+from edgestt.delegates.base import DelegateOptions
+from edgestt.families.folder import with_averaged_pairs
+from edgestt.families.load import load_model
+from edgestt.families.model import TwoPassModel
+from edgestt.features.logmel import PATCH
+from edgestt.network.layers import (
+    NORM_EPSILON,
+    Attention,
+    AveragePairs,
+    Dense,
+    Layer,
+    Norm,
+    Positions,
+    Regroup,
+    Residual,
+)
+from edgestt.network.network import Network
+from models.recipe.design import AVERAGE_PAIRS_AFTER
+from models.recipe.examples import ROW, Batch
+
+
+def _visible(rows: dict[str, torch.Tensor]) -> torch.Tensor:
+    """[example, 1, query, key]"""
+    slots = rows["slot"][:, None]
+    is_cached = (rows["first_slot"][..., None] <= slots) & (slots < rows["slot_stop"][..., None])
+    return (is_cached | (rows["window"][..., None] == rows["window"][:, None]))[:, None]
+
+
+class FrozenEncoder(Protocol):
+    device: torch.device
+
+    def __call__(self, batch: Batch) -> torch.Tensor:
+        """Return frames [example, frame, width]."""
+
+
+def frozen_encoder(model: str | Path, device: str) -> FrozenEncoder:
+    loaded = load_model(model)
+    if not isinstance(loaded, TwoPassModel):
+        raise SystemExit(f"{model} has no LSTM over an encoder")
+    network = loaded.features.load_encoder()
+    if network.stride == 1:
+        network = with_averaged_pairs(network, AVERAGE_PAIRS_AFTER)
+    return NativeEncoder(network) if device == "cpu" else TorchEncoder(network, device)
+
+
+class NativeEncoder:
+    """The product's own kernels, a window at a time. On a CPU they are several times as fast as PyTorch's."""
+
+    device = torch.device("cpu")
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._program = start_program("native", network, DelegateOptions(threads=torch.get_num_threads()))
+
+    def __call__(self, batch: Batch) -> torch.Tensor:
+        examples = [torch.tensor(self._frames(*each)) for each in zip(batch.spectra, batch.rows, strict=True)]
+        return torch.nn.utils.rnn.pad_sequence(examples, batch_first=True)
+
+    def _frames(self, spectra: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        frames, first_slot = [], 0
+        for number in range(rows["window"].max() + 1):
+            window = rows[rows["window"] == number]
+            head = window[0]
+            if not head["position"]:
+                state = self._network.initial_state(use_cache=True)
+            else:
+                kept = state.keeping(head["first_slot"] - first_slot, head["slot_stop"] - first_slot)
+                state = replace(kept, position=int(head["position"]))
+            patches = spectra[window["spectrum"][:, None] + PATCH].reshape(len(window), -1)
+            output = self._program.run(patches, state)
+            state, first_slot = output.state, head["first_slot"]
+            frames.append(output.values)
+        return np.concatenate(frames)
+
+
+class TorchEncoder:
+    """A whole batch at once, for a GPU."""
+
+    def __init__(self, network: Network, device: str) -> None:
+        self._layers = network.layers
+        self.device = torch.device(device)
+        self._weights = functools.cache(self._upload)
+
+    @torch.no_grad()
+    def __call__(self, batch: Batch) -> torch.Tensor:
+        rows = {name: self._tensor(batch.rows[name].copy()) for name in ROW.names or ()}
+        spectra = self._tensor(batch.spectra).float()
+        examples = torch.arange(len(spectra), device=self.device)[:, None, None]
+        patches = spectra[examples, rows["spectrum"][..., None] + self._tensor(PATCH)].flatten(2)
+        self._positions, self._mask = rows["position"], _visible(rows)
+        with torch.autocast(self.device.type, torch.float16, enabled=self.device.type == "cuda"):
+            return self._run(self._layers, patches).float()
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.tensor(array, device=self.device)
+
+    def _upload(self, layer: Dense | Norm | Positions) -> list[torch.Tensor]:
+        match layer:
+            case Dense():
+                return [self._tensor(layer.matrix.floats()), self._tensor(layer.bias)]
+            case Norm():
+                return [self._tensor(layer.gain), self._tensor(layer.shift)]
+            case Positions():
+                return [self._tensor(layer.table)]
+
+    def _run(self, layers: Sequence[Layer], x: torch.Tensor) -> torch.Tensor:
+        for layer in layers:
+            match layer:
+                case Dense():
+                    x = functional.linear(x, *self._weights(layer))
+                    if layer.gelu:
+                        x = functional.gelu(x, approximate="tanh")
+                case Norm():
+                    gain, shift = self._weights(layer)
+                    x = functional.layer_norm(x, gain.shape, gain, shift, NORM_EPSILON)
+                case Attention():
+                    x = self._attention(layer, x)
+                case Positions():
+                    x = x + self._weights(layer)[0][self._positions]
+                case Regroup():
+                    x = x.reshape(len(x), -1, layer.width)
+                case AveragePairs():
+                    x = (x[:, 0::2] + x[:, 1::2]) / 2
+                    self._mask = self._mask[..., ::2, ::2].contiguous()
+                case Residual():
+                    x = x + self._run(layer.layers, x)
+                case _:
+                    raise SystemExit(f"the recipe cannot run an encoder with a {type(layer).__name__} layer")
+        return x
+
+    def _attention(self, layer: Attention, x: torch.Tensor) -> torch.Tensor:
+        query, key, value = (
+            self._run([part], x).view(*x.shape[:2], layer.heads, -1).transpose(1, 2)
+            for part in (layer.query, layer.key, layer.value)
+        )
+        mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=self._mask, scale=1.0)
+        return self._run([layer.output], mixed.transpose(1, 2).flatten(2))
