@@ -11,6 +11,7 @@ from edgestt.results import Alternative, Result, Segment, Word
 
 if TYPE_CHECKING:
     from edgestt.decoding.settings import Endpoints
+    from edgestt.output.formats import format_result
     from edgestt.pipeline.recognizer import Recognizer
     from edgestt.pipeline.stream import Stream
 
@@ -28,10 +29,16 @@ __all__ = [
     "Segment",
     "Stream",
     "Word",
+    "format_result",
 ]
 
 # These bring in NumPy, which takes a board a second or two. By then a command is ready for Ctrl-C.
-_LOADED_LATE = {"Endpoints": "decoding.settings", "Recognizer": "pipeline.recognizer", "Stream": "pipeline.stream"}
+_LOADED_LATE = {
+    "Endpoints": "decoding.settings",
+    "Recognizer": "pipeline.recognizer",
+    "Stream": "pipeline.stream",
+    "format_result": "output.formats",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate")
+from edgestt.text.punctuation import has_stop
 
-SENTENCE_ENDS = (".", "?", "!", "\u3002", "\uff1f", "\uff01")
+STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate")
 
 _PARAGRAPH_PAUSE_SECONDS = 1.5
 _SHORTEST_PARAGRAPH = 200  # Characters.
@@ -62,13 +62,14 @@ class Segment:
     """The speech between two endpoints. Its text and words are those of its best alternative, the first.
 
     It has a `speaker` where channels were split. With a phrase list, `matched` says whether it is a listed sentence,
-    and `slots` holds what was said for that sentence's ranges, lists and wildcards.
+    and `slots` holds what was said for that sentence's ranges, lists and wildcards. `language` is the one spoken.
     """
 
     alternatives: tuple[Alternative, ...]
     speaker: str | None = None
     matched: bool | None = None
     slots: dict[str, str] = field(default_factory=dict, hash=False)
+    language: str | None = None
 
     @property
     def text(self) -> str:
@@ -96,11 +97,17 @@ class Segment:
         return self.words[-1].end
 
 
+def with_words(segment: Segment, words: Iterable[Word]) -> Segment:
+    """The segment with other words in its best alternative."""
+    best = replace(segment.alternatives[0], words=tuple(words))
+    return replace(segment, alternatives=(best, *segment.alternatives[1:]))
+
+
 def paragraphs(segments: Iterable[Segment]) -> Iterator[list[Segment]]:
     paragraph: list[Segment] = []
     length = 0
     for segment in segments:
-        may_end = length > _SHORTEST_PARAGRAPH and paragraph[-1].written.endswith(SENTENCE_ENDS)
+        may_end = length > _SHORTEST_PARAGRAPH and has_stop(paragraph[-1].written)
         if may_end and segment.start - paragraph[-1].end >= _PARAGRAPH_PAUSE_SECONDS:
             yield paragraph
             paragraph, length = [], 0

@@ -41,6 +41,7 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add = parser.add_argument_group("decoding").add_argument
     add("--language", metavar="CODE", help="such as de (default: the model's own, or the one that it detects)")
+    add("--translate", action="store_true", help="write English, with a multilingual Whisper")
     add("--scorer", metavar="PATH|none", help="a .scorer or ARPA file (default: the model's own)")
     add("--beam-width", type=ranged(1, WIDEST_BEAM), metavar="N", help="default: the profile's")
     boost = f"favour a word or several; may be repeated (default boost: {DEFAULT_BOOST:g})"
@@ -83,4 +84,5 @@ def recognizer_from(args: argparse.Namespace) -> Recognizer:
         language=args.language,
         passes=args.passes,
         gate=not args.no_gate,
+        translate=args.translate,
     )

@@ -13,6 +13,7 @@ from edgestt.output.console import FAILED, complain, say, speed_line
 from edgestt.output.destination import Destination
 from edgestt.output.formats import FORMATS, Transcript
 from edgestt.output.style import WRITTEN
+from edgestt.output.subtitles import LINE_LENGTHS, READING_SPEEDS, Layout
 from edgestt.pipeline.transcription import Transcription
 from edgestt.system.progress import progress_bar
 from edgestt.system.signals import in_one_step
@@ -23,7 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("audio", nargs="+", metavar="AUDIO", help="files, folders, or - for standard input")
     add("--live", action="store_true", help="use the short chunks of `edgestt listen`")
     add("--format", choices=FORMATS, help="default: by the suffix of --output, or else text")
-    add_style_option(parser, usual="written on a terminal and in subtitles, and else spoken")
+    add_style_option(parser, usual="written on a terminal and in subtitles and Markdown, and else spoken")
+    meaning = "of subtitles, in characters (default: %(default)s)"
+    add("--line-length", type=ranged(*LINE_LENGTHS), default=Layout.line_length, metavar="N", help=meaning)
+    meaning = "keep subtitles up for a reader of so many characters a second (default: %(default)g)"
+    add("--reading-speed", type=ranged(*READING_SPEEDS), default=Layout.reading_speed, metavar="N", help=meaning)
     add("-o", "--output", metavar="PATH", help="a file, or a folder/ for one file per input")
     add("--track", type=ranged(1, 1000), metavar="N", help="which audio track of several, from 1")
     add("--split-channels", action="store_true", help="take each channel for a speaker of its own")
@@ -97,6 +102,7 @@ class _Batch:
             load_seconds=self._recognizer.load_seconds,
             in_batch=self._is_shared,
             style=self._style,
+            layout=Layout(self._args.line_length, self._args.reading_speed),
             is_partial=is_partial,
         )
         return self._format.write(transcript)
@@ -116,11 +122,15 @@ def run(args: argparse.Namespace) -> int:
     destination = Destination(args.output)
     form = FORMATS[args.format] if args.format else destination.usual_format
     if len(inputs) > 1 and not (form.joins or destination.is_folder):
-        args.usage_error("subtitles for several inputs need a folder: --output FOLDER/")
+        args.usage_error(f"several inputs need a folder for their {form.suffix} files: --output FOLDER/")
     settings_files = [each for each in (args.phrases, args.hot_words, args.scorer, args.model, args.board) if each]
     destination.plan(dict(inputs), form.suffix, settings_files)
 
-    batch = _Batch(args, recognizer_from(args), destination)
+    recognizer = recognizer_from(args)
+    has_written_form = recognizer.passes == 2 or len(recognizer.languages) > 1
+    if destination.is_file and form is FORMATS["text"] and not args.style and has_written_form:
+        say("a text file gets the spoken form; for capitals, punctuation and digits, add --style written")
+    batch = _Batch(args, recognizer, destination)
     for source, _ in inputs:
         try:
             batch.transcribe(source)

@@ -1,54 +1,27 @@
-"""Align the decoder's text to the CTC scores, reject it where it fits far worse, and give its words their times."""
+"""Align the decoder's text to the CTC scores, which time its words and show what it has invented or dropped."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
+from edgestt.decoding.readings import Unit, letter_count, spoken_words, units_of, with_best_readings
 from edgestt.decoding.settings import DecodingSettings
-from edgestt.decoding.spelling import CLOSING_MARKS
 from edgestt.results import Word
 from edgestt.text.english import as_digits
-from edgestt.text.spoken import Speller, written_words
+from edgestt.text.punctuation import capitalised, closing_marks
 
-# The decoder is the better listener, so its words stand unless they fit the CTC scores far worse than the first pass's.
-# These are natural logs: for any stretch in which the two differ, and for each letter that both have there.
-ALLOWANCE = (15.0, 3.0)
+# How much worse than the first pass's words the decoder's may fit: natural logs, in all and for each letter.
+# The decoder is the better listener, so the usual allowance lets all through but text for which there is no sound.
+ALLOWANCE = (15.0, 5.0)
+_HOT_WORD_ALLOWANCE = (15.0, 3.0)
 _LONE_WORD_ALLOWANCE = (4.0, 1.5)  # With no sentence around a word, the decoder is no better.
 _REPEATED_WORD_ALLOWANCE = (4.0, 0.0)  # It copies its first guess, so the repeats tell nothing more.
+DROPPED_WORDS = 3  # It may leave out fewer, as it does with a stammer.
+SURE_CONFIDENCE = 0.7
 
-
-@dataclass(frozen=True)
-class _Unit:
-    """A written word, and the runs of spoken words that it may stand for. The likeliest comes first."""
-
-    written: str
-    readings: tuple[tuple[str, ...], ...]
-
-    @property
-    def spoken(self) -> tuple[str, ...]:
-        return self.readings[0]
-
-
-def _spoken(units: Sequence[_Unit]) -> list[str]:
-    return [word for unit in units for word in unit.spoken]
-
-
-def _letter_count(units: Sequence[_Unit]) -> int:
-    return sum(map(len, _spoken(units)))
-
-
-def _units(text: str, speller: Speller, log_probs: CtcLogProbs) -> list[_Unit]:
-    """A sign that is not said joins the word before it. A word in another script is left out."""
-    alphabet, units = log_probs.alphabet, list[_Unit]()
-    for written in written_words(text):
-        readings = [each for each in speller.readings(written, loose=True) if each]
-        spelled = [alphabet.respelled(each) for each in readings if alphabet.can_spell_somehow(each)]
-        if spelled:
-            units.append(_Unit(written, tuple(tuple(each.split()) for each in spelled)))
-        elif units and not readings:
-            units[-1] = replace(units[-1], written=f"{units[-1].written} {written}")
-    return units
+# The decoder's text for a stretch alone, given the stretch and its first-pass words.
+DecodeAgain = Callable[[CtcLogProbs, Sequence[Word]], str]
 
 
 @dataclass(frozen=True)
@@ -56,97 +29,133 @@ class _Dispute:
     """A stretch in which the passes differ. Its frames reach over the agreed word, if any, on each side."""
 
     log_probs: CtcLogProbs
-    before: list[str]
-    after: list[str]
+    first_pass: Sequence[Word]
+    before: Sequence[Word]
+    after: Sequence[Word]
 
-    def log_prob(self, units: Sequence[_Unit]) -> float:
-        return self.log_probs.log_prob([*self.before, *_spoken(units), *self.after])
+    @property
+    def is_whole_chunk(self) -> bool:
+        return not (self.before or self.after)
 
-    def with_best_readings(self, units: list[_Unit]) -> list[_Unit]:
-        units = list(units)
-        for at, unit in enumerate(units):
-            if len(unit.readings) > 1:
-                trials = [[*units[:at], replace(unit, readings=(each,)), *units[at + 1 :]] for each in unit.readings]
-                units[at] = max(trials, key=self.log_prob)[at]
-        return units
+    @property
+    def inside(self) -> CtcLogProbs:
+        start = self.before[0].end if self.before else self.log_probs.start_seconds
+        stop = self.after[0].start if self.after else self.log_probs.stop_seconds
+        return self.log_probs.between(start, stop)
 
-    def settle(self, written: list[_Unit], first_pass: list[_Unit], favour: float) -> list[_Unit]:
-        written = self.with_best_readings(written)
-        allowed, per_letter = self._allowance(written, first_pass)
-        allowed += favour + per_letter * min(_letter_count(written), _letter_count(first_pass))
-        if self.log_prob(written) + allowed >= self.log_prob(first_pass):
-            return written
-        return _punctuated_like(written, first_pass)
+    def log_prob(self, units: Sequence[Unit]) -> float:
+        before, after = ([word.word for word in side] for side in (self.before, self.after))
+        return self.log_probs.log_prob([*before, *spoken_words(units), *after])
 
-    def _allowance(self, written: list[_Unit], first_pass: list[_Unit]) -> tuple[float, float]:
-        if self.before or self.after:
-            return ALLOWANCE
-        if len(written) > 1 and len(set(_spoken(written))) == 1:
-            return _REPEATED_WORD_ALLOWANCE
-        return _LONE_WORD_ALLOWANCE if len(first_pass) == 1 else ALLOWANCE
-
-
-def _punctuated_like(written: list[_Unit], first_pass: list[_Unit]) -> list[_Unit]:
-    """The first pass's words, with the capital and the closing marks of those that they replace."""
-    units = list(first_pass)
-    if written and units:
-        if written[0].written[0].isupper():
-            units[0] = replace(units[0], written=units[0].written.capitalize())
-        units[-1] = replace(units[-1], written=units[-1].written + CLOSING_MARKS.findall(written[-1].written)[0])
-    return units
-
-
-def _with_digits(units: list[_Unit]) -> list[_Unit]:
-    """A run such as "to to to" becomes the digits that it sounds like."""
-    spoken = _spoken(units)
-    digits = as_digits(spoken)
-    if digits == spoken:
-        return units
-    return _punctuated_like(units, [_Unit(word, ((word,),)) for word in digits])
+    def fits(self, units: Sequence[Unit], allowance: float) -> bool:
+        return self.log_prob(units) + allowance >= self.log_prob(_units_as_heard(self.first_pass))
 
 
 class CtcVerification:
     def __init__(self, settings: DecodingSettings) -> None:
-        self._settings = settings
+        self._vocabulary = settings.vocabulary
 
-    def words(self, text: str, first_pass: Sequence[Word], log_probs: CtcLogProbs) -> list[Word]:
+    def words(
+        self, text: str, first_pass: Sequence[Word], log_probs: CtcLogProbs, decode_again: DecodeAgain
+    ) -> list[Word]:
         """The final words for a chunk in which the decoder wrote `text` and the first pass had `first_pass`."""
-        units = self._settled(_units(text, self._settings.vocabulary.speller, log_probs), first_pass, log_probs)
-        units = _with_digits(units)
-        alignment = log_probs.align(_spoken(units))
+        units = _with_digits(self._verified(text, first_pass, log_probs, decode_again))
+        alignment = log_probs.align(spoken_words(units))
         if alignment is None:
             return list(first_pass)
         # Where several words were said for one that is written, the first has its text.
         written = [unit.written if at == 0 else "" for unit in units for at in range(len(unit.spoken))]
-        timed = alignment.words()
-        return [replace(word, written=form) for word, form in zip(timed, written, strict=True)]
+        return [replace(word, written=form) for word, form in zip(alignment.words(), written, strict=True)]
 
-    def _settled(self, units: list[_Unit], first_pass: Sequence[Word], log_probs: CtcLogProbs) -> list[_Unit]:
-        plain = [unit.spoken[0] if len(unit.readings) == len(unit.spoken) == 1 else None for unit in units]
+    def leaves_out(self, first_pass: Sequence[Word], log_probs: CtcLogProbs, text: str, word_count: int) -> bool:
+        """Whether the text would fit better with the first pass's last words after it."""
+        spoken = spoken_words(units_of(text, self._vocabulary.speller, log_probs.alphabet))
+        last_words = [word.word for word in first_pass[-word_count:]]
+        return log_probs.log_prob([*spoken, *last_words]) > log_probs.log_prob(spoken)
+
+    def _verified(
+        self, text: str, first_pass: Sequence[Word], log_probs: CtcLogProbs, decode_again: DecodeAgain | None
+    ) -> list[Unit]:
+        units = units_of(text, self._vocabulary.speller, log_probs.alphabet)
+        plain = [unit.spoken[0] if unit.is_plain else None for unit in units]
         matcher = difflib.SequenceMatcher(a=plain, b=[word.word for word in first_pass], autojunk=False)
-        settled = []
+        verified = []
         for kind, first_unit, unit_stop, first_word, word_stop in matcher.get_opcodes():
             written = units[first_unit:unit_stop]
-            if kind == "equal":
-                settled += written
-                continue
-            rivals = [_Unit(_as_written(word.word), ((word.word,),)) for word in first_pass[first_word:word_stop]]
-            dispute = self._dispute(first_pass[:first_word][-1:], first_pass[word_stop:][:1], log_probs)
-            settled += dispute.settle(written, rivals, favour=self._boosts(written) - self._boosts(rivals))
-        return settled
+            if kind != "equal":
+                before, after = first_pass[:first_word][-1:], first_pass[word_stop:][:1]
+                start = before[0].start if before else log_probs.start_seconds
+                stop = after[0].end if after else log_probs.stop_seconds
+                dispute = _Dispute(log_probs.between(start, stop), first_pass[first_word:word_stop], before, after)
+                written = self._settled(dispute, written, decode_again)
+            verified += written
+        return verified
 
-    def _dispute(self, before: Sequence[Word], after: Sequence[Word], log_probs: CtcLogProbs) -> _Dispute:
-        start = before[0].start if before else log_probs.start_seconds
-        stop = after[0].end if after else log_probs.stop_seconds
-        return _Dispute(
-            log_probs=log_probs.between(start, stop),
-            before=[word.word for word in before],
-            after=[word.word for word in after],
+    def _settled(self, dispute: _Dispute, written: list[Unit], decode_again: DecodeAgain | None) -> list[Unit]:
+        written = with_best_readings(written, dispute.log_prob)
+        heard = _units_as_heard(dispute.first_pass)
+        sure = _units_as_heard([word for word in dispute.first_pass if self._is_sure(word)])
+        allowance = self._strict_allowance(dispute, written, heard)
+        if allowance is not None and not dispute.fits(written, allowance):
+            return _punctuated_like(written, heard)
+
+        has_dropped = len(sure) >= len(spoken_words(written)) + DROPPED_WORDS
+        has_dropped &= letter_count(sure) > 1.5 * letter_count(written)
+        has_invented = letter_count(written) > letter_count(heard) and not dispute.fits(
+            written, ALLOWANCE[0] + ALLOWANCE[1] * letter_count(written)
         )
+        if not (has_dropped or has_invented):
+            return written
+        if decode_again and sure:
+            text = decode_again(dispute.inside, dispute.first_pass)
+            return self._verified(text, dispute.first_pass, dispute.inside, decode_again=None)
+        return _punctuated_like(written, sure)
 
-    def _boosts(self, units: Sequence[_Unit]) -> float:
-        return sum(hot_word.boost for _, _, hot_word in self._settings.vocabulary.spellings.find(_spoken(units)))
+    def _strict_allowance(self, dispute: _Dispute, written: list[Unit], heard: list[Unit]) -> float | None:
+        """For the few cases in which the first pass is as good a listener as the decoder."""
+        if not heard or not all(map(self._is_known, spoken_words(heard))):
+            return None
+        favour = self._boosts(heard) - self._boosts(written)
+        said = spoken_words(written)
+        if dispute.is_whole_chunk and len(said) > 1 and len({word.rstrip("s") for word in said}) == 1:
+            allowed, per_letter = _REPEATED_WORD_ALLOWANCE
+        elif dispute.is_whole_chunk and len(heard) == 1 and self._is_sure(dispute.first_pass[0]):
+            allowed, per_letter = _LONE_WORD_ALLOWANCE
+        elif favour > _HOT_WORD_ALLOWANCE[0]:
+            allowed, per_letter = _HOT_WORD_ALLOWANCE
+        else:
+            return None
+        return allowed - favour + per_letter * min(letter_count(written), letter_count(heard))
+
+    def _is_sure(self, word: Word) -> bool:
+        return word.confidence >= SURE_CONFIDENCE and self._is_known(word.word)
+
+    def _is_known(self, word: str) -> bool:
+        scorer = self._vocabulary.scorer
+        return scorer is None or scorer.trie.index(word.encode()) > 0 or self._vocabulary.spellings.has_word(word)
+
+    def _boosts(self, units: Sequence[Unit]) -> float:
+        return sum(hot_word.boost for _, _, hot_word in self._vocabulary.spellings.find(spoken_words(units)))
 
 
-def _as_written(word: str) -> str:
-    return word.capitalize() if word.partition("'")[0] == "i" else word
+def _units_as_heard(words: Sequence[Word]) -> list[Unit]:
+    return [Unit.plain(word.word) for word in words]
+
+
+def _punctuated_like(written: list[Unit], heard: list[Unit]) -> list[Unit]:
+    """The first pass's words, with the capital and the closing marks of those that they replace."""
+    units = list(heard)
+    if written and units:
+        if written[0].written[0].isupper():
+            units[0] = replace(units[0], written=capitalised(units[0].written))
+        units[-1] = replace(units[-1], written=units[-1].written + closing_marks(written[-1].written))
+    return units
+
+
+def _with_digits(units: list[Unit]) -> list[Unit]:
+    """A run such as "to to to" becomes the digits that it sounds like."""
+    spoken = spoken_words(units)
+    digits = as_digits(spoken)
+    if digits == spoken:
+        return units
+    return _punctuated_like(units, [Unit.plain(word) for word in digits])

@@ -1,18 +1,24 @@
 """The second pass: the decoder rewrites each chunk's words, and those are gathered into segments."""
 
-import itertools
+import functools
+from collections.abc import Sequence
 from dataclasses import replace
 
-from edgestt.decoding.attention.biasing import biasing_for
-from edgestt.decoding.attention.greedy import greedy_search
-from edgestt.decoding.attention.state import AttentionDecoder
+from edgestt.decoding import doubt
+from edgestt.decoding.attention.greedy import Coverage
+from edgestt.decoding.attention.state import AttentionDecoder, DecoderState
+from edgestt.decoding.attention.transcriber import Search, Token, transcriber_for
 from edgestt.decoding.chunk import Chunk, Ending
+from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc_verification import CtcVerification
 from edgestt.decoding.settings import DecodingSettings
+from edgestt.decoding.stitching import stitched
 from edgestt.results import Alternative, Segment, Word
+from edgestt.text.normalise import normalise
 
 _TOKENS_PER_LETTER = 0.6  # Twice the usual. Past that, and a few more, the decoder is repeating itself.
 _SPARE_TOKENS = 12
+_MARGIN_SECONDS = 0.4  # Around a stretch that is decoded again.
 
 
 class SecondPass:
@@ -21,29 +27,50 @@ class SecondPass:
     def __init__(self, decoder: AttentionDecoder, settings: DecodingSettings) -> None:
         self._decoder = decoder
         self._verification = CtcVerification(settings)
-        self._biasing = biasing_for(settings.vocabulary, decoder.tokenizer)
-        self._word_after_cut: Word | None = None
+        self._transcriber = transcriber_for(settings.vocabulary, decoder.tokenizer)
+        self._before_cut: list[Word] = []
+        self._after_cut: list[Word] = []
 
     def __call__(self, chunk: Chunk) -> Chunk:
         if not chunk.wants_decoder:
+            self._before_cut, self._after_cut = [], []
             return chunk
         state = self._decoder.begin(chunk.encode())
-        first_pass_text = " ".join(word.word for word in chunk.words)
-        goes_on = chunk.words[-1].start >= chunk.cut_seconds
-        most_tokens = round(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(first_pass_text))
-        chosen = itertools.islice(greedy_search(state, first_pass_text, self._biasing, goes_on), most_tokens)
-        text = self._decoder.tokenizer.decode(token for token, _ in chosen)
+        doubt.warn_if_foreign(state, chunk.words)
+        tokens = self._tokens(state, chunk.log_probs, chunk.words, goes_on=chunk.words[-1].start >= chunk.cut_seconds)
+        text = self._transcriber.text(tokens)
+        if doubt.may_be_noise(chunk.words) and doubt.is_guesswork(tokens) and normalise(text) != _text(chunk.words):
+            words = []
+        else:
+            decode_again = functools.partial(self._decode_alone, chunk)
+            words = self._verification.words(text, chunk.words, chunk.log_probs, decode_again)
         self._decoder.release_memory()
-        words = self._following_on(self._verification.words(text, chunk.words, chunk.log_probs))
-        self._word_after_cut = next((word for word in words if word.start >= chunk.cut_seconds), None)
+        words = stitched(self._before_cut, self._after_cut, words)
+        self._before_cut = [word for word in words if word.start < chunk.cut_seconds]
+        self._after_cut = words[len(self._before_cut) :]
         return replace(chunk, words=words, decoder_state=state)
 
-    def _following_on(self, words: list[Word]) -> list[Word]:
-        """Only the chunk before can know whether this one's first word takes a capital."""
-        foreseen = self._word_after_cut
-        if not (words and foreseen and foreseen.written[:1].lower() == words[0].written[:1].lower()):
-            return words
-        return [replace(words[0], written=foreseen.written[:1] + words[0].written[1:]), *words[1:]]
+    def _tokens(
+        self, state: DecoderState, log_probs: CtcLogProbs, first_pass: Sequence[Word], goes_on: bool
+    ) -> list[Token]:
+        first_pass_text = _text(first_pass)
+        search = Search(
+            state=state,
+            most_tokens=round(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(first_pass_text)),
+            coverage=Coverage(functools.partial(self._verification.leaves_out, first_pass, log_probs), goes_on),
+            is_scored=doubt.may_be_noise(first_pass),
+        )
+        return self._transcriber.tokens(search, first_pass_text)
+
+    def _decode_alone(self, chunk: Chunk, stretch: CtcLogProbs, first_pass: Sequence[Word]) -> str:
+        start = max(stretch.start_seconds, first_pass[0].start - _MARGIN_SECONDS)
+        stop = min(stretch.stop_seconds, first_pass[-1].end + _MARGIN_SECONDS)
+        state = self._decoder.begin(chunk.encode_alone(start, stop))
+        return self._transcriber.text(self._tokens(state, stretch, first_pass, goes_on=False))
+
+
+def _text(words: Sequence[Word]) -> str:
+    return " ".join(word.word for word in words)
 
 
 class SegmentAssembly:

@@ -1,14 +1,13 @@
 """Give words the spelling that the user gave them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from edgestt.decoding.hotwords import HotWord
-from edgestt.results import SENTENCE_ENDS, Word
+from edgestt.results import Word
+from edgestt.text.punctuation import closing_marks, has_stop
 from edgestt.text.scripts import split_words
-
-CLOSING_MARKS = re.compile(r"[.,?!;:]*$")
 
 
 def _spaced(reading: str) -> str:
@@ -22,6 +21,13 @@ class Spellings:
     def __init__(self, hot_words: Sequence[HotWord]) -> None:
         self._by_reading = {_spaced(reading): each for each in hot_words for reading in each.readings}
         self._lengths = sorted({reading.count(" ") + 1 for reading in self._by_reading}, reverse=True)
+
+    def has_word(self, word: str) -> bool:
+        return word in self._words
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for hot_word in set(self._by_reading.values()) for word in hot_word.readings[0].split()}
 
     def find(self, spoken: Sequence[str]) -> list[tuple[int, int, HotWord]]:
         """Each one's first word and the one after its last. Of two that overlap, the earlier or longer counts."""
@@ -44,10 +50,12 @@ class Spellings:
             old = "".join(word.written for word in words[start:stop])
             new = hot_word.written
             before = "".join(word.written for word in words[:start])
-            if new.islower() and old[0].isupper() and (not before or before.endswith(SENTENCE_ENDS)):
+            if new.islower() and old[0].isupper() and (not before or has_stop(before)):
                 new = new[0].upper() + new[1:]
-            if not new.endswith(SENTENCE_ENDS):
-                new += CLOSING_MARKS.findall(old)[0]
+            if not has_stop(new):
+                new += closing_marks(old)
+            if old.startswith('"') and not new.startswith('"'):
+                new = f'"{new}'
             spelled[start:stop] = [replace(word, written="") for word in words[start:stop]]
             spelled[start] = replace(words[start], written=new)
         return tuple(spelled)

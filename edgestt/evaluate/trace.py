@@ -16,6 +16,7 @@ from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
 from edgestt.pipeline.engines import CtcEngine, TwoPassEngine, start_engine
 from edgestt.pipeline.languages import LanguageState
+from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.vocabularies import Vocabularies, VocabularySpec
 from edgestt.placement.board import Board
@@ -92,4 +93,4 @@ class Tracer:
 
     def _stream(self, live: bool) -> Stream:
         language = LanguageState(self._engine.model.language, settings_in=lambda _: self._settings)
-        return Stream(self._engine, language, live, gate=False)
+        return Stream(self._engine, language, StreamOptions(live=live, gate=False))

@@ -24,6 +24,10 @@ class Destination:
         return self._path is None and sys.stdout.isatty()
 
     @property
+    def is_file(self) -> bool:
+        return self._path is not None and not is_device(self._path)
+
+    @property
     def usual_format(self) -> Format:
         suffix = self._path.suffix.lower() if self._path and not self.is_folder else None
         return next((each for each in FORMATS.values() if each.suffix == suffix), FORMATS["text"])

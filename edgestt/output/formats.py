@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
+from edgestt.errors import ConfigError, check_types
 from edgestt.output import subtitles
 from edgestt.output.console import printable
-from edgestt.output.style import SPOKEN, WRITTEN, on_one_line, transcript_text
+from edgestt.output.markdown import markdown
+from edgestt.output.style import SPOKEN, STYLES, WRITTEN, on_one_line, transcript_text
+from edgestt.output.subtitles import Layout
 from edgestt.results import Result, Segment
 
 _PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement", "language")
@@ -16,12 +19,13 @@ _PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement
 class Transcript:
     """`in_batch` says that other inputs' transcripts go to the same place."""
 
-    file: str
     result: Result
-    load_seconds: float
-    in_batch: bool
     style: str
-    is_partial: bool
+    layout: Layout = field(default_factory=Layout)
+    file: str = ""
+    load_seconds: float = 0.0
+    in_batch: bool = False
+    is_partial: bool = False
 
 
 def _text(transcript: Transcript) -> str:
@@ -32,7 +36,7 @@ def _text(transcript: Transcript) -> str:
 
 
 def segment_fields(segment: Segment) -> dict[str, object]:
-    names = ["text", "written", "start", "end", "confidence"]
+    names = ["text", "written", "start", "end", "confidence", "language"]
     if segment.matched is not None:
         names += ["matched", "slots"]
     return {name: getattr(segment, name) for name in names} | _speaker(segment)
@@ -62,6 +66,18 @@ def _json(transcript: Transcript) -> str:
     return json.dumps(fields) + "\n"
 
 
+def _srt(transcript: Transcript) -> str:
+    return subtitles.srt(transcript.result, transcript.style, transcript.layout)
+
+
+def _vtt(transcript: Transcript) -> str:
+    return subtitles.vtt(transcript.result, transcript.style, transcript.layout)
+
+
+def _markdown(transcript: Transcript) -> str:
+    return markdown(transcript.result, transcript.style)
+
+
 @dataclass(frozen=True)
 class Format:
     """`joins` says whether several inputs can share one output. `style` is its usual one, but on a terminal."""
@@ -75,10 +91,26 @@ class Format:
 FORMATS = {
     "text": Format(_text, ".txt", joins=True),
     "json": Format(_json, ".json", joins=True),
-    "srt": Format(
-        lambda transcript: subtitles.srt(transcript.result, transcript.style), ".srt", joins=False, style=WRITTEN
-    ),
-    "vtt": Format(
-        lambda transcript: subtitles.vtt(transcript.result, transcript.style), ".vtt", joins=False, style=WRITTEN
-    ),
+    "srt": Format(_srt, ".srt", joins=False, style=WRITTEN),
+    "vtt": Format(_vtt, ".vtt", joins=False, style=WRITTEN),
+    "md": Format(_markdown, ".md", joins=False, style=WRITTEN),
 }
+
+
+def format_result(
+    result: Result,
+    format: str,
+    *,
+    style: str | None = None,
+    line_length: int = Layout.line_length,
+    reading_speed: float = Layout.reading_speed,
+) -> str:
+    """The text that `edgestt transcribe --format FORMAT` writes to a file. The last two arguments shape subtitles."""
+    check_types(Result, result=result)
+    check_types(str, format=format, style=style)
+    if format not in FORMATS:
+        raise ConfigError(f"there is no format {format!r}; there are {', '.join(FORMATS)}")
+    if style not in (None, *STYLES):
+        raise ConfigError(f"there is no style {style!r}; there are {' and '.join(STYLES)}")
+    chosen = FORMATS[format]
+    return chosen.write(Transcript(result, style or chosen.style, Layout(line_length, reading_speed)))

@@ -67,6 +67,7 @@ class FileChunker:
         yield Chunk(
             audio=self._audio,
             encode=lambda: frames,
+            encode_alone=functools.partial(_encode_alone, self._encoder, self._audio),
             log_probs=_log_probs(probabilities, self._start_seconds, self._settings),
             words=words_from(self._start_seconds, ended),
             cut_seconds=math.inf,
@@ -98,6 +99,7 @@ class FileChunker:
         return Chunk(
             audio=audio,
             encode=lambda: frames.until(stop),
+            encode_alone=functools.partial(_encode_alone, self._encoder, audio),
             log_probs=log_probs.between(start, stop),
             words=words,
             cut_seconds=cut,
@@ -180,17 +182,12 @@ class LiveChunker:
         start = self._start_seconds
         return Chunk(
             audio=self._audio,
-            encode=functools.partial(self._encode, self._audio, start, stop_seconds),
+            encode=functools.partial(_encode_alone, self._encoder, self._audio, start, stop_seconds),
+            encode_alone=functools.partial(_encode_alone, self._encoder, self._audio),
             log_probs=_log_probs(self._probabilities, start, self._settings).between(start, stop_seconds),
             words=words,
             cut_seconds=cut_seconds,
         )
-
-    def _encode(self, audio: AudioBuffer, start_seconds: float, stop_seconds: float) -> EncoderFrames:
-        """The stream may hold more audio by now, but what the decoder reads must not depend on that."""
-        speech = AudioBuffer(audio.between(start_seconds, stop_seconds))
-        seconds = max(stop_seconds - start_seconds + _CLOSING_SILENCE_SECONDS, SHORTEST_WINDOW * BLOCK_SECONDS)
-        return self._encoder(speech.between(0, seconds), start_seconds)
 
     def _skip_silence(self, words: list[Word], latest_seconds: float = math.inf) -> None:
         speech_start = words[0].start if words else self._now_seconds - _EDGE_SECONDS
@@ -206,6 +203,13 @@ class LiveChunker:
     def _on_a_frame(self, seconds: float) -> float:
         frame_seconds = self._settings.frame_seconds
         return round(round(seconds / frame_seconds) * frame_seconds, 3)
+
+
+def _encode_alone(encoder: Encoder, audio: AudioBuffer, start_seconds: float, stop_seconds: float) -> EncoderFrames:
+    """The stream may hold more audio by now, but what the decoder reads must not depend on that."""
+    speech = AudioBuffer(audio.between(start_seconds, stop_seconds))
+    seconds = max(stop_seconds - start_seconds + _CLOSING_SILENCE_SECONDS, SHORTEST_WINDOW * BLOCK_SECONDS)
+    return encoder(speech.between(0, seconds), start_seconds)
 
 
 def _log_probs(probabilities: np.ndarray, start_seconds: float, settings: DecodingSettings) -> CtcLogProbs:

@@ -16,6 +16,8 @@ WINDOW_SECONDS = 14.0  # Longer speech is cut.
 BEFORE_SPEECH_SECONDS = 0.4  # A chunk begins with at most so much silence.
 _EARLIEST_CUT_SECONDS = 8.0
 _LATEST_CUT_SECONDS = 12.8
+_LEAST_SPACE_PROBABILITY = 0.5
+_LONGEST_GAP_IN_A_WORD_SECONDS = 0.4
 _WORDS_AFTER_CUT = 3
 _AFTER_LAST_WORD_SECONDS = 0.08
 
@@ -28,7 +30,11 @@ def widest_pause(log_probs: CtcLogProbs) -> float:
     starts, stops = edges[::2], edges[1::2]
     if not len(starts):
         return searched.stop_seconds
-    best = np.argmax((stops - starts) * (1 + stops / len(searched.scores)))
+    spaces = np.append(0, np.exp(searched.scores[:, searched.alphabet.space]).cumsum())
+    is_between_words = spaces[stops] - spaces[starts] > _LEAST_SPACE_PROBABILITY
+    is_between_words |= (stops - starts) * searched.frame_seconds > _LONGEST_GAP_IN_A_WORD_SECONDS
+    widths = (stops - starts) * (1 + stops / len(searched.scores))
+    best = np.argmax(np.where(is_between_words, widths, widths / len(searched.scores)))
     middle = searched.seconds_at(int(starts[best] + stops[best]) // 2)
     cut = max(middle, searched.seconds_at(int(stops[best])) - BEFORE_SPEECH_SECONDS)
     return round(whole_steps(block_at(cut)) * BLOCK_SECONDS, 3)

@@ -19,6 +19,7 @@ from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.pipeline.engines import start_engine, with_passes
 from edgestt.pipeline.languages import LanguageState, checked_language
+from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
 from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Vocabularies, VocabularySpec
@@ -48,6 +49,7 @@ class Recognizer:
         passes: int | None = None,
         fall_back: bool = False,
         gate: bool = True,
+        translate: bool = False,
     ) -> None:
         started = time.perf_counter()
         check_types(str | os.PathLike, model=model, scorer=scorer, board=board)
@@ -65,7 +67,7 @@ class Recognizer:
         self._language_tag = language or self._language
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
-        self._gate = gate
+        self._defaults = StreamOptions(gate=gate).changed(loaded, translate=translate)
         self._vocabularies = Vocabularies(loaded, scorer)
         self._vocabulary_spec = VocabularySpec().changed(hot_words, phrases, fall_back)
         self._settings = DecodingSettings(
@@ -131,22 +133,26 @@ class Recognizer:
         phrases: Phrases | GrammarSource | None = None,
         fall_back: bool | None = None,
         language: str | None = None,
+        translate: bool | None = None,
     ) -> Stream:
         """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate.
 
         The other arguments take the place of the recognizer's own, for this stream.
         """
-        return self._stream_maker(live, self._vocabulary_spec.changed(hot_words, phrases, fall_back), language)()
+        spec = self._vocabulary_spec.changed(hot_words, phrases, fall_back)
+        options = self._defaults.changed(self._engine.model, live=live, translate=translate)
+        return self._stream_maker(spec, language, options)()
 
-    def _stream_maker(self, live: bool, spec: VocabularySpec, language: str | None) -> Callable[[], Stream]:
+    def _stream_maker(self, spec: VocabularySpec, language: str | None, options: StreamOptions) -> Callable[[], Stream]:
         check_types(str, language=language)
         code = checked_language(self._engine.model, language or self._language)
         tag = self._language_tag if language in (None, self._language) else language
 
         def settings_in(spoken: str | None) -> DecodingSettings:
-            return replace(self._settings, vocabulary=self._vocabularies.of(spec, tag or spoken))
+            written = "en" if options.translate else tag or spoken
+            return replace(self._settings, vocabulary=self._vocabularies.of(spec, written))
 
-        return lambda: Stream(self._engine, LanguageState(code, settings_in), live, self._gate)
+        return lambda: Stream(self._engine, LanguageState(code, settings_in, options.translate), options)
 
     def can_say(self, text: str) -> bool:
         """Whether the model can spell the text, as a hot word or a name in a phrase must be."""
@@ -165,6 +171,7 @@ class Recognizer:
         phrases: Phrases | None = None,
         fall_back: bool | None = None,
         language: str | None = None,
+        translate: bool | None = None,
     ) -> Result:
         """Transcribe a file, a pipe, "-" for standard input, a file's bytes, a file object, or an array at its rate.
 
@@ -173,8 +180,9 @@ class Recognizer:
         check_types(Integral, sample_rate=sample_rate, track=track)
         if track is not None and track < 1:
             raise ConfigError(f"track {track} was asked for; tracks count from 1")
-        new_stream = self._stream_maker(live, self._vocabulary_spec.changed(hot_words, phrases, fall_back), language)
-        transcription = Transcription(new_stream, split_channels, progress)
+        spec = self._vocabulary_spec.changed(hot_words, phrases, fall_back)
+        options = self._defaults.changed(self._engine.model, live=live, translate=translate)
+        transcription = Transcription(self._stream_maker(spec, language, options), split_channels, progress)
         if isinstance(audio, np.ndarray):
             if sample_rate is None:
                 raise ConfigError("an array needs its sample_rate")

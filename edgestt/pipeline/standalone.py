@@ -1,29 +1,39 @@
 """The pipeline of a model with no CTC first pass. Its text comes when the gate closes."""
 
+import itertools
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgestt.decoding.attention.state import AttentionDecoder
+from edgestt.decoding.attention.state import AttentionDecoder, DecoderState
 from edgestt.decoding.attention.timestamps import TokenAligner
 from edgestt.decoding.phrases.stages import verify_text
 from edgestt.decoding.phrases.verifier import Verifier
-from edgestt.decoding.standalone import detect_language, timed_words
-from edgestt.features.frames import EncoderFrames
-from edgestt.features.logmel import BLOCK_SAMPLES, BLOCK_SECONDS
+from edgestt.decoding.standalone import detect_language, skipped_stretches, timed_words
+from edgestt.features.logmel import BLOCK_SAMPLES, BLOCK_SECONDS, SAMPLE_RATE
 from edgestt.features.windows import LONGEST_CHUNK, AudioBuffer
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.encoder import Encoder
 from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.pipelines import Effort
-from edgestt.results import Alternative, Segment
+from edgestt.pipeline.vad import speech_mask
+from edgestt.results import Alternative, Segment, Word
 
 # In blocks of 20 ms.
 _CLOSING_SILENCE = 20
 _SHORTEST_CHUNK = 200  # In less, the decoder is apt to take a lone word for noise.
 _PAUSE = 12
 _EARLIEST_CUT = 0.55  # Of the longest chunk.
+_RETRIES = 3
+
+
+@dataclass(frozen=True)
+class _Passage:
+    """Words, and the decoder that wrote them."""
+
+    words: list[Word]
+    state: DecoderState
 
 
 class StandalonePipeline:
@@ -65,33 +75,59 @@ class StandalonePipeline:
 
     def _chunk(self, stop: int) -> list[Segment]:
         first = self._audio.first_block
-        samples = self._audio.cut(first, stop)
-        power = _power(samples)[: max(1, self._audio.whole_blocks - first)]
+        samples = self._audio.cut(first, max(first + 1, min(stop, self._audio.whole_blocks)))
         self._audio = self._audio.since(stop)
+        with self._clock.timing("gate"):
+            is_speech = speech_mask(samples, SAMPLE_RATE, BLOCK_SAMPLES)
         with self._decoder.turn:
-            with self._clock.timing("frontend"):
-                blocks = max(stop - first + _CLOSING_SILENCE, _SHORTEST_CHUNK)
-                frames = self._encoder(AudioBuffer(samples).cut(0, blocks), start_seconds=first * BLOCK_SECONDS)
+            passages = self._passages(AudioBuffer(samples), is_speech, range(len(is_speech)), _RETRIES)
             with self._clock.timing("decode"):
-                return self._decode(frames, power)
+                segments = self._segments(passages, offset=first * BLOCK_SECONDS)
+            self._decoder.release_memory()
+        return segments
 
-    def _decode(self, frames: EncoderFrames, power: np.ndarray) -> list[Segment]:
-        state = self._decoder.begin(frames)
-        likeliest, no_speech = detect_language(state)
-        language = self._language.code or likeliest
-        state, settings = replace(state, language=language), self._language.settings_in(language)
-        words = timed_words(state, self._aligner, settings.vocabulary, power, no_speech)
-        self._decoder.release_memory()
-        if not words:
-            return []
-        self._language.code = language
-        offset = frames.start_seconds
-        words = [replace(word, start=round(word.start + offset, 3), end=round(word.end + offset, 3)) for word in words]
-        score = sum(math.log(max(word.confidence, 1e-3)) for word in words)
-        free = Segment((Alternative(settings.vocabulary.spellings.applied(words), score),))
-        if grammar := settings.vocabulary.phrases:
-            return verify_text(Verifier(settings, grammar), free, state)
-        return [free]
+    def _passages(self, audio: AudioBuffer, is_speech: np.ndarray, blocks: range, retries: int) -> list[_Passage]:
+        """The decoder may skip sentences, or stop early. So speech that its text does not cover is decoded alone."""
+        own_speech = is_speech[blocks.start : blocks.stop]
+        passage = self._decode(audio.cut(blocks.start, blocks.stop), speech_seconds=own_speech.sum() * BLOCK_SECONDS)
+        skipped = skipped_stretches(passage.words, own_speech)
+        passages = [replace(passage, words=[word]) for word in _shifted(passage.words, blocks.start * BLOCK_SECONDS)]
+        if passages and retries and not self._language.translates:  # A translation does not keep to the words' times.
+            for gap in skipped:
+                passages += self._passages(audio, is_speech, blocks[gap.start : gap.stop], retries - 1)
+        return sorted(passages, key=lambda each: each.words[0].start)
+
+    def _decode(self, samples: np.ndarray, speech_seconds: float) -> _Passage:
+        with self._clock.timing("frontend"):
+            blocks = max(len(samples) // BLOCK_SAMPLES + _CLOSING_SILENCE, _SHORTEST_CHUNK)
+            frames = self._encoder(AudioBuffer(samples).cut(0, blocks))
+        with self._clock.timing("decode"):
+            state = self._decoder.begin(frames)
+            languages, no_speech = detect_language(state)
+            language = self._language.choose(languages, speech_seconds)
+            state = replace(state, language=language, translates=self._language.translates)
+            vocabulary = self._language.settings_in(language).vocabulary
+            words = timed_words(state, self._aligner, vocabulary, _power(samples), no_speech, has_voice=speech_seconds > 0)
+        if words:
+            self._language.note(language, speech_seconds)
+        return _Passage(words, state)
+
+    def _segments(self, passages: list[_Passage], offset: float) -> list[Segment]:
+        segments = []
+        for language, group in itertools.groupby(passages, lambda each: each.state.language):
+            own = list(group)
+            settings = self._language.settings_in(language)
+            words = _shifted([word for passage in own for word in passage.words], offset)
+            score = sum(math.log(max(word.confidence, 1e-3)) for word in words)
+            found = [Segment((Alternative(settings.vocabulary.spellings.applied(words), score),))]
+            if grammar := settings.vocabulary.phrases:
+                found = verify_text(Verifier(settings, grammar), found[0], own[0].state)
+            segments += [replace(segment, language=language) for segment in found]
+        return segments
+
+
+def _shifted(words: list[Word], seconds: float) -> list[Word]:
+    return [replace(word, start=round(word.start + seconds, 3), end=round(word.end + seconds, 3)) for word in words]
 
 
 def _power(samples: np.ndarray) -> np.ndarray:

@@ -10,10 +10,12 @@ import numpy as np
 from edgestt.audio.intake import Intake
 from edgestt.audio.pcm import PcmDecoder, PcmFormat, is_sample, to_floats
 from edgestt.decoding.ctc.search import check_beam_width
+from edgestt.decoding.stitching import SentenceContinuity
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.engines import Engine
 from edgestt.pipeline.languages import LanguageState
+from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.pipelines import Effort, Pipeline
 from edgestt.pipeline.timeline import Timeline
 from edgestt.pipeline.vad import Event, Gate, OpenGate, ShortPause, Speech, SpeechEnd, SpeechStart
@@ -33,7 +35,8 @@ def as_array(samples: Any) -> np.ndarray:
 class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
-    def __init__(self, engine: Engine, language: LanguageState, live: bool, gate: bool) -> None:
+    def __init__(self, engine: Engine, language: LanguageState, options: StreamOptions) -> None:
+        live = options.live
         settings, sample_rate = language.settings, engine.model.sample_rate
         self._engine = engine
         self._language = language
@@ -43,16 +46,19 @@ class Stream:
         self._effort = Effort()
         self._intake: Intake | None = None
         self._pcm = PcmDecoder(PcmFormat(sample_rate, 1, "s16le"))
-        self._gate = Gate(sample_rate, settings.endpoints.silence_seconds, live, self._clock) if gate else OpenGate()
+        self._gate: Gate | OpenGate = OpenGate()
+        if options.gate:
+            self._gate = Gate(sample_rate, settings.endpoints.silence_seconds, live, self._clock)
         self._pipeline: Pipeline | None = engine.pipeline(language, live, self._clock)  # None between runs of speech.
         self._timeline = Timeline(settings.frame_seconds)
+        self._continuity = SentenceContinuity()
         self._frames = 0
         self._segments: list[Segment] = []
         self._finished = False
 
     @property
     def language(self) -> str | None:
-        """The language that was given, or has been detected so far."""
+        """The language that was given, or that of most of the speech so far."""
         return self._language.code
 
     def feed(self, samples: Any, sample_rate: int | None = None) -> None:
@@ -115,7 +121,7 @@ class Stream:
                     self._pipeline = self._engine.pipeline(self._language, self._live, self._clock)
                     self._pipeline.set_effort(self._effort)
                 case Speech() if self._pipeline:
-                    self._segments += self._timeline.final(self._pipeline.push(event.samples), self._seconds())
+                    self._keep(self._pipeline.push(event.samples), self._seconds())
                 case ShortPause() if self._pipeline and self._pipeline.has_whole_phrase():
                     self._gate.close()
                     self._end_run(event.seconds)
@@ -124,8 +130,13 @@ class Stream:
 
     def _end_run(self, seconds: float) -> None:
         if self._pipeline:
-            self._segments += self._timeline.final(self._pipeline.finish(), seconds)
+            self._keep(self._pipeline.finish(), seconds)
         self._pipeline = None
+
+    def _keep(self, ended: list[Segment], now_seconds: float) -> None:
+        for segment in self._timeline.final(ended, now_seconds):
+            segment = replace(segment, language=segment.language or self._language.code)
+            self._segments.append(self._continuity(segment) if segment.language == "en" else segment)
 
     def _set_effort(self, effort: Effort) -> None:
         self._effort = effort

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from edgestt.results import Alternative, Segment, Word
+from edgestt.results import Alternative, Segment, Word, with_words
 
 
 class Timeline:
@@ -55,5 +55,4 @@ class Timeline:
                 word = replace(word, start=self._last_end, end=max(word.end, self._last_end))
             words.append(word)
             self._last_end = word.end
-        best = replace(segment.alternatives[0], words=tuple(words))
-        return replace(segment, alternatives=(best, *segment.alternatives[1:]))
+        return with_words(segment, words)

@@ -49,6 +49,14 @@ class VoiceDetector:
         return list(zip(blocks, odds.tolist(), strict=True))
 
 
+def speech_mask(samples: np.ndarray, sample_rate: int, frame_samples: int) -> np.ndarray:
+    """For each frame of a recording, whether it holds speech."""
+    blocks = VoiceDetector(sample_rate).push(samples)
+    is_speech = np.array([*(odds > OPENING_ODDS for _, odds in blocks), False])
+    frame_starts = np.arange(len(samples) // frame_samples) * frame_samples
+    return np.asarray(is_speech[frame_starts // round(BLOCK_SECONDS * sample_rate)])
+
+
 @dataclass(frozen=True)
 class SpeechStart:
     seconds: float

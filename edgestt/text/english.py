@@ -9,14 +9,16 @@ FIGURE = re.compile(
     r"(?P<hour>\b[0-9]{1,2}):(?P<minute>[0-9]{2})(?![0-9])"
     r"|(?P<decade>\b(?:[0-9]{2})?[0-9]0)'?s\b"
     r"|(?P<minus>(?<![^\s(|\[])[-\u2212])?(?P<money>[$£€])?(?P<whole>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)"
-    r"(?:\.(?P<fraction>[0-9]+)|(?P<ordinal>(?:st|nd|rd|th)\b))?(?(money)(?P<scale> (?:thousand|[mb]illion)\b)?)"
+    r"(?:(?<![0-9]\.[0-9])(?<![0-9]\.[0-9]{2})(?<![0-9]\.[0-9]{3})"  # 192.168.1.20 has no fractions.
+    r"\.(?P<fraction>[0-9]+)(?!\.?[0-9])|(?P<ordinal>(?:st|nd|rd|th)\b))?"
+    r"(?(money)(?P<scale> (?:thousand|[mb]illion)\b)?)"
     r"|(?P<sign>°[CF]\b|[%°&+@])"
     r"|(?P<short>\b(?:mrs?|dr|st|vs|etc|ok)\b|(?<=[0-9])[ap]m\b|(?<=[0-9] )[ap]m\b)",
     re.IGNORECASE,
 )
 # Only text that was written from speech is searched for these.
-JOINT = re.compile(r"(?<=[a-z])\.(?=[a-z]{2})|(?<=\w)/(?=\w)|(?<=[0-9])-(?=[0-9])", re.IGNORECASE)
-JOINTS = {".": ["dot", ""], "/": ["slash", "", "per", "over"], "-": ["", "to", "dash"]}
+JOINT = re.compile(r"(?<=[a-z])\.(?=[a-z]{2})|(?<=[0-9])\.(?=[0-9])|(?<=\w)/(?=\w)|(?<=[0-9])-(?=[0-9])", re.IGNORECASE)
+JOINTS = {".": ["dot", "", "point"], "/": ["slash", "", "per", "over"], "-": ["", "to", "dash"]}
 
 _MONEY = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "cents")}
 _SIGNS = {
@@ -40,6 +42,9 @@ _SHORT_FORMS = {
     "pm": ["pm", "p m"],
 }
 _LIKE_DIGITS = {"to": "two", "too": "two", "for": "four", "won": "one", "ate": "eight"}
+# A sentence that seems to end with one of these has only paused.
+_OPENERS = "a an the and but or nor of my your our their its into onto than because whose very"
+CANNOT_END_A_SENTENCE = frozenset(_OPENERS.split())
 _YEARS = range(1100, 2100)
 _BEFORE_TENS = re.compile(r"(hundred|thousand|million) (?=\w+( \w+)?$)(?!\w+ (hundred|thousand)$)")
 

@@ -1,10 +1,15 @@
 """Where words end in any script. In Chinese and Japanese, which have no spaces, each character counts as a word."""
 
+import functools
 import re
+from typing import Any
 
 from edgestt.results import UNSPACED
+from edgestt.text.languages import subtags
 
 _WORD = re.compile(rf"[{UNSPACED}][^\w\s]*|[^\s{UNSPACED}]+")
+# OpenCC's conversions, by the region or script in a tag for Chinese.
+_CONVERSIONS = {"hans": "t2s", "cn": "t2s", "sg": "t2s", "tw": "s2tw", "hk": "s2hk", "mo": "s2hk", "hant": "s2t"}
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
@@ -14,3 +19,21 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 
 def split_words(text: str) -> list[str]:
     return _WORD.findall(text)
+
+
+@functools.cache
+def _converter(conversion: str) -> Any:
+    from opencc_purepy import OpenCC  # Its tables are large, and only Chinese needs them.
+
+    return OpenCC(conversion)
+
+
+def in_script_of(tag: str | None, text: str) -> str:
+    """Whisper writes Chinese in either script, as it pleases. Each character keeps its place."""
+    language, *details = subtags(tag or "")
+    conversions = [_CONVERSIONS[detail] for detail in details if detail in _CONVERSIONS]
+    if language != "zh" or not conversions:
+        return text
+    converter = _converter(conversions[0])
+    converted = str(converter.convert(text))
+    return converted if len(converted) == len(text) else "".join(converter.convert(each)[0] for each in text)

@@ -42,9 +42,12 @@ class Tokenizer:
     def numbers(self) -> dict[bytes, int]:
         return dict(zip(self.pieces, itertools.count()))
 
-    def sot_sequence(self, language: str | None) -> list[int]:
-        first, *rest = self.start
-        return [first, self.languages[language], *rest] if language in self.languages else list(self.start)
+    def sot_sequence(self, language: str | None, translates: bool = False) -> list[int]:
+        if language not in self.languages:
+            return list(self.start)
+        first, transcribe, *rest = self.start
+        translate = transcribe - 1
+        return [first, self.languages[language], translate if translates else transcribe, *rest]
 
     def decode(self, tokens: Iterable[int]) -> str:
         return b"".join(self.pieces[token] for token in tokens).decode(errors="ignore")

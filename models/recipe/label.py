@@ -6,7 +6,7 @@ from multiprocessing import Pool
 from pathlib import Path
 
 from edgestt import Recognizer
-from edgestt.results import SENTENCE_ENDS
+from edgestt.text.punctuation import has_stop
 from models.recipe.corpora import Clip, audio_files, read_manifest, write_manifest
 from models.recipe.sentences import HeldOut, spell
 
@@ -21,7 +21,7 @@ def _teacher(model: str) -> Recognizer:
 def _label(model: str, path: Path) -> str | None:
     """The words, if the decoder wrote a whole sentence and the LSTM heard much the same."""
     result = _teacher(model).transcribe(path)
-    if not result.written.endswith(SENTENCE_ENDS):
+    if not has_stop(result.written):
         return None
     if min(segment.confidence for segment in result.segments) < _LEAST_CONFIDENCE:
         return None

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt.decoding.attention.biasing import HotWordBiasing
-from edgestt.decoding.attention.greedy import greedy_search
+from edgestt.decoding.attention.greedy import Coverage
 from edgestt.decoding.attention.rescoring import Rescorer
-from edgestt.decoding.attention.state import log_softmax
+from edgestt.decoding.attention.transcriber import Search, Transcriber
 from edgestt.decoding.hotwords import checked_hot_words
+from edgestt.decoding.resemblance import HotWordIndex
 from tests.support.ctc import ENGLISH, SPELLER, decoding_settings
 from tests.support.decoder import FakeDecoder
 
@@ -20,12 +20,12 @@ SPOKEN = "the cat sat on the mat and then it slept all day"
 
 def search(decoder, first_pass_text, boosts=None, **options):
     vocabulary = decoding_settings(hot_words=checked_hot_words(boosts or {}, SPELLER, ENGLISH)).vocabulary
-    biasing = HotWordBiasing(vocabulary, decoder.tokenizer)
-    return list(greedy_search(decoder.begin(), first_pass_text, biasing, **options))
+    transcriber = Transcriber(vocabulary, decoder.tokenizer)
+    return transcriber.tokens(Search(decoder.begin(), most_tokens=40, is_scored=True, **options), first_pass_text)
 
 
 def text_of(decoder, *arguments, **options):
-    return decoder.tokenizer.decode(token for token, _ in search(decoder, *arguments, **options)).strip()
+    return decoder.tokenizer.decode(token.number for token in search(decoder, *arguments, **options)).strip()
 
 
 @given(st.lists(st.sampled_from([*SPOKEN.split(), "dog"]), max_size=12))
@@ -39,17 +39,31 @@ def test_a_right_draft_checks_several_tokens_in_a_call():
     assert with_draft.calls <= 5 and without.calls >= 13
 
 
-def test_the_decoder_may_not_stop_while_many_words_are_left():
-    texts = {"The cat sat.": 0, "The cat sat. On the mat it slept all day.": -3}
-    assert text_of(FakeDecoder(texts), "the cat sat on the mat it slept all day").endswith("all day.")
-    assert text_of(FakeDecoder(texts), "the cat sat") == "The cat sat."
+def test_the_decoder_may_stop_only_when_its_text_covers_the_speech():
+    texts, heard = {"The cat sat.": 0, "The cat sat. On the mat it slept all day.": -3}, SPOKEN
+    uncovered = Coverage(leaves_out=lambda text, word_count: not text.endswith("day."))
+    assert text_of(FakeDecoder(texts), heard, coverage=uncovered).endswith("all day.")
+    assert text_of(FakeDecoder(texts), heard) == "The cat sat."
 
 
 def test_a_boosted_word_wins_and_keeps_its_own_probability():
     decoder = FakeDecoder({"Call Jeff now.": 0, "Call Geoff now.": -4})
     assert text_of(decoder, "call geoff now", {"Geoff": 3}) == "Call Jeff now."
-    token, logits = search(decoder, "call geoff now", {"Geoff": 6})[1]
-    assert decoder.tokenizer.decode([token]) == " Geoff" and log_softmax(logits)[token] == pytest.approx(-4, abs=0.1)
+    token = search(decoder, "call jeff now", {"Geoff": 8})[1]
+    assert decoder.tokenizer.decode([token.number]) == " Geoff" and token.log_prob == pytest.approx(-4, abs=0.1)
+
+
+def test_a_hot_word_neither_inserts_itself_nor_changes_other_words():
+    decoder = FakeDecoder({"Call Jeff now.": 0, "Call Jeffrey Jeff now.": -1, "Call Geoffrey later.": -2})
+    assert text_of(decoder, "call jeff now", {"Jeffrey": 8}) == "Call Jeff now."
+    assert text_of(decoder, "call jeff now", {"Zebra": 100}) == "Call Jeff now."
+
+
+def test_one_hot_word_is_found_among_thousands():
+    names = [f"{first} street {number}" for first in ("oak", "elm") for number in range(1000)] + ["Nanoleaf"]
+    index = HotWordIndex(checked_hot_words(dict.fromkeys(names, 8), SPELLER, ENGLISH))
+    assert [each.written for each in index.resembling("dim the nano leave panels")] == ["Nanoleaf"]
+    assert index.resembling("dim the nanoleaf panels") == []
 
 
 def test_rescoring_gives_a_texts_probability_whatever_its_case_and_punctuation():

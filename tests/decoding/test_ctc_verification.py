@@ -13,16 +13,16 @@ from edgestt.text.alphabet import Alphabet
 from tests.support.ctc import ENGLISH, decoding_settings, spoken
 
 
-def checked(text, said):
+def checked(text, said, second_try=""):
     settings, frames = decoding_settings(), spoken(said + " " * 40)
     segmenter = Segmenter.start(settings)
     segmenter.push(frames)
-    heard = segmenter.end()[0].words
-    return CtcVerification(settings).words(text, heard, CtcLogProbs.of(frames, 0, 0.02, ENGLISH))
+    heard, log_probs = segmenter.end()[0].words, CtcLogProbs.of(frames, 0, 0.02, ENGLISH)
+    return CtcVerification(settings).words(text, heard, log_probs, decode_again=lambda stretch, words: second_try)
 
 
-def written(text, said):
-    return " ".join(word.written for word in checked(text, said) if word.written)
+def written(text, said, **options):
+    return " ".join(word.written for word in checked(text, said, **options) if word.written)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 6), st.text("ab", max_size=4))
@@ -54,6 +54,16 @@ def test_repeated_invented_and_dropped_stretches_give_way_to_the_letters(text):
     assert written(text, "close the kitchen window now") == "Close the kitchen window now."
 
 
+def test_the_decoder_overrules_the_letters_wherever_both_have_words():
+    assert written("Go for it, Ebenezer, now.", "go for a man any zed now") == "Go for it, Ebenezer, now."
+
+
+def test_a_dropped_stretch_is_decoded_again_before_the_letters_stand():
+    said = "close it and then call docter geoff at once"
+    assert written("Close it.", said, second_try="And then call Dr. Jeff at once.").endswith("Dr. Jeff at once.")
+    assert written("Close it.", said).endswith("and then call docter geoff at once")
+
+
 @pytest.mark.parametrize(
     ("figure", "said"),
     [
@@ -63,6 +73,8 @@ def test_repeated_invented_and_dropped_stretches_give_way_to_the_letters(text):
         ("9am", "nine a m"),
         ("Dr.", "drive"),
         ("222", "two two two"),
+        ("192.168.1.20", "one ninety two dot one sixty eight dot one dot twenty"),
+        ("415-555-0134", "four one five five five five oh one three four"),
     ],
 )
 def test_a_figure_is_read_as_it_was_said(figure, said):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edgestt import ConfigError, Recognizer
-from edgestt.decoding.standalone import loop_start
+from edgestt.decoding.attention.greedy import loop_start
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
 from edgestt.results import joined
@@ -75,6 +75,29 @@ def test_it_loads_where_native_is_ruled_out(tiny_folder, tmp_path):
     (tmp_path / "board.toml").write_text(f"version = 2\ndelegates = {delegates}")
     result = Recognizer(tiny_folder, board=tmp_path / "board.toml").transcribe(CLIP)
     assert cer(WORDS, result.text) < 0.1 and set(result.placement.values()) == {"tflite"}
+
+
+def test_speech_after_a_repeated_sentence_is_not_lost(shared, tiny):
+    text = tiny.transcribe(shared / "faults/repeat-then-more.flac", language="en").text
+    assert text.count("closing doors") == 2 and text.endswith("central library")
+
+
+def test_music_does_not_give_the_hot_words_back(shared, tiny):
+    result = tiny.transcribe(shared / "faults/hot-words-from-music.flac", language="en", hot_words=["Front Door"])
+    assert "door" not in result.text
+
+
+def test_one_word_does_not_fix_the_language_and_translation_gives_english(shared, tiny):
+    result = tiny.transcribe(shared / "faults/language-change.flac", live=True)
+    assert result.language == result.segments[-1].language == "de" and "gruppe" in result.text
+    translated = tiny.transcribe(shared / "faults/language-change.flac", translate=True)
+    assert "the" in translated.text.split() and "gruppe" not in translated.text and translated.language == "de"
+
+
+def test_each_chinese_region_gets_its_script(shared, tiny):
+    clip = shared / "faults/simplified-chinese.flac"
+    assert "\u82f1\u56fd" in tiny.transcribe(clip, language="zh-CN").written
+    assert "\u82f1\u570b" in tiny.transcribe(clip, language="zh-TW").written
 
 
 def test_a_script_without_spaces():

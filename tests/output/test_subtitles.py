@@ -1,11 +1,12 @@
 import html
 import re
+from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt import Alternative, Result, Segment, Word
-from edgestt.output import subtitles
+from edgestt import Alternative, ConfigError, Result, Segment, Word, format_result
 
 SPOKEN = st.tuples(st.text("ab<&>-", min_size=1, max_size=14), st.integers(0, 60), st.integers(1, 50))
 
@@ -16,7 +17,7 @@ def test_cues_are_readable_ordered_and_lose_nothing(spoken, offset):
     for text, pause, length in spoken:
         words.append(Word(text, time + pause / 50, time := time + (pause + length) / 50, 1))
     result = Result((Segment((Alternative(tuple(words), 0),)),), time, 0, {}, "", "", "", "", "")
-    header, *cues = subtitles.vtt(result, "written").strip().split("\n\n")
+    header, *cues = format_result(result, "vtt").strip().split("\n\n")
     assert header == "WEBVTT"
     shown, previous_end = [], 0
     for times, *lines in map(str.splitlines, cues):
@@ -38,15 +39,48 @@ def result_of(text, pause_after=None):
 
 def test_cues_end_with_sentences_and_lines_with_clauses():
     result = result_of("Mr. Brown came home late. When he had eaten his supper, he went up to bed and slept.")
-    cues = [cue.splitlines()[2:] for cue in subtitles.srt(result, "written").strip().split("\n\n")]
+    cues = [cue.splitlines()[2:] for cue in format_result(result, "srt").strip().split("\n\n")]
     assert cues == [["Mr. Brown came home late."], ["When he had eaten his supper,", "he went up to bed and slept."]]
 
 
 def test_srt_has_no_entities_and_no_tags():
-    text = subtitles.srt(result_of("R&D <b> {\\an8}"), "written")
+    text = format_result(result_of("R&D <b> {\\an8}"), "srt")
     assert text.replace("\u2060", "").splitlines()[2] == "R&D <b> {\\an8}" and "<b>" not in text
 
 
 def test_long_text_has_paragraphs_at_long_pauses():
     assert result_of("Short. " * 40 + "End. Next.", pause_after="End.").written.split("\n\n")[1] == "Next."
     assert "\n" not in result_of("End. Next.", pause_after="End.").written
+
+
+def cues_of(result, **layout):
+    return [" ".join(cue.splitlines()[2:]) for cue in format_result(result, "srt", **layout).strip().split("\n\n")]
+
+
+@pytest.mark.parametrize("text", ["We heard of it from John F. Kennedy.", "New houses across the U.S. are dear."])
+def test_an_abbreviation_ends_no_cue(text):
+    assert cues_of(result_of(text)) == [text]
+
+
+@given(st.lists(st.sampled_from(["a", "few", "longer", "remarkable", "end.", "pause,"]), min_size=2, max_size=40))
+def test_unbroken_speech_leaves_no_cue_with_one_word(words):
+    assert all(" " in cue for cue in cues_of(result_of(" ".join(words))))
+
+
+def test_the_line_length_and_the_reading_speed_are_obeyed():
+    result = replace(result_of("When he had eaten his supper, he went up to bed."), audio_seconds=60)
+    assert max(map(len, cues_of(result, line_length=16))) <= 33
+    assert "--> 00:00:06,000" in format_result(result, "srt", reading_speed=8)
+    with pytest.raises(ConfigError, match="line_length is 3"):
+        format_result(result, "srt", line_length=3)
+
+
+def test_markdown_has_times_and_speakers_and_no_markup_of_the_texts():
+    result = result_of("<b>Hi</b> *there* [x](y) Bye.")
+    speakers = ["Speaker 1"] * 3 + ["Speaker 2"]
+    segments = tuple(replace(each, speaker=name) for each, name in zip(result.segments, speakers, strict=True))
+    assert format_result(replace(result, segments=segments), "md") == (
+        "**0:00:00 Speaker 1** \\<b\\>Hi\\</b\\> \\*there\\* \\[x\\](y)\n\n**0:00:00 Speaker 2** Bye.\n"
+    )
+    with pytest.raises(ConfigError, match="no format 'docx'"):
+        format_result(result, "docx")

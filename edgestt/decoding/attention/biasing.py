@@ -1,16 +1,17 @@
 """Contextual biasing of the decoder: hot words stand in its prompt, and their boosts are added to their tokens."""
 
-import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from edgestt.decoding.attention.state import DecoderState, log_softmax
-from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.decoding.hotwords import HotWord
 from edgestt.text.tokenizer import Tokenizer
 
 _LONGEST_PROMPT = 120  # Characters.
 _LARGEST_BONUS = 9.0  # As a natural log. With much more, a hot word would be written wherever a word like it is said.
+_FULL_BONUS_LETTERS = 6  # A shorter word sounds like many others, so it gets a share of its boost.
 _MOST_TRIED = 3  # At one place in the text.
 _RIVAL_TOKENS = 3
 
@@ -21,38 +22,24 @@ class _Spelling:
     bonus: float
 
 
-class HotWordBiasing:
-    """The hot words as tokens: as the user wrote them, and with a capital."""
+def _spellings(hot_word: HotWord, tokenizer: Tokenizer) -> list[_Spelling]:
+    """As the user wrote it, and with a capital."""
+    written, bonus = hot_word.written, hot_word.boost
+    if bonus > 0:
+        bonus = min(bonus * min(1, len(written.encode()) / _FULL_BONUS_LETTERS), _LARGEST_BONUS)
+    forms = dict.fromkeys([written, written[0].upper() + written[1:]])
+    return [_Spelling(tuple(tokenizer.encode(f" {form}")), bonus) for form in forms]
 
-    def __init__(self, vocabulary: Vocabulary, tokenizer: Tokenizer) -> None:
-        hot_words = vocabulary.hot_words
-        self._spellings = vocabulary.spellings
-        self._by_boost = sorted((each for each in hot_words if each.boost > 0), key=lambda each: -each.boost)
-        self._tokenizer = tokenizer
-        self._favoured: list[_Spelling] = []
+
+class Penalties:
+    """The hot words with a negative boost, as tokens."""
+
+    def __init__(self, shunned: Sequence[HotWord], tokenizer: Tokenizer) -> None:
         self._shunned: dict[tuple[int, ...], list[_Spelling]] = {}  # By all their tokens but the last.
-        for hot_word in hot_words:
-            written = hot_word.written
-            for form in dict.fromkeys([written, written[0].upper() + written[1:]]):
-                spelling = _Spelling(tuple(tokenizer.encode(f" {form}")), min(hot_word.boost, _LARGEST_BONUS))
-                if hot_word.boost > 0:
-                    self._favoured.append(spelling)
-                else:
-                    self._shunned.setdefault(spelling.tokens[:-1], []).append(spelling)
-        self._first_tokens = np.array([each.tokens[0] for each in self._favoured], int)
-        self._bonuses = np.array([each.bonus for each in self._favoured], np.float32)
+        for hot_word in shunned:
+            for spelling in _spellings(hot_word, tokenizer):
+                self._shunned.setdefault(spelling.tokens[:-1], []).append(spelling)
         self._shunned_lengths = {len(start) for start in self._shunned}
-
-    def prompt(self, first_pass_text: str) -> list[int]:
-        """As many as fit: first those that the first pass heard, and then by their boosts."""
-        found = [hot_word for _, _, hot_word in self._spellings.find(first_pass_text.split()) if hot_word.boost > 0]
-        found.sort(key=lambda each: -each.boost)
-        names: list[str] = []
-        for hot_word in dict.fromkeys([*found, *self._by_boost[:_LONGEST_PROMPT]]):
-            if len(", ".join([*names, hot_word.written])) > _LONGEST_PROMPT:
-                break
-            names.append(hot_word.written)
-        return self._tokenizer.prompt(names)
 
     def penalise(self, logits: np.ndarray, written: list[int]) -> None:
         """Lower each token that would complete a word with a negative boost."""
@@ -60,8 +47,31 @@ class HotWordBiasing:
             for spelling in self._shunned.get(tuple(written[len(written) - length :]), ()):
                 logits[spelling.tokens[-1]] += spelling.bonus
 
+
+class HotWordBiasing:
+    """For one search, which favours the few hot words that may have been said."""
+
+    def __init__(self, favoured: Sequence[HotWord], penalties: Penalties, tokenizer: Tokenizer) -> None:
+        self.penalise = penalties.penalise
+        self._hot_words = favoured
+        self._tokenizer = tokenizer
+        self._favoured = [spelling for hot_word in favoured for spelling in _spellings(hot_word, tokenizer)]
+        self._first_tokens = np.array([each.tokens[0] for each in self._favoured], int)
+        self._bonuses = np.array([each.bonus for each in self._favoured], np.float32)
+
+    def prompt(self) -> list[int]:
+        """As many as fit. A word that is one token is familiar already, and in a prompt it starts loops."""
+        names: list[str] = []
+        for hot_word in self._hot_words:
+            is_familiar = len(self._tokenizer.encode(f" {hot_word.written}")) == 1
+            if not is_familiar and len(", ".join([*names, hot_word.written])) <= _LONGEST_PROMPT:
+                names.append(hot_word.written)
+        return self._tokenizer.prompt(names)
+
     def better_than_likeliest(self, logits: np.ndarray, state: DecoderState) -> list[int] | None:
         """A hot word's tokens, if with its bonus it beats the decoder's own choice. `logits` follow `state`."""
+        if not self._favoured:
+            return None
         margins = logits[self._first_tokens] + self._bonuses - logits.max()
         hopeful = [self._favoured[at] for at in np.argsort(-margins)[:_MOST_TRIED] if margins[at] > 0]
         if not hopeful:
@@ -90,13 +100,3 @@ class HotWordBiasing:
             total += float(row.max())
             tokens.append(int(row.argmax()))
         return total, [token for token in tokens if token != self._tokenizer.end]
-
-
-_made: weakref.WeakKeyDictionary[Vocabulary, HotWordBiasing] = weakref.WeakKeyDictionary()
-
-
-def biasing_for(vocabulary: Vocabulary, tokenizer: Tokenizer) -> HotWordBiasing:
-    """Made once, and kept for as long as the vocabulary is. A vocabulary serves one model."""
-    if vocabulary not in _made:
-        _made[vocabulary] = HotWordBiasing(vocabulary, tokenizer)
-    return _made[vocabulary]

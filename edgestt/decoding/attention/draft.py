@@ -17,7 +17,7 @@ class Draft:
     def __init__(self, first_pass_text: str, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         text = re.sub(r"\bi\b", "I", first_pass_text)
-        self._guesses = [*tokenizer.encode(f" {text}."), tokenizer.end]
+        self._guesses = [*tokenizer.encode(f" {text.strip().rstrip('.')}."), tokenizer.end]
         self._plain = [tokenizer.pieces[token].lower() for token in self._guesses[:-1]]
         self._next = 0
         self._begins_sentence = True

@@ -1,6 +1,8 @@
 """Greedy search with an attention decoder, made faster by a draft of its next tokens."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,22 +12,37 @@ from edgestt.decoding.attention.state import DecoderState, spare_rows
 from edgestt.network.reference import HIDDEN
 
 _ROOM = 64  # Positions that are kept free for trying a hot word.
-_MOST_WORDS_LEFT = 4  # The decoder is apt to stop at a full stop, with sentences still to come.
+_MANY_WORDS = 5  # The decoder is apt to stop at a full stop, with sentences still to come.
+_FEW_WORDS = 4
+_LONG_PERIOD = 8  # So many tokens are not said twice running.
+_REPEATED_TOKENS = 12  # Nor are shorter runs repeated for so long.
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How far the speech reaches. `leaves_out(text, n)` says whether the text ends before its last n words or so.
+
+    If the speech `goes_on` past the draft, the search stops where the draft does.
+    """
+
+    leaves_out: Callable[[str, int], bool] = lambda text, word_count: False
+    goes_on: bool = False
 
 
 def greedy_search(
-    state: DecoderState, first_pass_text: str, biasing: HotWordBiasing, goes_on: bool = False
+    state: DecoderState, draft_text: str, biasing: HotWordBiasing, coverage: Coverage
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Each token, with the logits among which it was chosen. The caller must stop a decoder that repeats itself.
-
-    If the speech `goes_on` past the first pass's text, the search stops where that text does.
-    """
+    """Each token, with the logits among which it was chosen. The caller must stop a decoder that repeats itself."""
     tokenizer = state.decoder.tokenizer
-    pending = [*biasing.prompt(first_pass_text), *state.sot_sequence]
+    pending = [*biasing.prompt(), *state.sot_sequence]
     most = state.decoder.most_tokens - len(pending) - _ROOM
-    draft = Draft(first_pass_text, tokenizer)
+    draft = Draft(draft_text, tokenizer)
     tokens: list[int] = []
-    while len(tokens) < most and not (goes_on and draft.is_used_up):
+
+    def leaves_out(word_count: int) -> bool:
+        return coverage.leaves_out(tokenizer.decode(tokens), word_count)
+
+    while len(tokens) < most and not (coverage.goes_on and draft.is_used_up and not leaves_out(_FEW_WORDS)):
         guesses = draft.guess(spare_rows(len(pending)))
         all_logits, further = state.step(pending + guesses)
         first_length = state.length + len(pending)
@@ -33,7 +50,9 @@ def greedy_search(
         for right_guesses, logits in enumerate(all_logits[len(pending) - 1 :]):
             state = further.back_to(first_length + right_guesses)
             biasing.penalise(logits, tokens)
-            if draft.words_left > _MOST_WORDS_LEFT:
+            if not tokens:
+                logits[tokenizer.numbers[b" "]] = HIDDEN
+            if draft.words_left >= _MANY_WORDS and logits.argmax() == tokenizer.end and leaves_out(_MANY_WORDS):
                 logits[tokenizer.end] = HIDDEN
             pending = biasing.better_than_likeliest(logits, state) or [int(logits.argmax())]
             if pending == [tokenizer.end]:
@@ -46,3 +65,15 @@ def greedy_search(
                 yield from zip(pending[1:], state.step(pending[:-1])[0], strict=True)
             if pending != guesses[right_guesses : right_guesses + 1]:
                 break
+
+
+def loop_start(written: list[int]) -> int | None:
+    """If the text ends by saying one thing over and over: its length with that said once."""
+    for period in range(1, len(written) // 2 + 1):
+        if written[-1] != written[-1 - period]:
+            continue
+        repeats = 1 if period >= _LONG_PERIOD else math.ceil(_REPEATED_TOKENS / period)
+        length = len(written) - repeats * period
+        if length >= period and written[length:] == written[length - period : -period]:
+            return length
+    return None

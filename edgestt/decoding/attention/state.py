@@ -1,27 +1,23 @@
 """An attention decoder on its delegate, and its state within one chunk's text."""
 
-import re
 import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from edgestt.decoding.attention.suppression import suppress_mask
 from edgestt.delegates.base import Program
 from edgestt.families.model import Decoder
 from edgestt.families.tail import first_row_after
 from edgestt.features.frames import EncoderFrames
 from edgestt.features.logmel import BLOCK_SECONDS
 from edgestt.network.layers import CrossAttention, Positions
-from edgestt.network.reference import HIDDEN
 from edgestt.network.state import Context, State
 from edgestt.system.memory import release_pages
 
 ROWS = 4  # Tokens to a call. A board is bound by memory bandwidth, so these cost little more than one.
 SHORTLIST = 512  # Of the likeliest tokens, at most so many need exact logits. The others may be off by about 0.7.
 _MOST_CHUNKS = 2  # At once. Each takes tens of megabytes, and more would only share the same cores.
-
-# Whisper's notes on sounds and speakers, such as "[MUSIC]" and ">>", begin with these, or with a musical sign.
-_NOT_SPEECH = re.compile(rb"""[][(){}<>*#_=|~^`"\\\x00-\x1f\xf0]|\xe2(?!\x82)|--|\.\.|^ ?$|^ -$""")
 
 
 def spare_rows(token_count: int) -> int:
@@ -41,10 +37,7 @@ class AttentionDecoder:
         self._program = program
         self._context_program = context_program
         self._tail = self._keys_values(decoder.tail)
-        pieces = self.tokenizer.pieces
-        self.suppress_mask = np.full(self.tokenizer.count, HIDDEN, np.float32)
-        self.suppress_mask[[token for token, piece in enumerate(pieces) if not _NOT_SPEECH.search(piece)]] = 0
-        self.suppress_mask[self.tokenizer.end] = 0
+        self.suppress_mask = suppress_mask(self.tokenizer)
 
     def begin(self, frames: EncoderFrames, language: str | None = None) -> "DecoderState":
         """`frames` were encoded alone, from position 0. The stored tail stands for the silence up to 30 s."""
@@ -85,6 +78,7 @@ class DecoderState:
     decoder: AttentionDecoder
     network_state: State
     language: str | None
+    translates: bool = False
 
     @property
     def length(self) -> int:
@@ -92,7 +86,7 @@ class DecoderState:
 
     @property
     def sot_sequence(self) -> list[int]:
-        return self.decoder.tokenizer.sot_sequence(self.language)
+        return self.decoder.tokenizer.sot_sequence(self.language, self.translates)
 
     def step(self, tokens: list[int], suppress: bool = True) -> tuple[np.ndarray, "DecoderState"]:
         """The logits [token, next token] of what follows each of these, and the state after them."""

@@ -1,0 +1,45 @@
+"""What it may mean when the first pass is unsure of a whole chunk: clatter, or another language."""
+
+import logging
+import statistics
+import weakref
+from collections.abc import Sequence
+
+from edgestt.decoding.attention.state import AttentionDecoder, DecoderState, log_softmax
+from edgestt.decoding.attention.transcriber import Token
+from edgestt.results import Word
+
+_UNSURE_CONFIDENCE = 0.75
+_UNSURE_LOG_PROB = -1.2  # The decoder's mean for a token.
+_MOST_NOISE_WORDS = 8
+# If it were let, Whisper would note "(speaking in foreign language)". English gives that -9 or less.
+_FOREIGN_NOTE = " (speaking"
+_FOREIGN_LOG_PROB = -6.0
+_FEWEST_FOREIGN_WORDS = 3
+
+_log = logging.getLogger(__name__)
+_have_warned: weakref.WeakSet[AttentionDecoder] = weakref.WeakSet()
+
+
+def is_unsure(first_pass: Sequence[Word]) -> bool:
+    return statistics.mean(word.confidence for word in first_pass) < _UNSURE_CONFIDENCE
+
+
+def may_be_noise(first_pass: Sequence[Word]) -> bool:
+    return len(first_pass) <= _MOST_NOISE_WORDS and is_unsure(first_pass)
+
+
+def is_guesswork(tokens: Sequence[Token]) -> bool:
+    return not tokens or statistics.mean(token.log_prob for token in tokens) < _UNSURE_LOG_PROB
+
+
+def warn_if_foreign(state: DecoderState, first_pass: Sequence[Word]) -> None:
+    """Once for each recognizer."""
+    if state.decoder in _have_warned or len(first_pass) < _FEWEST_FOREIGN_WORDS or not is_unsure(first_pass):
+        return
+    note = state.decoder.tokenizer.encode(_FOREIGN_NOTE)
+    logits, _ = state.step([*state.sot_sequence, *note[:-1]], suppress=False)
+    log_prob = sum(row[token] for row, token in zip(log_softmax(logits[-len(note) :]), note, strict=True))
+    if log_prob > _FOREIGN_LOG_PROB:
+        _have_warned.add(state.decoder)
+        _log.warning("this does not sound like English; for other languages use --model whisper-base or whisper-small")

@@ -1,0 +1,21 @@
+"""A stream's options, apart from its vocabulary and its language."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from edgestt.families.model import Model
+from edgestt.pipeline.languages import check_translates
+
+
+@dataclass(frozen=True)
+class StreamOptions:
+    live: bool = True
+    gate: bool = True
+    translate: bool = False
+
+    def changed(self, model: Model, **changes: Any) -> "StreamOptions":
+        """None leaves an option as it is. The model must be able to do what is asked."""
+        options = replace(self, **{name: value for name, value in changes.items() if value is not None})
+        if options.translate:
+            check_translates(model)
+        return options

@@ -1,0 +1,26 @@
+"""Where sentences end."""
+
+import re
+
+_STOPS = ".?!\u3002\uff1f\uff01"
+_CLOSING_QUOTES = "\"'\u201d\u2019\u00bb\u00ab\u201c\u300d\u300f"
+_CLOSING_MARKS = re.compile(rf"(?:[.,?!;:][{_CLOSING_QUOTES}]?|\")*$")
+# A title, an initial, or letters with a full stop after each. "I." is far more often a sentence's end.
+_ABBREVIATION = re.compile(r"\W*(?:(?:Mrs?|Ms|Dr|St|Prof|Mt|Jr|Sr|Sra|Nr|vs|[A-HJ-Z])\.|(?:[^\W\d]\.){2,})")
+
+
+def has_stop(text: str) -> bool:
+    """Whether it ends in a full stop, a question mark or an exclamation mark, perhaps within quotes."""
+    return text.rstrip(_CLOSING_QUOTES).endswith(tuple(_STOPS))
+
+
+def ends_sentence(word: str) -> bool:
+    return has_stop(word) and not _ABBREVIATION.fullmatch(word)
+
+
+def closing_marks(word: str) -> str:
+    return str(_CLOSING_MARKS.findall(word[-8:])[0])
+
+
+def capitalised(word: str) -> str:
+    return re.sub(r"\w", lambda letter: letter[0].upper(), word, count=1)
