@@ -5,16 +5,13 @@ The speech is made up on the spot, in Piper's and Flite's voices.
 
 import argparse
 import random
-import subprocess
-import tempfile
-import wave
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from piper import PiperVoice, SynthesisConfig
 
 from benchmarks.contest import RATE, pcm
+from benchmarks.voices import Voices, with_background
 from edgestt import Recognizer
 from edgestt.audio.folders import audio_files
 
@@ -35,7 +32,6 @@ _TEMPLATES = (
     "<start/stop> the dishwasher",
     "a large <latte/lager> with <oat/goat> milk and <two/ten> sugars",
 )
-_FLITE_VOICES = ("awb", "rms", "slt")
 _NOISE_DECIBELS = 10
 
 
@@ -50,29 +46,16 @@ def sentence(template: str, changed: int | None = None) -> str:
 PHRASES = [sentence(template) for template in _TEMPLATES]
 
 
-def _say(text: str, voices: list[PiperVoice], chance: random.Random) -> np.ndarray:
-    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        choices: list[PiperVoice | str] = [*voices, *voices, *_FLITE_VOICES]
-        voice = chance.choice(choices)
-        if isinstance(voice, str):
-            pace = f"duration_stretch={chance.uniform(0.85, 1.15):.2f}"
-            subprocess.run(["flite", "-voice", voice, "--setf", pace, "-t", text, "-o", file.name], check=True)
-        else:
-            with wave.open(file.name, "wb") as sound:
-                voice.synthesize_wav(f"{text}.", sound, SynthesisConfig(length_scale=chance.uniform(0.85, 1.15)))
-        return np.pad(pcm(Path(file.name)) / 32768, RATE // 3)
-
-
 def clips(voices: list[Path], noise: Path, count: int, seed: int) -> Iterator[tuple[str, np.ndarray]]:
     """So many listed sentences in noise, and as many near misses, of which half are in noise too."""
-    chance, loaded, noises = random.Random(seed), [PiperVoice.load(path) for path in voices], audio_files(noise)
+    chance, noises = random.Random(seed), audio_files(noise)
+    speakers = Voices(voices, chance)
     for number in range(2 * count):
         template = _TEMPLATES[number // 2 % len(_TEMPLATES)]
         text = sentence(template, changed=chance.randrange(template.count("<")) if number % 2 else None)
-        speech = _say(text, loaded, chance)
+        speech = speakers.say(text)
         if text in PHRASES or chance.random() < 0.5:
-            added = np.resize(pcm(chance.choice(noises)) / 32768, len(speech))
-            speech += added * speech.std() / (added.std() + 1e-9) * 10 ** (-_NOISE_DECIBELS / 20)
+            speech = with_background(speech, pcm(chance.choice(noises)) / 32768, _NOISE_DECIBELS)
         yield text, speech
 
 

@@ -49,6 +49,8 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add("--hot-words", metavar="FILE", help="the same, one to a line")
     add("--phrases", metavar="FILE", help="recognise only the sentences in this file")
     add("--fall-back", action="store_true", help="give other speech as free text, marked as unmatched")
+    meaning = "leave out voices much fainter than the nearest, such as a television's (default: only with --home)"
+    add("--near-voice", action=argparse.BooleanOptionalAction, help=meaning)
     add("--no-gate", action="store_true", help="run the networks on silence too")
     for flag, least, seconds, meaning in (
         ("--endpoint-silence", 0.1, Endpoints.silence_seconds, "after this much silence"),
@@ -85,4 +87,5 @@ def recognizer_from(args: argparse.Namespace) -> Recognizer:
         passes=args.passes,
         gate=not args.no_gate,
         translate=args.translate,
+        near_voice=bool(args.near_voice),
     )

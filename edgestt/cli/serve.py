@@ -44,6 +44,7 @@ def _service(args: argparse.Namespace) -> Service:
         own.language = None
     if args.home:  # Its phrases may use the home's names, so they are compiled with those.
         own.phrases, own.fall_back = None, False
+        own.near_voice = args.near_voice is not False
     recognizer = recognizer_from(own)
     sources = Sources(
         read_hot_words=functools.partial(hot_words_from, args),

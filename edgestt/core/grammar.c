@@ -125,6 +125,12 @@ bool walker_is_final(const Walker *walker, uint32_t state) {
     return state != NO_STATE && walker->states.at[state].is_final;
 }
 
+void walker_labels(const Walker *walker, uint32_t number, bool *flags) {
+    if (number == NO_STATE) return;
+    const WalkerState state = walker->states.at[number];
+    for (uint32_t i = 0; i < state.count; i++) flags[node_at(walker, walker->places.at[state.first + i].node).value] = true;
+}
+
 EXPORT void edgestt_walker_free(Walker *walker) {
     void *parts[] = {walker->stacks.at,    walker->places.at,    walker->waiting.at,
                      walker->states.at,    walker->steps.entries, walker->seen.entries,

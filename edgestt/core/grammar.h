@@ -26,3 +26,5 @@ enum { WALKER_START = 0 };
 /* The next state, or NO_STATE. */
 uint32_t walker_step(Walker *walker, uint32_t state, uint32_t label);
 bool walker_is_final(const Walker *walker, uint32_t state);
+/* Sets the flag of each label that can follow, and leaves the others alone. */
+void walker_labels(const Walker *walker, uint32_t state, bool *flags);

@@ -12,10 +12,10 @@ from edgestt.results import Word
 _UNSURE_CONFIDENCE = 0.75
 _UNSURE_LOG_PROB = -1.2  # The decoder's mean for a token.
 _MOST_NOISE_WORDS = 8
-# If it were let, Whisper would note "(speaking in foreign language)". English gives that -9 or less.
+# If it were let, Whisper would note "(speaking in foreign language)". Clear English gives that -9 or less.
 _FOREIGN_NOTE = " (speaking"
-_FOREIGN_LOG_PROB = -6.0
-_FEWEST_FOREIGN_WORDS = 3
+_FOREIGN_LOG_PROB = -4.5
+_FEWEST_FOREIGN_WORDS = 6
 
 _log = logging.getLogger(__name__)
 _have_warned: weakref.WeakSet[AttentionDecoder] = weakref.WeakSet()

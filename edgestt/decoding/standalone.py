@@ -52,7 +52,12 @@ def _is_doubtful(log_probs: list[float], no_speech: float, has_voice: bool) -> b
 
 
 def timed_words(
-    state: DecoderState, aligner: TokenAligner, vocabulary: Vocabulary, power: np.ndarray, no_speech: float, has_voice: bool
+    state: DecoderState,
+    aligner: TokenAligner,
+    vocabulary: Vocabulary,
+    power: np.ndarray,
+    no_speech: float,
+    has_voice: bool,
 ) -> list[Word]:
     """A chunk's words, with times from its start. `power` is each frame's. A doubtful text gives none."""
     most_tokens = round(_SPARE_TOKENS + _TOKENS_PER_SECOND * len(power) * _FRAME_SECONDS)

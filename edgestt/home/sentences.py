@@ -3,6 +3,7 @@
 import itertools
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import hassil.expression as template
@@ -13,9 +14,21 @@ from edgestt.decoding.phrases.syntax import PhraseList, add_phrases, numbers
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError
 from edgestt.home.names import Home
-from edgestt.lm.grammar import Choice, Expression, Grammar, GrammarBuilder, Series, Shared, Slot, Values, Wildcard
+from edgestt.lm.grammar import (
+    Choice,
+    Expression,
+    Grammar,
+    GrammarBuilder,
+    Meaning,
+    Series,
+    Shared,
+    Slot,
+    Values,
+    Wildcard,
+)
 from edgestt.text.languages import closest_tag
 from edgestt.text.normalise import check_well_formed, normalise
+from edgestt.text.units import decimal_sign
 
 _MOST_PERMUTED = 5
 _MOST_BRACKETS = 100
@@ -46,20 +59,21 @@ def home_grammar(home: Home, vocabulary: Vocabulary, phrases: PhraseList | None)
         add_phrases(
             builder, phrases, lists={name: converter.list_named(name, None) for name in ("name", "area", "floor")}
         )
-    commands = [
-        converter.sentence(text, _domains(group), group.get("expansion_rules", {}))
-        for intent in intents["intents"].values()
-        for group in intent["data"]
-        for text in group["sentences"]
-    ]
+    commands: list[Expression] = []
+    for name, intent in intents["intents"].items():
+        for group in intent["data"]:
+            rules = group.get("expansion_rules", {})
+            wordings = Choice([converter.sentence(text, _domains(group), rules) for text in group["sentences"]])
+            fixed = [Meaning(f"{slot}={value}") for slot, value in group.get("slots", {}).items()]
+            commands.append(Series([Meaning(name), *fixed, wordings]))
     for text in home.sentences:
         try:
-            commands.append(converter.trigger(text))
+            commands.append(Series([Meaning(text), converter.trigger(text)]))
         except ConfigError as error:
             _log.warning("left out the automation's sentence %.80r: %s", text, error)
     politeness = Shared(Choice(["", converter.values(intents.get("skip_words", []))]))
     builder.add(Series([politeness, " ", Choice(commands), " ", politeness]))
-    return builder.grammar(repeats=False, names=names)
+    return replace(builder.grammar(repeats=False, names=names), is_matched_again=True)
 
 
 def _domains(group: dict[str, Any]) -> Domains:
@@ -155,8 +169,12 @@ class _Converter:
             bounds = entry["range"]
             whole = numbers(bounds["from"], bounds["to"], bounds.get("step", 1))
             digits = _FRACTIONS.get(bounds.get("fractions"), [])
-            return Choice([whole, Values([f"{number}.{digit}" for number in whole.values for digit in digits])])
+            sign = decimal_sign(self._vocabulary.speller.language)
+            return Choice([whole, Values([f"{number}{sign}{digit}" for number in whole.values for digit in digits])])
         if "values" in entry:
-            texts = [value if isinstance(value, str) else value["in"] for value in entry["values"]]
-            return Choice([self._convert(parse_sentence(text).expression, None) for text in texts])
+            return Choice([self._list_value(value) for value in entry["values"]])
         return Wildcard()
+
+    def _list_value(self, value: str | dict[str, Any]) -> Expression:
+        said, meant = (value, value) if isinstance(value, str) else (value["in"], value["out"])
+        return Series([Meaning(str(meant)), self._convert(parse_sentence(said).expression, None)])

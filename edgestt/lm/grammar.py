@@ -64,7 +64,14 @@ class Wildcard:
     """One word or more of free text."""
 
 
-Expression = str | Series | Choice | Values | Numbers | Shared | Slot | Wildcard
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """It is not said. It tells what the sentence does, or within a slot what its value is, however that is worded."""
+
+    text: str
+
+
+Expression = str | Series | Choice | Values | Numbers | Shared | Slot | Wildcard | Meaning
 
 
 @dataclass(frozen=True)
@@ -76,11 +83,15 @@ class Mark:
 
 
 WRITTEN, SLOT_START, SLOT_END, FREE_START, FREE_END, SENTENCE_END = ["written", "slot", "/slot", "free", "/free", "end"]
+MEANING = "meaning"
 
 
 @dataclass(frozen=True, eq=False)
 class Grammar:
-    """If it `repeats`, several sentences may be said in one breath. `names` are values that a decoder may not know."""
+    """If it `repeats`, several sentences may be said in one breath. `names` are values that a decoder may not know.
+
+    If it `is_matched_again`, as a home's is, then whoever gets the free text will act on any listed sentence in it.
+    """
 
     alphabet: Alphabet
     nodes: "array.array[int]"
@@ -89,6 +100,7 @@ class Grammar:
     has_wildcards: bool
     repeats: bool
     names: frozenset[str] = frozenset()
+    is_matched_again: bool = False
 
 
 def _shared_length(one: list[int], other: list[int]) -> int:
@@ -159,6 +171,8 @@ class GrammarBuilder:
             case Slot():
                 body = self._compile(expression.body, self._mark(Mark(SLOT_END), following))
                 return self._mark(Mark(SLOT_START, expression.name), body)
+            case Meaning():
+                return self._mark(Mark(MEANING, expression.text), following)
             case Wildcard():
                 self._has_wildcards = True
                 wildcard = self._node(_WILDCARD, following=self._mark(Mark(FREE_END), following))

@@ -75,12 +75,16 @@ class Walker:
 
 @dataclass
 class Sentence:
-    """A listed sentence, as the list spells it. It covers so many spoken words."""
+    """A listed sentence, as the list spells it. It covers so many spoken words.
+
+    Where the grammar states `meanings`, two sentences that have the same ones do the same.
+    """
 
     word_count: int = 0
     written: str = ""
     slots: dict[str, str] = field(default_factory=dict)
     has_free_text: bool = False
+    meanings: set[str] = field(default_factory=set)
 
 
 def parse(grammar: Grammar, spoken: Sequence[str], written: Sequence[str]) -> list[Sentence]:
@@ -96,6 +100,7 @@ def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[S
     sentences, sentence = [], Sentence()
     open_slots: list[tuple[str, int]] = []
     sentence_start = free_start = 0
+    slot_meaning = ""
     for mark, words_before in passed:
         match mark.kind:
             case marks.WRITTEN:
@@ -104,7 +109,15 @@ def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[S
                 open_slots.append((mark.text, len(sentence.written)))
             case marks.SLOT_END:
                 name, start = open_slots.pop()
-                sentence.slots[_unused(name, sentence.slots)] = _tidy(sentence.written[start:])
+                value = _tidy(sentence.written[start:])
+                sentence.slots[_unused(name, sentence.slots)] = value
+                if sentence.meanings:
+                    sentence.meanings.add(f"{name}={slot_meaning or value.lower()}")
+                slot_meaning = ""
+            case marks.MEANING if open_slots:
+                slot_meaning = mark.text
+            case marks.MEANING:
+                sentence.meanings.add(mark.text)
             case marks.FREE_START:
                 free_start = words_before
             case marks.FREE_END:

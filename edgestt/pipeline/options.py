@@ -12,6 +12,7 @@ class StreamOptions:
     live: bool = True
     gate: bool = True
     translate: bool = False
+    near_voice: bool = False
 
     def changed(self, model: Model, **changes: Any) -> "StreamOptions":
         """None leaves an option as it is. The model must be able to do what is asked."""

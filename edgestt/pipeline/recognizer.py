@@ -50,6 +50,7 @@ class Recognizer:
         fall_back: bool = False,
         gate: bool = True,
         translate: bool = False,
+        near_voice: bool = False,
     ) -> None:
         started = time.perf_counter()
         check_types(str | os.PathLike, model=model, scorer=scorer, board=board)
@@ -67,7 +68,7 @@ class Recognizer:
         self._language_tag = language or self._language
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
-        self._defaults = StreamOptions(gate=gate).changed(loaded, translate=translate)
+        self._defaults = StreamOptions(gate=gate).changed(loaded, translate=translate, near_voice=near_voice)
         self._vocabularies = Vocabularies(loaded, scorer)
         self._vocabulary_spec = VocabularySpec().changed(hot_words, phrases, fall_back)
         self._settings = DecodingSettings(
@@ -134,13 +135,14 @@ class Recognizer:
         fall_back: bool | None = None,
         language: str | None = None,
         translate: bool | None = None,
+        near_voice: bool | None = None,
     ) -> Stream:
         """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate.
 
         The other arguments take the place of the recognizer's own, for this stream.
         """
         spec = self._vocabulary_spec.changed(hot_words, phrases, fall_back)
-        options = self._defaults.changed(self._engine.model, live=live, translate=translate)
+        options = self._defaults.changed(self._engine.model, live=live, translate=translate, near_voice=near_voice)
         return self._stream_maker(spec, language, options)()
 
     def _stream_maker(self, spec: VocabularySpec, language: str | None, options: StreamOptions) -> Callable[[], Stream]:

@@ -107,7 +107,9 @@ class StandalonePipeline:
             language = self._language.choose(languages, speech_seconds)
             state = replace(state, language=language, translates=self._language.translates)
             vocabulary = self._language.settings_in(language).vocabulary
-            words = timed_words(state, self._aligner, vocabulary, _power(samples), no_speech, has_voice=speech_seconds > 0)
+            words = timed_words(
+                state, self._aligner, vocabulary, _power(samples), no_speech, has_voice=speech_seconds > 0
+            )
         if words:
             self._language.note(language, speech_seconds)
         return _Passage(words, state)

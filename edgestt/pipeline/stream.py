@@ -15,6 +15,7 @@ from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.engines import Engine
 from edgestt.pipeline.languages import LanguageState
+from edgestt.pipeline.near_voice import NearSegment, NearVoice
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.pipelines import Effort, Pipeline
 from edgestt.pipeline.timeline import Timeline
@@ -49,6 +50,7 @@ class Stream:
         self._gate: Gate | OpenGate = OpenGate()
         if options.gate:
             self._gate = Gate(sample_rate, settings.endpoints.silence_seconds, live, self._clock)
+        self._near_voice = NearVoice(sample_rate, settings.endpoints.silence_seconds) if options.near_voice else None
         self._pipeline: Pipeline | None = engine.pipeline(language, live, self._clock)  # None between runs of speech.
         self._timeline = Timeline(settings.frame_seconds)
         self._continuity = SentenceContinuity()
@@ -108,13 +110,14 @@ class Stream:
                     rest = self._intake.finish()
                 self._follow(self._gate.push(rest))
                 self._follow(self._gate.finish())
+                self._follow(iter([SpeechEnd(self._seconds())]))
                 self._end_run(self._seconds())
         self._finished = True
         return self._result(tuple(self._segments))
 
     def _follow(self, events: Iterator[Event]) -> None:
         """Each run of speech gets a pipeline of its own."""
-        for event in events:
+        for event in self._near_voice(events) if self._near_voice else events:
             match event:
                 case SpeechStart():
                     self._timeline.run_start_seconds = event.seconds
@@ -136,6 +139,8 @@ class Stream:
     def _keep(self, ended: list[Segment], now_seconds: float) -> None:
         for segment in self._timeline.final(ended, now_seconds):
             segment = replace(segment, language=segment.language or self._language.code)
+            if self._near_voice:
+                segment = NearSegment(**vars(segment), decibels=self._near_voice.decibels)
             self._segments.append(self._continuity(segment) if segment.language == "en" else segment)
 
     def _set_effort(self, effort: Effort) -> None:

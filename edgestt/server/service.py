@@ -1,6 +1,7 @@
 """What all clients share, whatever their protocol: the recognizer, its vocabulary and the way to answer."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from edgestt.audio.pcm import PcmDecoder, PcmFormat
 from edgestt.decoding.hotwords import DEFAULT_BOOST, MOST_HOT_WORDS
 from edgestt.errors import EdgeSTTError
 from edgestt.output.style import in_style
+from edgestt.pipeline.near_voice import OTHER_VOICE, NearSegment
 from edgestt.server.vocabulary import ServedVocabulary
 from edgestt.text.languages import VARIANTS, language_of
 
@@ -70,6 +72,7 @@ class Request:
         self.text_sent = ""
         self._service = service
         self._ended: list[str] = []
+        self._decibels = -math.inf
         self._recent = ""
         phrases = service.vocabulary.current.phrases
         self._stream = service.recognizer.stream(
@@ -101,6 +104,12 @@ class Request:
 
     def _keep(self, segments: Iterable[Segment], arrived: float) -> None:
         for segment in segments:
+            if isinstance(segment, NearSegment):
+                if segment.decibels < self._decibels - OTHER_VOICE:
+                    continue
+                if segment.decibels > self._decibels + OTHER_VOICE:  # All so far was a fainter voice's.
+                    self._ended, self._recent = [], ""
+                self._decibels = max(self._decibels, segment.decibels)
             text = in_style(segment, self._service.style)
             self._ended.append(text)
             self._recent = _last_of(f"{self._recent} {text}")

@@ -12,7 +12,7 @@ FIGURE = re.compile(
     r"(?:(?<![0-9]\.[0-9])(?<![0-9]\.[0-9]{2})(?<![0-9]\.[0-9]{3})"  # 192.168.1.20 has no fractions.
     r"\.(?P<fraction>[0-9]+)(?!\.?[0-9])|(?P<ordinal>(?:st|nd|rd|th)\b))?"
     r"(?(money)(?P<scale> (?:thousand|[mb]illion)\b)?)"
-    r"|(?P<sign>°[CF]\b|[%°&+@])"
+    r"|(?P<sign>°[CF]\b|[%°&+@]|#(?=[0-9]))"
     r"|(?P<short>\b(?:mrs?|dr|st|vs|etc|ok)\b|(?<=[0-9])[ap]m\b|(?<=[0-9] )[ap]m\b)",
     re.IGNORECASE,
 )
@@ -29,6 +29,7 @@ _SIGNS = {
     "&": ["and"],
     "+": ["plus"],
     "@": ["at"],
+    "#": ["number", "hash", ""],
 }
 _SHORT_FORMS = {
     "mr": ["mister", "mr"],

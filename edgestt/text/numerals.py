@@ -59,3 +59,28 @@ def whole_number(digits: str, language: str) -> str:
     if digits[0] == "0" or len(digits) > _LONGEST:
         return digit_by_digit(digits, language)
     return in_words(int(digits), language)
+
+
+@functools.cache
+def _decimal_word(language: str) -> str:
+    """With any spaces around it. It is what stands between the digits of 3.7."""
+    from unicode_rbnf.engine import RbnfError
+
+    try:
+        text = "".join(_rules(language).iter_format_number(3.7, _rule_set(language, "CARDINAL")))
+    except RbnfError:
+        return " "
+    found = re.fullmatch(f"{in_words(3, language)}(.+){in_words(7, language)}", text.replace(_SOFT_HYPHEN, ""))
+    return found[1] if found else " "
+
+
+def decimals(digits: str, language: str) -> str:
+    return _decimal_word(language) + digit_by_digit(digits, language)
+
+
+@functools.cache
+def number_words(language: str | None) -> dict[str, int]:
+    """The numbers from three to a hundred that are one word. "One" and "two" often sound like other words."""
+    if not language or not has_rules(language):
+        return {}
+    return {word: number for number in range(3, 101) if " " not in (word := in_words(number, language).lower())}

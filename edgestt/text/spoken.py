@@ -10,11 +10,14 @@ from edgestt.text import english
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.languages import language_of
 from edgestt.text.normalise import normalise
-from edgestt.text.numerals import has_rules, in_words, whole_number
+from edgestt.text.numerals import decimals, has_rules, in_words, whole_number
+from edgestt.text.units import DEGREES
 
 _DIGITS = re.compile("[0-9]+")
 _GROUPED_DIGITS = re.compile(
     r"(?P<minus>(?<![^\s(|\[])[-\u2212])?(?:[1-9][0-9]{0,2}(?:[.\u00a0\u202f][0-9]{3})+(?![0-9])|[0-9]+)"
+    r"(?P<fraction>[.,][0-9]{1,2}(?![.,]?[0-9]))?"
+    r"|(?<=[0-9])(?P<degrees> ?(?:[\u00b0\u00ba] ?[CF]\b|\u2103|\u00b0))"  # The look-alike ordinal sign needs its C.
 )
 _WRITTEN_WORD = re.compile(r"[$£€]\S+ (?:thousand|[mb]illion)\b\S*|[0-9]\S* [AaPp][Mm]\b\S*|\S+")
 _MOST_READINGS = 24
@@ -29,7 +32,12 @@ def written_words(text: str) -> list[str]:
 
 
 def _in_other_words(figure: re.Match[str], language: str) -> str:
-    words = whole_number(re.sub("[^0-9]", "", figure[0]), language)
+    if figure["degrees"]:
+        return DEGREES.get(language, "")
+    fraction = figure["fraction"] or ""
+    words = whole_number(re.sub("[^0-9]", "", figure[0].removesuffix(fraction)), language)
+    if fraction:
+        words += decimals(fraction[1:], language)
     if figure["minus"]:
         return in_words(-1, language).replace(in_words(1, language), words)
     return words

@@ -15,14 +15,11 @@ from edgestt.results import Alternative, Segment, Word
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.spoken import Speller, written_words
 
-MOST_CANDIDATES = 6
+MOST_CANDIDATES = 12
 # The right sentence may need labels of very low probability, so this search looks much further than the free one.
 _LABEL_FLOOR = 1e-7
 _SCORE_RANGE = 45.0
 _LEAST_BEAM_WIDTH = 128
-# When a text stands in for CTC scores: the probabilities of any other letter, and of none in a letter's place.
-_OTHER_LETTER = 1e-3
-_NO_LETTER = 0.02
 
 _log = logging.getLogger(__name__)
 
@@ -39,6 +36,19 @@ class Candidate:
     def has_free_text(self) -> bool:
         return any(sentence.has_free_text for sentence in self.sentences)
 
+    @property
+    def letters(self) -> str:
+        return "".join(self.spoken)
+
+    def acts_like(self, other: "Candidate") -> bool:
+        """A plain phrase list states no meanings. There, only an optional word or a word's ending may differ."""
+        meanings, other_meanings = ([each.meanings for each in one.sentences] for one in (self, other))
+        if all(meanings) and all(other_meanings):
+            return meanings == other_meanings
+        if [each.slots for each in self.sentences] != [each.slots for each in other.sentences]:
+            return False
+        return all(_is_same_word(own, theirs) for own, theirs in differences(self.spoken, other.spoken))
+
     def segments(self, speller: Speller) -> list[Segment]:
         words = self.alignment.words()
         segments = []
@@ -47,6 +57,16 @@ class Candidate:
             alternative = Alternative(_spelled_as(sentence.written, own, speller), score=self.alignment.log_prob)
             segments.append(Segment((alternative,), matched=True, slots=sentence.slots))
         return segments
+
+
+def differences(words: Sequence[str], others: Sequence[str]) -> list[tuple[Sequence[str], Sequence[str]]]:
+    changes = difflib.SequenceMatcher(a=words, b=others, autojunk=False).get_opcodes()
+    return [(words[a:b], others[c:d]) for kind, a, b, c, d in changes if kind != "equal"]
+
+
+def _is_same_word(words: Sequence[str], others: Sequence[str]) -> bool:
+    shorter, longer = sorted(("".join(words), "".join(others)), key=len)
+    return not shorter or (longer.startswith(shorter) and len(longer) - len(shorter) <= 1)
 
 
 def _spelled_as(text: str, words: list[Word], speller: Speller) -> tuple[Word, ...]:
@@ -60,16 +80,6 @@ def _spelled_as(text: str, words: list[Word], speller: Speller) -> tuple[Word, .
     return tuple(replace(word, written=form) for word, form in zip(words, forms, strict=True))
 
 
-def text_as_probabilities(words: Sequence[str], alphabet: Alphabet) -> np.ndarray:
-    """Probabilities in which a text's letters are a little uncertain, with room for a few more."""
-    labels = alphabet.spell(" ".join(words))
-    frames = np.full((2 * len(labels), len(alphabet.labels) + 1), _OTHER_LETTER, np.float32)
-    frames[0::2, -1] = _NO_LETTER
-    frames[1::2, -1] = 1
-    frames[2 * np.arange(len(labels)), labels] = 1
-    return frames
-
-
 @dataclass
 class PhraseSearch:
     """A CTC beam search that a grammar constrains."""
@@ -79,9 +89,9 @@ class PhraseSearch:
     search: Search
 
     @classmethod
-    def start(cls, grammar: Grammar, beam_width: int, free_words: Sequence[str] = ()) -> "PhraseSearch":
-        """The grammar's wildcards stand for any run of the `free_words`."""
-        walker = Walker(grammar, free_words, grammar.repeats)
+    def start(cls, grammar: Grammar, beam_width: int) -> "PhraseSearch":
+        """It finds no sentence with a wildcard."""
+        walker = Walker(grammar, repeats=grammar.repeats)
         options = Options(
             beam_width=max(beam_width, _LEAST_BEAM_WIDTH),
             label_floor=_LABEL_FLOOR,
@@ -97,10 +107,6 @@ class PhraseSearch:
 
     def push(self, probabilities: np.ndarray) -> None:
         self.search.push(probabilities)
-
-    def push_text(self, words: Sequence[str]) -> None:
-        """This finds the sentences that are spelled most like the text."""
-        self.push(text_as_probabilities(words, self.alphabet))
 
     def best(self, count: int) -> list[tuple[str, ...]]:
         if self.walker.ran_out_of_memory:

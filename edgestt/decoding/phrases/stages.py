@@ -3,12 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.chunk import Chunk
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.phrases.candidates import text_as_probabilities
 from edgestt.decoding.phrases.verifier import Utterance, Verifier
 from edgestt.results import Alternative, Segment, Word
+from edgestt.text.alphabet import Alphabet
+
+# When a text stands in for CTC scores: the probabilities of any other letter, and of none in a letter's place.
+_OTHER_LETTER = 1e-3
+_NO_LETTER = 0.02
 
 
 def verify_first_pass(verifier: Verifier, ended: Sequence[Segment]) -> list[Segment]:
@@ -38,9 +44,10 @@ def verify_chunk(verifier: Verifier, chunk: Chunk) -> Chunk:
 def verify_text(verifier: Verifier, free: Segment, state: DecoderState) -> list[Segment]:
     """With no CTC scores, the decoder's own spelling stands in. Listed words are spread evenly over its time."""
     alphabet, frame_seconds = verifier.grammar.alphabet, verifier.settings.frame_seconds
-    probabilities = text_as_probabilities([word.word for word in free.words], alphabet)
+    probabilities = _text_as_probabilities([word.word for word in free.words], alphabet)
     log_probs = CtcLogProbs.of(probabilities, 0, frame_seconds, alphabet)
-    segments = verifier.verify(Utterance(free.alternatives, log_probs=log_probs, found=[]), [free], state)
+    utterance = Utterance(free.alternatives, log_probs=log_probs, found=[], has_real_scores=False)
+    segments = verifier.verify(utterance, [free], state)
     pace = (free.end - free.start) / (len(probabilities) * frame_seconds)
 
     def timed(word: Word) -> Word:
@@ -51,6 +58,16 @@ def verify_text(verifier: Verifier, free: Segment, state: DecoderState) -> list[
         return replace(match, alternatives=(Alternative(tuple(map(timed, match.words)), free.alternatives[0].score),))
 
     return [spread(each) if each.matched else each for each in segments]
+
+
+def _text_as_probabilities(words: Sequence[str], alphabet: Alphabet) -> np.ndarray:
+    """Probabilities in which a text's letters are a little uncertain, with room for more."""
+    labels = alphabet.spell(" ".join(words))
+    frames = np.full((2 * len(labels), len(alphabet.labels) + 1), _OTHER_LETTER, np.float32)
+    frames[0::2, -1] = _NO_LETTER
+    frames[1::2, -1] = 1
+    frames[2 * np.arange(len(labels)), labels] = 1
+    return frames
 
 
 def _utterances(chunk: Chunk) -> list[Utterance]:

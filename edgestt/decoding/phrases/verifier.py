@@ -1,8 +1,8 @@
 """The verifier decides which listed sentence was said, if any: by the CTC scores alone, or with the decoder."""
 
-import difflib
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,39 +10,54 @@ import numpy as np
 from edgestt.decoding.attention.rescoring import Rescorer
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.phrases.candidates import MOST_CANDIDATES, Candidate, PhraseSearch, candidate_of
+from edgestt.decoding.phrases import evidence
+from edgestt.decoding.phrases.candidates import Candidate, candidate_of, differences
+from edgestt.decoding.phrases.evidence import Evidence
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.lm.grammar import Grammar
-from edgestt.lm.walker import Walker
+from edgestt.lm.nearest import nearest
+from edgestt.lm.walker import Walker, parse
 from edgestt.results import Segment, Word
-from edgestt.text.contrasts import differ_in_meaning, is_number, opposites
+from edgestt.text.numerals import number_words
 
-# All are natural logs. How much worse than the likeliest labels a sentence may fit: in all, and for each letter.
+# All are natural logs. With the CTC scores alone: how much worse than the likeliest labels a sentence may fit, in all
+# and for each letter; by how much it must beat its rivals; and by how much the free text's words may beat its own.
 SENTENCE_SHORTFALL = (8.0, 0.4)
 WORD_SHORTFALL = (5.0, 1.0)
-CLEAR_SHORTFALL = 1.5  # With so little, and opposites so much worse, the decoder need not be asked.
-CLEAR_LEAD = 6.0
-# Both passes are apt to take "fifty" for "fifteen" together, so a number must be the clear winner.
-NUMBER_HANDICAP = 2.5
-CTC_WEIGHT = 0.2  # Beside the decoder's score.
-MARGIN = 8.0  # By which the free text may beat a listed sentence.
-NAME_MARGIN = 11.0  # The same, for one with a name that the decoder may never have met.
-CONTRAST_MARGIN = 3.0  # The same, where the free text is the opposite or has another number.
-FREE_TEXT_BONUS = 3.0  # It was written with no names in the prompt, and those flatter the others.
+CTC_LEAD = 1.0
+CTC_OBJECTION = 5.0
+CLEAR_SHORTFALL = 1.5  # With so little, and rivals so much worse, the decoder need not be asked.
+CLEAR_LEAD = 8.0
+CTC_WEIGHT = 0.3  # Beside the decoder's score.
+FREE_TEXT_BONUS = 2.0  # It was written with no names in the prompt, and those flatter the others.
 FREE_TEXT_COST = 5.0  # A wildcard fits anything, so a sentence without one is preferred.
-_NEAREST = 3
+_CTC_NUMBER_LEAD = 1.5  # More, over a like number.
+_HOPELESS = 30.0  # A sentence whose CTC score is so far below the best one's is not rescored.
+_NEAREST = 6
+_NEAREST_WITH_WILDCARDS = 2
+_MOST_RESCORED = 10
+_OPENING_LETTERS = 8  # A text's first token is a surprise, however short the text.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Utterance(Segment):
     """A segment that is still to be verified, with the sentences that the constrained search `found` in it.
 
-    Where the free search had no words, it borrows those of the best sentence.
+    Where the free search had no words, it borrows those of the best sentence. A model with no CTC scores makes some
+    up from its text, and those tell nothing of the sound.
     """
 
     log_probs: CtcLogProbs
     found: list[tuple[str, ...]]
     has_free_words: bool = True
+    has_real_scores: bool = True
+
+
+@dataclass(frozen=True)
+class _Scored:
+    candidate: Candidate
+    decoder_log_prob: float
+    score: float
 
 
 @dataclass(frozen=True)
@@ -53,7 +68,7 @@ class Verifier:
     def clear_match(self, utterance: Utterance) -> list[Segment]:
         """The best sentence, if the CTC scores leave no doubt."""
         for best in self._candidates(utterance, utterance.found[:1], free=()):
-            if best.alignment.shortfalls().sum() <= CLEAR_SHORTFALL and _lead(best) >= CLEAR_LEAD:
+            if best.alignment.shortfalls().sum() <= CLEAR_SHORTFALL and self._leads(best, utterance, CLEAR_LEAD):
                 return self._matches([best])
         return []
 
@@ -68,6 +83,9 @@ class Verifier:
             accepted = self._by_ctc(utterance, free_words)
         if accepted:
             return self._matches(accepted)
+        spoken = _spoken(free_words)
+        if self.grammar.is_matched_again and parse(self.grammar, spoken, spoken):
+            return []  # The doubtful command would be carried out after all.
         if self.settings.vocabulary.fall_back and (decoder_state or utterance.has_free_words):
             return [Segment(each.alternatives, matched=False) for each in free]
         return []
@@ -81,32 +99,107 @@ class Verifier:
 
     def _by_ctc(self, utterance: Utterance, free: Sequence[Word]) -> list[Candidate]:
         """The candidates that fit word by word, the best first."""
-        texts = utterance.found + (self._nearest(free) if self.grammar.has_wildcards else [])
-        fitting = [each for each in self._candidates(utterance, texts, free) if _fits(each) and _lead(each) >= 0]
-        return sorted(fitting, key=lambda each: each.alignment.log_prob - _free_text_cost(each), reverse=True)
+        spoken, texts = _spoken(free), utterance.found[: max(2, self.settings.alternatives)]
+        if self.grammar.has_wildcards:
+            texts = [*texts, spoken, *nearest(self.grammar, spoken, _NEAREST_WITH_WILDCARDS, use_wildcards=True)]
+        fitting = [each for each in self._candidates(utterance, texts, free) if _fits(each)]
+        fitting.sort(key=lambda each: each.alignment.log_prob - _free_text_cost(each), reverse=True)
+        for best in fitting[:1]:
+            objection = evidence.objection(best, spoken, only_left_out=bool(self._names([best])))
+            if objection <= CTC_OBJECTION and self._leads(best, utterance, CTC_LEAD):
+                return fitting
+        return []
+
+    def _leads(self, best: Candidate, utterance: Utterance, lead: float) -> bool:
+        """Whether the CTC scores put it so far ahead of every sentence that does something else."""
+        floor = best.alignment.log_prob - lead
+        if any(utterance.log_probs.log_prob(text) > floor - _CTC_NUMBER_LEAD for text in self._like_numbers(best)):
+            return False
+        close = [text for text in utterance.found if text != best.spoken and utterance.log_probs.log_prob(text) > floor]
+        return all(best.acts_like(each) for each in self._candidates(utterance, close, free=()))
 
     def _by_decoder(self, utterance: Utterance, free: Sequence[Word], state: DecoderState) -> list[Candidate]:
-        """The candidates that the decoder's own text, `free`, does not beat by much; the best first."""
-        spoken = tuple(word.word for word in free)
-        are_agreed = utterance.found[:1] == [spoken] and self.settings.alternatives == 1
-        texts = [spoken] if are_agreed else [spoken, *self._nearest(free), *utterance.found]
-        candidates = [each for each in self._candidates(utterance, texts, free) if _lead(each) >= 0]
-        if all(each.spoken == spoken for each in candidates):
-            return candidates
+        """The candidates that both passes together find likely, the best first; or none, if that one is in doubt."""
+        spoken = _spoken(free)
+        if utterance.found[:1] == [spoken] and self.settings.alternatives == 1:
+            for agreed in self._candidates(utterance, [spoken], free):
+                if _fits(agreed) and self._leads(agreed, utterance, CLEAR_LEAD):
+                    return [agreed]
+        candidates = self._proposals(utterance, free)
+        if not candidates:
+            return []
         rescorer = Rescorer(state, names=self._names(candidates))
-        free_score = rescorer.score(" ".join(word.written for word in free))
-        free_log_prob = utterance.log_probs.log_prob(spoken)
-        scored = []
+        weight = CTC_WEIGHT if utterance.has_real_scores else 0.0
+        free_log_prob = rescorer.score(" ".join(word.written for word in free))
+        free_score = free_log_prob + weight * utterance.log_probs.log_prob(spoken)
+
+        scored: list[_Scored] = []
+        floor = free_score - evidence.WIDE_MARGIN - FREE_TEXT_COST - evidence.LEAD
         for candidate in candidates:
-            log_prob = candidate.alignment.log_prob
-            floor = free_score + CTC_WEIGHT * (free_log_prob - log_prob) - self._margin(spoken, candidate)
-            if candidate.spoken == spoken:
-                score = free_score + FREE_TEXT_BONUS
+            others = weight * candidate.alignment.log_prob - _free_text_cost(candidate)
+            if candidate.letters == "".join(spoken):
+                log_prob, others = free_log_prob, others + FREE_TEXT_BONUS
             else:
-                score = rescorer.score(self._text(candidate, free), floor)
-            if score >= floor:
-                scored.append((score + CTC_WEIGHT * log_prob - _free_text_cost(candidate), candidate))
-        return [candidate for _, candidate in sorted(scored, key=lambda pair: pair[0], reverse=True)]
+                log_prob = rescorer.score(self._text(candidate, free), floor - others)
+            if log_prob + others >= floor:
+                scored.append(_Scored(candidate, log_prob, log_prob + others))
+                if self.settings.alternatives == 1:
+                    floor = max(floor, scored[-1].score - evidence.LEAD)
+        scored.sort(key=lambda each: -each.score)
+        if not scored:
+            return []
+        number_lead = self._number_lead(scored[0].candidate, rescorer, weight)
+        is_enough = self._evidence(scored, utterance, spoken, free_score, number_lead).is_enough
+        return [each.candidate for each in scored] if is_enough else []
+
+    def _like_numbers(self, candidate: Candidate) -> list[tuple[str, ...]]:
+        return evidence.with_like_numbers(candidate.spoken, number_words(self.settings.vocabulary.speller.language))
+
+    def _number_lead(self, best: Candidate, rescorer: Rescorer, weight: float) -> float:
+        """The decoder judges the numbers in figures, as it would write them."""
+        log_probs, language = best.alignment.log_probs, self.settings.vocabulary.speller.language
+
+        def score(words: Sequence[str]) -> float:
+            figures = " ".join(str(number_words(language).get(word, word)) for word in words)
+            return rescorer.score(figures) + weight * log_probs.log_prob(words)
+
+        rivals = self._like_numbers(best)
+        return score(best.spoken) - max(map(score, rivals)) if rivals else math.inf
+
+    def _proposals(self, utterance: Utterance, free: Sequence[Word]) -> list[Candidate]:
+        """From both passes in turn. A number on which the two agree stands."""
+        spoken = _spoken(free)
+        near = nearest(self.grammar, spoken, _NEAREST, use_wildcards=False)
+        texts = [spoken, *(text for pair in itertools.zip_longest(near, utterance.found) for text in pair if text)]
+        if self.grammar.has_wildcards:
+            texts[1:1] = nearest(self.grammar, spoken, _NEAREST_WITH_WILDCARDS, use_wildcards=True)
+        numbers = set(number_words(self.settings.vocabulary.speller.language)) & {*spoken} & {*_spoken(utterance.words)}
+        if utterance.has_real_scores:
+            log_probs = {text: utterance.log_probs.log_prob(text) for text in texts}
+            floor = max(log_probs[text] for text in texts[1:] or texts) - _HOPELESS
+            texts = [text for text in texts if text == spoken or log_probs[text] >= floor]
+        candidates = (each for each in self._candidates(utterance, texts, free) if not _changes(numbers, spoken, each))
+        return list(itertools.islice(candidates, max(_MOST_RESCORED, self.settings.alternatives)))
+
+    def _evidence(
+        self, scored: list[_Scored], utterance: Utterance, free: Sequence[str], free_score: float, number_lead: float
+    ) -> Evidence:
+        best, *others = scored
+        candidate, names = best.candidate, self._name_words(best.candidate)
+        rival_scores = [each.score for each in others if not candidate.acts_like(each.candidate)]
+        has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
+        changed = {word for own, _ in differences(candidate.spoken, free) for word in own}
+        return Evidence(
+            deficit=free_score - best.score - _free_text_cost(candidate),
+            lead=best.score - max(rival_scores, default=-math.inf),
+            number_lead=number_lead,
+            unexplained=evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf,
+            letter_shortfall=float(candidate.alignment.shortfalls().sum()) / letter_count if has_scores else 0.0,
+            letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
+            has_name=bool(changed & set(names)),
+            sounds_alike=evidence.sounds_alike(candidate, free),
+            passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
+        )
 
     def _matches(self, accepted: list[Candidate]) -> list[Segment]:
         speller = self.settings.vocabulary.speller
@@ -120,24 +213,18 @@ class Verifier:
 
     def _candidates(
         self, utterance: Utterance, texts: Sequence[tuple[str, ...]], free: Sequence[Word]
-    ) -> list[Candidate]:
-        candidates = (candidate_of(text, free, utterance.log_probs, self.grammar) for text in dict.fromkeys(texts))
-        return [each for each in candidates if each][: max(MOST_CANDIDATES + _NEAREST, self.settings.alternatives)]
-
-    def _nearest(self, free: Sequence[Word]) -> list[tuple[str, ...]]:
-        spoken = [word.word for word in free]
-        search = PhraseSearch.start(self.grammar, self.settings.beam_width, free_words=spoken)
-        search.push_text(spoken)
-        return search.best(_NEAREST)
-
-    def _margin(self, free: Sequence[str], candidate: Candidate) -> float:
-        if _contrasts(free, candidate.spoken):
-            return CONTRAST_MARGIN
-        return NAME_MARGIN if self._names([candidate]) else MARGIN
+    ) -> Iterator[Candidate]:
+        return filter(
+            None, (candidate_of(text, free, utterance.log_probs, self.grammar) for text in dict.fromkeys(texts))
+        )
 
     def _names(self, candidates: list[Candidate]) -> list[str]:
         values = (value for each in candidates for sentence in each.sentences for value in sentence.slots.values())
         return [value for value in dict.fromkeys(values) if value in self.grammar.names]
+
+    def _name_words(self, candidate: Candidate) -> list[str]:
+        speller, alphabet = self.settings.vocabulary.speller, self.grammar.alphabet
+        return alphabet.respelled(speller.usual_reading(" ".join(self._names([candidate])))).split()
 
     def _text(self, candidate: Candidate, free: Sequence[Word]) -> str:
         """As the list spells it; but as the decoder does where the two agree, so that mere spelling costs nothing."""
@@ -147,6 +234,10 @@ class Verifier:
         return " ".join(theirs.get(spoken, written) for spoken, written in listed)
 
 
+def _spoken(words: Sequence[Word]) -> tuple[str, ...]:
+    return tuple(word.word for word in words)
+
+
 def _fits(candidate: Candidate) -> bool:
     shortfalls = candidate.alignment.shortfalls()
     lengths = np.array([len(tokens) for tokens in candidate.alignment.word_tokens])
@@ -154,16 +245,11 @@ def _fits(candidate: Candidate) -> bool:
     return bool(each_fits and shortfalls.sum() <= SENTENCE_SHORTFALL[0] + SENTENCE_SHORTFALL[1] * lengths.sum())
 
 
-def _lead(candidate: Candidate) -> float:
-    """How much better it fits than any sentence that has one of its words turned into the opposite."""
-    words, log_probs = candidate.spoken, candidate.alignment.log_probs
-    rivals = [
-        log_probs.log_prob([*words[:at], other, *words[at + 1 :]]) + (NUMBER_HANDICAP if is_number(word) else 0)
-        for at, word in enumerate(words)
-        for other in opposites(word)
-        if log_probs.alphabet.can_spell(other)
-    ]
-    return candidate.alignment.log_prob - max(rivals, default=-math.inf)
+def _changes(numbers: set[str], free: Sequence[str], candidate: Candidate) -> bool:
+    """Whether it drops one of the numbers, or has another word in its place."""
+    if candidate.letters == "".join(free):
+        return False
+    return any(numbers & set(theirs) - set(own) for own, theirs in differences(candidate.spoken, free))
 
 
 def _written_words(words: Sequence[Word]) -> list[tuple[str, str]]:
@@ -179,8 +265,3 @@ def _written_words(words: Sequence[Word]) -> list[tuple[str, str]]:
 
 def _free_text_cost(candidate: Candidate) -> float:
     return FREE_TEXT_COST if candidate.has_free_text else 0.0
-
-
-def _contrasts(some: Sequence[str], others: Sequence[str]) -> bool:
-    changes = difflib.SequenceMatcher(a=some, b=others, autojunk=False).get_opcodes()
-    return any(differ_in_meaning(some[a:b], others[c:d]) for kind, a, b, c, d in changes if kind != "equal")

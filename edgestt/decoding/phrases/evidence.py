@@ -1,0 +1,99 @@
+"""What speaks for and against the best listed sentence, and when that is enough to act on.
+
+All figures are natural logs. The limits were fitted with benchmarks/commands.py and benchmarks/near_misses.py.
+"""
+
+import difflib
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from edgestt.decoding.phrases.candidates import Candidate, differences
+from edgestt.text.normalise import without_accents
+
+MARGIN = 10.0  # By which the free text may beat a listed sentence.
+AGREED_MARGIN = 4.0  # The same, where both passes have the same other words.
+WIDE_MARGIN = 14.0  # The same, for a name that the decoder may never have met, or another spelling of the same sounds.
+LEAD = 1.5  # By which it must beat every listed sentence that does something else.
+NUMBER_LEAD = 3.0  # And itself with any number that sounds like its own, listed or not.
+UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
+LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
+LETTER_SURPRISE = 0.45  # The same for the decoder.
+
+# Ways to spell one sound, in the order in which they are reduced. A T after an S is seldom sounded at a word's end.
+_SAME_SOUNDS = (
+    *(("ph", "f"), ("c(?=[eiy])|z", "s"), ("ck|qu|c(?!h)", "k"), ("'", ""), ("y", "i"), ("oa|ow\\b", "o")),
+    *(("ee|ea|ie", "i"), ("ai|ei", "a"), (r"(?<=\w\w)e\b", ""), (r"s(t|ed)\b", "s"), (" ", ""), (r"(.)\1+", r"\1")),
+)
+_SHORTEST_RESPELLED = 3  # "Of" is not "off".
+
+
+@dataclass(frozen=True)
+class Evidence:
+    deficit: float  # Its score, below the free text's.
+    lead: float
+    number_lead: float
+    unexplained: float
+    letter_shortfall: float
+    letter_surprise: float
+    has_name: bool
+    sounds_alike: bool
+    passes_agree: bool
+
+    @property
+    def margin(self) -> float:
+        if self.has_name or self.sounds_alike:
+            return WIDE_MARGIN
+        return AGREED_MARGIN if self.passes_agree else MARGIN
+
+    @property
+    def is_enough(self) -> bool:
+        fits = self.letter_shortfall <= LETTER_SHORTFALL and self.letter_surprise <= LETTER_SURPRISE
+        leads = self.lead >= LEAD and self.number_lead >= NUMBER_LEAD
+        return fits and leads and self.deficit <= self.margin and self.unexplained <= UNEXPLAINED
+
+
+def _sounds(words: Sequence[str]) -> str:
+    text = without_accents(" ".join(words))
+    for spelling, sound in _SAME_SOUNDS:
+        text = re.sub(spelling, sound, text)
+    return text
+
+
+def _sound_alike(words: Sequence[str], others: Sequence[str]) -> bool:
+    is_same = without_accents("".join(words)) == without_accents("".join(others))
+    return is_same or (len(_sounds(words)) >= _SHORTEST_RESPELLED and _sounds(words) == _sounds(others))
+
+
+def sounds_alike(candidate: Candidate, free: Sequence[str]) -> bool:
+    return all(_sound_alike(own, theirs) for own, theirs in differences(candidate.spoken, free))
+
+
+def passes_agree(candidate: Candidate, free: Sequence[str], first_pass: Sequence[str]) -> bool:
+    """Whether, in some place, both have the same words instead of the candidate's."""
+    own_changes = differences(candidate.spoken, first_pass)
+    return any(change in own_changes and not _sound_alike(*change) for change in differences(candidate.spoken, free))
+
+
+def objection(candidate: Candidate, free: Sequence[str], only_left_out: bool) -> float:
+    """The most that the CTC scores gain if the free text's words are put in one place."""
+    spoken, alignment = candidate.spoken, candidate.alignment
+    gains = [-math.inf]
+    for kind, start, stop, free_start, free_stop in difflib.SequenceMatcher(a=spoken, b=free).get_opcodes():
+        own, theirs = spoken[start:stop], free[free_start:free_stop]
+        leaves_out = len(theirs) > len(own) and len("".join(theirs)) >= 2 * len("".join(own))
+        if kind != "equal" and not _sound_alike(own, theirs) and (leaves_out or not only_left_out):
+            gains.append(alignment.log_probs.log_prob([*spoken[:start], *theirs, *spoken[stop:]]) - alignment.log_prob)
+    return max(gains)
+
+
+def with_like_numbers(spoken: Sequence[str], numbers: Collection[str]) -> list[tuple[str, ...]]:
+    """The words with each number in turn changed to one that begins alike, as "fifteen" and "fifty" do."""
+    return [
+        (*spoken[:at], other, *spoken[at + 1 :])
+        for at, word in enumerate(spoken)
+        if word in numbers
+        for other in sorted(numbers)
+        if other != word and other[:3] == word[:3] and abs(len(other) - len(word)) <= 2
+    ]
