@@ -18,7 +18,8 @@ from hassil import Intents, TextSlotList, recognize_best
 from home_assistant_intents import get_intents
 
 from benchmarks.contest import RATE, pcm
-from benchmarks.voices import Voices, in_room, room, with_background
+from benchmarks.rooms import in_room, room, with_background
+from benchmarks.voices import Voices
 from edgestt import Recognizer
 from edgestt.audio.folders import audio_files
 from edgestt.audio.pcm import PcmFormat

@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from edgestt.errors import AudioError, ConfigError, DelegateError, EdgeSTTError, ModelError
-from edgestt.results import Alternative, Result, Segment, Word
+from edgestt.results import Alternative, Result, Segment, Waking, Word
 
 if TYPE_CHECKING:
     from edgestt.decoding.settings import Endpoints
@@ -28,6 +28,7 @@ __all__ = [
     "Result",
     "Segment",
     "Stream",
+    "Waking",
     "Word",
     "format_result",
 ]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from edgestt.text.punctuation import has_stop
 
-STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate")
+STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate", "speakers")
 
 _PARAGRAPH_PAUSE_SECONDS = 1.5
 _SHORTEST_PARAGRAPH = 200  # Characters.
@@ -35,6 +35,7 @@ class Word:
     end: float
     confidence: float
     written: str = _AS_SPOKEN
+    speaker: str | None = None
 
     def __post_init__(self) -> None:
         if self.written == _AS_SPOKEN:
@@ -61,7 +62,7 @@ class Alternative:
 class Segment:
     """The speech between two endpoints. Its text and words are those of its best alternative, the first.
 
-    It has a `speaker` where channels were split. With a phrase list, `matched` says whether it is a listed sentence,
+    It has a `speaker` if those were asked for. With a phrase list, `matched` says whether it is a listed sentence,
     and `slots` holds what was said for that sentence's ranges, lists and wildcards. `language` is the one spoken.
     """
 
@@ -95,6 +96,21 @@ class Segment:
     @property
     def end(self) -> float:
         return self.words[-1].end
+
+
+@dataclass(frozen=True)
+class Waking:
+    """A wake phrase was heard. `wake` is the phrase as it was given."""
+
+    wake: str
+    start: float
+    end: float
+
+
+def with_speaker(segment: Segment, number: int) -> Segment:
+    """The segment and its words, as said by the speaker of this number, from 1."""
+    name = f"Speaker {number}"
+    return replace(with_words(segment, (replace(word, speaker=name) for word in segment.words)), speaker=name)
 
 
 def with_words(segment: Segment, words: Iterable[Word]) -> Segment:

@@ -17,6 +17,7 @@ ROWS = [
     ["delegates"],
     ["families"],
     ["decoding", "placement"],
+    ["speakers"],
     ["pipeline"],
     ["__init__"],
     ["output", "evaluate"],

@@ -11,7 +11,7 @@ from edgestt.output.console import guarded
 _COMMANDS = {
     "transcribe": "turn audio files into text",
     "listen": "turn the microphone, or a pipe, into text as it is spoken",
-    "serve": "answer Home Assistant over the Wyoming protocol",
+    "serve": "answer Home Assistant, OpenAI's clients and a browser",
     "bench": "measure each delegate, and estimate a board's speed",
     "eval": "score word and character errors against a manifest",
     "doctor": "check this machine, and say which delegate will run",

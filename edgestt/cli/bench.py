@@ -95,7 +95,8 @@ def _rows(runs: list[Run]) -> Iterator[list[str]]:
     yield ["  spread", *(f"{run.rtf_min:.4f} to {run.rtf_max:.4f}" for run in runs)]
     for stage in STAGES:
         shares = [run.stages[stage] / run.audio_seconds for run in runs]
-        yield [f"  {stage}", *(f"{share:.4f} {bar(share / slowest, _BAR_WIDTH)}" for share in shares)]
+        if stage != "speakers":  # The bench asks for none.
+            yield [f"  {stage}", *(f"{share:.4f} {bar(share / slowest, _BAR_WIDTH)}" for share in shares)]
     yield ["CPU load", *(f"{run.cpu_percent:.0f}% of a core" for run in runs)]
     yield ["Live RTF", *(f"{run.live_rtf:.4f}" for run in runs)]
     yield ["Chunk, median", *(f"{run.chunk_ms_median:.0f} ms" for run in runs)]

@@ -9,14 +9,21 @@ import sys
 from dataclasses import asdict
 from types import FrameType
 
-from edgestt import Result, Segment
+from edgestt import Result, Segment, Waking
 from edgestt.audio.pcm import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS, SAMPLE_BYTES, PcmFormat
-from edgestt.cli.options import add_recognizer_options, add_style_option, ranged, recognizer_from
+from edgestt.cli.options import (
+    add_recognizer_options,
+    add_stream_options,
+    add_style_option,
+    ranged,
+    recognizer_from,
+    stream_options_from,
+)
 from edgestt.live.backlog import Backlog
 from edgestt.live.listener import Listener, Status
 from edgestt.live.sources import microphones, reading, recording
 from edgestt.output.console import say, speed_line, table
-from edgestt.output.formats import places, segment_fields
+from edgestt.output.formats import places, segment_fields, word_fields
 from edgestt.output.style import SPOKEN, WRITTEN, segment_line
 from edgestt.system.progress import CLEAR_LINE, bar
 
@@ -41,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sample-format", type=_sample_format, choices=SAMPLE_BYTES, default="s16le", help="of raw samples")
     add("--format", choices=("text", "json"), default="text", help="of the final lines")
     add_style_option(parser, usual="written on a terminal, and else spoken")
+    add_stream_options(parser)
     add_recognizer_options(parser)
 
 
@@ -55,7 +63,7 @@ def _show_status(status: Status) -> None:
 
 
 def _json_line(segment: Segment, so_far: Result) -> str:
-    words = [asdict(word) for word in segment.words]
+    words = [word_fields(word) for word in segment.words]
     return json.dumps(segment_fields(segment) | {"words": words, "rtf": so_far.rtf} | places(so_far))
 
 
@@ -75,13 +83,20 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if args.source and args.device:
         args.usage_error("--device names a microphone, so it cannot go with a pipe")
-    recognizer, backlog = recognizer_from(args), Backlog()
+    recognizer, backlog = recognizer_from(args, **stream_options_from(args)), Backlog()
     on_screen = sys.stdout.isatty() and sys.stderr.isatty()
     style = args.style or (WRITTEN if sys.stdout.isatty() else SPOKEN)
 
     def show_final(segment: Segment, so_far: Result) -> None:
         line = _json_line(segment, so_far) if args.format == "json" else segment_line(segment, style)
         print(CLEAR_LINE + line if on_screen else line, flush=True)
+
+    def show_waking(waking: Waking) -> None:
+        if args.format == "json":
+            line = json.dumps({"event": "wake"} | asdict(waking))
+            print(CLEAR_LINE + line if on_screen else line, flush=True)
+        else:
+            say(f"Woken by {waking.wake}")
 
     def stop(number: int, frame: FrameType | None) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C does not wait.
@@ -96,6 +111,6 @@ def run(args: argparse.Namespace) -> int:
         source = recording(backlog, args.device, args.rate, args.channels)
     with source as name:
         say(f"Listening to {name}; Ctrl-C ends")
-        result = Listener(recognizer, show_final, _show_status if on_screen else None).listen(backlog)
+        result = Listener(recognizer, show_final, _show_status if on_screen else None, show_waking).listen(backlog)
     say(speed_line(result))
     return 0

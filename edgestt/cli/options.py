@@ -5,14 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from edgestt import Endpoints, Recognizer
+from edgestt import ConfigError, Endpoints, Recognizer
 from edgestt.core import WIDEST_BEAM
 from edgestt.decoding.hotwords import DEFAULT_BOOST, parse_hot_words, read_hot_words
+from edgestt.decoding.wake import DEFAULT_SENSITIVITY, DEFAULT_TIMEOUT_SECONDS
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
 from edgestt.families import catalogue
 from edgestt.output.style import STYLES
 from edgestt.placement.placement import AUTO
+from edgestt.speakers.labelling import SpeakerCount, parse_count
 
 
 def ranged(low: float, high: float) -> Callable[[str], Any]:
@@ -60,6 +62,36 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
         add(flag, type=ranged(least, float("inf")), default=seconds, metavar="SECONDS", help=meaning)
 
 
+def add_wake_options(parser: argparse.ArgumentParser, meaning: str) -> None:
+    add = parser.add_argument_group("wake phrases").add_argument
+    add("--wake", action="append", default=[], metavar="PHRASE[=SOUNDS]", help=f"{meaning}; may be repeated")
+    meaning = "higher misses less, and wakes falsely more (default: %(default)g)"
+    add("--wake-sensitivity", type=ranged(0.0, 1), default=DEFAULT_SENSITIVITY, metavar="0..1", help=meaning)
+
+
+def add_stream_options(parser: argparse.ArgumentParser) -> None:
+    """For the commands that write a transcript."""
+    meaning = "say who spoke, given how many people there are"
+    parser.add_argument("--speakers", type=speaker_count, metavar="N|auto", help=meaning)
+    add_wake_options(parser, "write only what follows this phrase")
+    meaning = "sleep again if no command has begun by then (default: %(default)g)"
+    seconds = ranged(0.0, float("inf"))
+    parser.add_argument(
+        "--wake-timeout", type=seconds, default=DEFAULT_TIMEOUT_SECONDS, metavar="SECONDS", help=meaning
+    )
+
+
+def speaker_count(text: str) -> SpeakerCount:
+    try:
+        return parse_count(text)
+    except ConfigError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def stream_options_from(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("speakers", "wake", "wake_sensitivity", "wake_timeout")}
+
+
 def add_style_option(parser: argparse.ArgumentParser, usual: str) -> None:
     meaning = f"written text has capitals, punctuation and digits (default: {usual})"
     parser.add_argument("--style", choices=STYLES, help=meaning)
@@ -70,7 +102,7 @@ def hot_words_from(args: argparse.Namespace) -> dict[str, float]:
     return listed | parse_hot_words(args.hot_word)
 
 
-def recognizer_from(args: argparse.Namespace) -> Recognizer:
+def recognizer_from(args: argparse.Namespace, **more: Any) -> Recognizer:
     return Recognizer(
         args.model,
         scorer=args.scorer,
@@ -88,4 +120,5 @@ def recognizer_from(args: argparse.Namespace) -> Recognizer:
         gate=not args.no_gate,
         translate=args.translate,
         near_voice=bool(args.near_voice),
+        **more,
     )

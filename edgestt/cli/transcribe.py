@@ -8,7 +8,14 @@ from pathlib import Path
 from edgestt import AudioError, Recognizer, Result
 from edgestt.audio.folders import files_under, is_named_like_audio
 from edgestt.audio.reader import STANDARD_INPUT
-from edgestt.cli.options import add_recognizer_options, add_style_option, ranged, recognizer_from
+from edgestt.cli.options import (
+    add_recognizer_options,
+    add_stream_options,
+    add_style_option,
+    ranged,
+    recognizer_from,
+    stream_options_from,
+)
 from edgestt.output.console import FAILED, complain, say, speed_line
 from edgestt.output.destination import Destination
 from edgestt.output.formats import FORMATS, Transcript
@@ -32,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="PATH", help="a file, or a folder/ for one file per input")
     add("--track", type=ranged(1, 1000), metavar="N", help="which audio track of several, from 1")
     add("--split-channels", action="store_true", help="take each channel for a speaker of its own")
+    add_stream_options(parser)
     add_recognizer_options(parser)
 
 
@@ -123,10 +131,14 @@ def run(args: argparse.Namespace) -> int:
     form = FORMATS[args.format] if args.format else destination.usual_format
     if len(inputs) > 1 and not (form.joins or destination.is_folder):
         args.usage_error(f"several inputs need a folder for their {form.suffix} files: --output FOLDER/")
+    if args.speakers and args.split_channels:
+        args.usage_error("--split-channels takes each channel for a speaker, so it cannot go with --speakers")
+    if form is FORMATS["rttm"] and not (args.speakers or args.split_channels):
+        args.usage_error("the rttm format lists speakers, so it needs --speakers or --split-channels")
     settings_files = [each for each in (args.phrases, args.hot_words, args.scorer, args.model, args.board) if each]
     destination.plan(dict(inputs), form.suffix, settings_files)
 
-    recognizer = recognizer_from(args)
+    recognizer = recognizer_from(args, **stream_options_from(args))
     has_written_form = recognizer.passes == 2 or len(recognizer.languages) > 1
     if destination.is_file and form is FORMATS["text"] and not args.style and has_written_form:
         say("a text file gets the spoken form; for capitals, punctuation and digits, add --style written")

@@ -19,9 +19,10 @@ from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
 
-VERSION = 3  # Version 2 lacks `average_pairs_after`, the windows' `silence`, and an untied table of embeddings.
+VERSION = 3  # Version 2 lacks `average_pairs_after`, the windows' `silence`, untied embeddings and a speaker head.
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
+SPEAKER_HEAD = "speakers"
 
 
 @contextlib.contextmanager
@@ -83,8 +84,12 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
                     raise ModelError("its decoder does not fit its encoder")
             return decoder
 
+        def load_speaker_head() -> Network:
+            with loading(folder):
+                return parts.load_network(folder, SPEAKER_HEAD)
+
         name, language = str(description["name"]), str(description["language"])
-        features = EncodedFeatures(steps, load_encoder)
+        features = EncodedFeatures(steps, load_encoder, load_speaker_head if description.get(SPEAKER_HEAD) else None)
         scorer = folder / description["scorer"] if description["scorer"] else None
         if description.get("decoder"):
             return TwoPassModel(name, language, features, acoustic, alphabet, scorer, load_decoder)

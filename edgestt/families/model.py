@@ -38,6 +38,7 @@ class EncodedFeatures:
 
     steps: StepSpec
     load_encoder: Callable[[], Network]
+    load_speaker_head: Callable[[], Network] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The output formats of `transcribe`: one function each."""
 
 import json
+import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from edgestt.errors import ConfigError, check_types
 from edgestt.output import subtitles
@@ -10,7 +12,7 @@ from edgestt.output.console import printable
 from edgestt.output.markdown import markdown
 from edgestt.output.style import SPOKEN, STYLES, WRITTEN, on_one_line, transcript_text
 from edgestt.output.subtitles import Layout
-from edgestt.results import Result, Segment
+from edgestt.results import Result, Segment, Word
 
 _PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement", "language")
 
@@ -42,8 +44,12 @@ def segment_fields(segment: Segment) -> dict[str, object]:
     return {name: getattr(segment, name) for name in names} | _speaker(segment)
 
 
-def _speaker(segment: Segment) -> dict[str, object]:
-    return {"speaker": segment.speaker} if segment.speaker else {}
+def word_fields(word: Word) -> dict[str, object]:
+    return {name: getattr(word, name) for name in ("word", "start", "end", "confidence", "written")} | _speaker(word)
+
+
+def _speaker(said: Segment | Word) -> dict[str, object]:
+    return {"speaker": said.speaker} if said.speaker else {}
 
 
 def places(result: Result) -> dict[str, object]:
@@ -56,7 +62,7 @@ def _json(transcript: Transcript) -> str:
         "file": transcript.file,
         "text": result.text,
         "written": result.written,
-        "words": [asdict(word) | _speaker(segment) for segment in result.segments for word in segment.words],
+        "words": [word_fields(word) for word in result.words],
         "segments": [segment_fields(each) for each in result.segments],
         **{name: getattr(result, name) for name in ("audio_seconds", "compute_seconds", "rtf", "stages")},
         "partial": transcript.is_partial,
@@ -78,6 +84,18 @@ def _markdown(transcript: Transcript) -> str:
     return markdown(transcript.result, transcript.style)
 
 
+def _rttm(transcript: Transcript) -> str:
+    """NIST's format for who spoke when. Spaces part its fields, so names have none."""
+    recording = re.sub(r"\s", "_", printable(Path(transcript.file).stem)) or "audio"
+    lines = []
+    for segment in transcript.result.segments:
+        if not segment.speaker:
+            raise ConfigError("the rttm format lists speakers, and this result has none; ask for them with speakers=")
+        times, speaker = f"{segment.start:.3f} {segment.end - segment.start:.3f}", segment.speaker.replace(" ", "_")
+        lines.append(f"SPEAKER {recording} 1 {times} <NA> <NA> {speaker} <NA> <NA>\n")
+    return "".join(lines)
+
+
 @dataclass(frozen=True)
 class Format:
     """`joins` says whether several inputs can share one output. `style` is its usual one, but on a terminal."""
@@ -94,6 +112,7 @@ FORMATS = {
     "srt": Format(_srt, ".srt", joins=False, style=WRITTEN),
     "vtt": Format(_vtt, ".vtt", joins=False, style=WRITTEN),
     "md": Format(_markdown, ".md", joins=False, style=WRITTEN),
+    "rttm": Format(_rttm, ".rttm", joins=True),
 }
 
 

@@ -38,7 +38,7 @@ class Layout:
                 raise ConfigError(f"{name} is {getattr(self, name)}; {least:g} to {most:g} are supported")
 
 
-def _shown(words: Sequence[Word], style: str) -> list[Word]:
+def shown_words(words: Sequence[Word], style: str) -> list[Word]:
     """The words with `word` as it is shown. Several that are written as one become one."""
     shown: list[Word] = []
     for word in words:
@@ -148,7 +148,7 @@ def _cues(result: Result, style: str, layout: Layout) -> list[_Cue]:
     """Those of different speakers may overlap."""
     cues = []
     for speaker, words, next_start in _turns(result):
-        groups = _without_lone_words(_cut(_shown(words, style), layout.line_length), layout.line_length)
+        groups = _without_lone_words(_cut(shown_words(words, style), layout.line_length), layout.line_length)
         limits = [*(group[0].start for group in groups[1:]), next_start]
         for group, limit in zip(groups, limits, strict=False):
             start = group[0].start

@@ -28,6 +28,7 @@ from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipelin
 from edgestt.pipeline.standalone import StandalonePipeline
 from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, TIMING, Board
 from edgestt.placement.placement import Placement
+from edgestt.speakers.embedding import Embedder
 
 
 class CtcEngine:
@@ -139,6 +140,23 @@ def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
     if isinstance(model.features, MfccSpec):
         return CtcEngine(model, MfccFrontend(model.features, placement.board), placement)
     return CtcEngine(model, EncoderFrontend(model.features, placement), placement)
+
+
+def with_lstm(engine: Engine) -> CtcEngine | TwoPassEngine:
+    if isinstance(engine, EncoderDecoderEngine):
+        name = engine.model.name
+        raise ConfigError(f"{name} has no LSTM, so it cannot listen for a wake phrase; {catalogue.DEFAULT} can")
+    return engine
+
+
+def speaker_embedder(engine: Engine) -> Embedder:
+    frontend = None if isinstance(engine, EncoderDecoderEngine) else engine.frontend
+    if not isinstance(frontend, EncoderFrontend) or not frontend.embedder:
+        name = engine.model.name
+        raise ConfigError(
+            f"{name} has no speaker head, so it cannot tell voices apart; today's {catalogue.DEFAULT} can"
+        )
+    return frontend.embedder
 
 
 def with_passes(model: Model, wanted: int | None, board: Board, has_own_scorer: bool = False) -> Model:

@@ -13,8 +13,10 @@ from edgestt.features.mfcc import MfccSpec, MfccStream
 from edgestt.features.steps import StepSpec
 from edgestt.features.windows import LONGEST_CHUNK, Window, Windower
 from edgestt.pipeline.encoder import Encoder, Memory
-from edgestt.placement.board import ENCODER, Board
+from edgestt.placement.board import ENCODER, SPEAKERS, Board
 from edgestt.placement.placement import Placement
+from edgestt.speakers.embedding import WINDOW_FRAMES, Embedder
+from edgestt.speakers.network import speaker_network
 
 _MOST_ENCODED_STEPS = 64  # More at once would gain nothing, and take a small GPU's memory from the encoder.
 _UNUSABLE_BLOCKS = 2  # At a window's very end.
@@ -101,6 +103,14 @@ class EncoderFrontend:
         network = self._features.load_encoder()
         most_rows = max(LONGEST_CHUNK, self._features.steps.longest_window)
         return Encoder(network, self._placement.place(ENCODER, network, most_rows))
+
+    @functools.cached_property
+    def embedder(self) -> Embedder | None:
+        """None if the model has no speaker head."""
+        if not self._features.load_speaker_head:
+            return None
+        network = speaker_network(self.encoder.network, self._features.load_speaker_head())
+        return Embedder(network, self._placement.place(SPEAKERS, network, WINDOW_FRAMES))
 
     def window_steps(self, live: bool) -> int:
         return self.spec.window_steps(live)

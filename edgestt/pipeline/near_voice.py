@@ -4,6 +4,7 @@ It sits after the gate, which takes any voice for speech.
 """
 
 import collections
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,6 +42,17 @@ class _Block:
     decibels: float
 
 
+def _decibels(samples: np.ndarray) -> float:
+    return 10 * math.log10(samples.var() + 1e-12)
+
+
+def peak_decibels(samples: np.ndarray, sample_rate: int) -> float:
+    """The highest level that lasts for two blocks."""
+    size = round(sample_rate * BLOCK_SECONDS)
+    levels = [_decibels(samples[start : start + size]) for start in range(0, len(samples), size)]
+    return max(map(min, itertools.pairwise(levels)), default=-math.inf)
+
+
 class NearVoice:
     """A run of speech starts afresh when a much louder voice begins, and ends when that has stopped."""
 
@@ -74,6 +86,11 @@ class NearVoice:
                     yield from self.flush()
                     yield event
 
+    def expect(self, decibels: float, background: float, seconds: float) -> None:
+        """The near voice has spoken until this time, at this level, over that background."""
+        self.decibels, self._stopped_seconds = decibels, seconds
+        self._background = background
+
     def flush(self) -> Iterator[Event]:
         """Nobody speaks now. With no other voice about, the faint sounds were the near voice's last."""
         kept = self._held[:_TRAILING_BLOCKS] if self._has_background else self._held
@@ -94,7 +111,7 @@ class NearVoice:
         return self._has_background and self._remembered_decibels - OTHER_VOICE > self._background
 
     def _take(self, samples: np.ndarray) -> Iterator[Event]:
-        block = _Block(samples, self._seconds, decibels=10 * math.log10(samples.var() + 1e-12))
+        block = _Block(samples, self._seconds, decibels=_decibels(samples))
         self._seconds += len(samples) / self._sample_rate
         if len(self._recent) >= _ONSET_BLOCKS and self._run_blocks >= _ONSET_BLOCKS:
             self._earlier_decibels = max(self._earlier_decibels, self._recent[-_ONSET_BLOCKS].decibels)

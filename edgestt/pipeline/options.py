@@ -1,10 +1,12 @@
 """A stream's options, apart from its vocabulary and its language."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from edgestt.decoding.wake import WakeSettings
 from edgestt.families.model import Model
 from edgestt.pipeline.languages import check_translates
+from edgestt.speakers.labelling import SpeakerCount, check_count
 
 
 @dataclass(frozen=True)
@@ -13,10 +15,14 @@ class StreamOptions:
     gate: bool = True
     translate: bool = False
     near_voice: bool = False
+    wake: WakeSettings = field(default_factory=WakeSettings)
+    speakers: SpeakerCount | None = None
 
     def changed(self, model: Model, **changes: Any) -> "StreamOptions":
         """None leaves an option as it is. The model must be able to do what is asked."""
         options = replace(self, **{name: value for name, value in changes.items() if value is not None})
         if options.translate:
             check_translates(model)
+        if options.speakers is not None:
+            check_count(options.speakers)
         return options

@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -14,9 +14,18 @@ from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import HotWords
 from edgestt.decoding.phrases.syntax import Phrases
 from edgestt.decoding.settings import DecodingSettings, Endpoints
+from edgestt.decoding.wake import (
+    DEFAULT_SENSITIVITY,
+    DEFAULT_TIMEOUT_SECONDS,
+    WakePhrases,
+    WakeSettings,
+    parse_wake_phrases,
+    warn_of_unsafe,
+)
 from edgestt.errors import ConfigError, check_types
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
+from edgestt.pipeline.diarization import LONGEST_SEGMENT_SECONDS
 from edgestt.pipeline.engines import start_engine, with_passes
 from edgestt.pipeline.languages import LanguageState, checked_language
 from edgestt.pipeline.options import StreamOptions
@@ -26,6 +35,7 @@ from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Vocabularies
 from edgestt.placement.board import load_board
 from edgestt.placement.placement import AUTO, Placement
 from edgestt.results import Result
+from edgestt.speakers.labelling import SpeakerCount
 
 
 class Recognizer:
@@ -51,6 +61,10 @@ class Recognizer:
         gate: bool = True,
         translate: bool = False,
         near_voice: bool = False,
+        wake: WakePhrases = (),
+        wake_sensitivity: float = DEFAULT_SENSITIVITY,
+        wake_timeout: float = DEFAULT_TIMEOUT_SECONDS,
+        speakers: SpeakerCount | None = None,
     ) -> None:
         started = time.perf_counter()
         check_types(str | os.PathLike, model=model, scorer=scorer, board=board)
@@ -68,7 +82,9 @@ class Recognizer:
         self._language_tag = language or self._language
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
-        self._defaults = StreamOptions(gate=gate).changed(loaded, translate=translate, near_voice=near_voice)
+        options = StreamOptions(gate=gate).changed(
+            loaded, translate=translate, near_voice=near_voice, speakers=speakers
+        )
         self._vocabularies = Vocabularies(loaded, scorer)
         self._vocabulary_spec = VocabularySpec().changed(hot_words, phrases, fall_back)
         self._settings = DecodingSettings(
@@ -79,6 +95,10 @@ class Recognizer:
             alternatives=alternatives,
         )
         self._engine = start_engine(loaded, Placement(loaded, profile, delegate, threads, opencl_device))
+        self._defaults = replace(
+            options, wake=self._wake_settings(WakeSettings(), wake, wake_sensitivity, wake_timeout)
+        )
+        warn_of_unsafe(self._defaults.wake.keywords, self._settings.vocabulary)
         self.stream(live=False)  # This starts the other networks, which is part of loading.
         self.load_seconds = time.perf_counter() - started
 
@@ -136,23 +156,51 @@ class Recognizer:
         language: str | None = None,
         translate: bool | None = None,
         near_voice: bool | None = None,
+        wake: WakePhrases | None = None,
+        wake_timeout: float | None = None,
+        speakers: SpeakerCount | None = None,
     ) -> Stream:
         """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate.
 
         The other arguments take the place of the recognizer's own, for this stream.
         """
         spec = self._vocabulary_spec.changed(hot_words, phrases, fall_back)
-        options = self._defaults.changed(self._engine.model, live=live, translate=translate, near_voice=near_voice)
+        options = self._defaults.changed(
+            self._engine.model,
+            live=live,
+            translate=translate,
+            near_voice=near_voice,
+            wake=self._wake_settings(self._defaults.wake, wake, timeout=wake_timeout),
+            speakers=speakers,
+        )
         return self._stream_maker(spec, language, options)()
+
+    def _wake_settings(
+        self,
+        usual: WakeSettings,
+        wake: WakePhrases | None,
+        sensitivity: float | None = None,
+        timeout: float | None = None,
+    ) -> WakeSettings:
+        check_types(Iterable, wake=wake)
+        check_types(Real, wake_sensitivity=sensitivity, wake_timeout=timeout)
+        return WakeSettings(
+            keywords=usual.keywords if wake is None else parse_wake_phrases(wake, self._settings.vocabulary),
+            sensitivity=usual.sensitivity if sensitivity is None else sensitivity,
+            timeout_seconds=usual.timeout_seconds if timeout is None else timeout,
+        )
 
     def _stream_maker(self, spec: VocabularySpec, language: str | None, options: StreamOptions) -> Callable[[], Stream]:
         check_types(str, language=language)
         code = checked_language(self._engine.model, language or self._language)
         tag = self._language_tag if language in (None, self._language) else language
+        endpoints = self._settings.endpoints
+        if options.speakers:
+            endpoints = replace(endpoints, longest_seconds=min(endpoints.longest_seconds, LONGEST_SEGMENT_SECONDS))
 
         def settings_in(spoken: str | None) -> DecodingSettings:
             written = "en" if options.translate else tag or spoken
-            return replace(self._settings, vocabulary=self._vocabularies.of(spec, written))
+            return replace(self._settings, vocabulary=self._vocabularies.of(spec, written), endpoints=endpoints)
 
         return lambda: Stream(self._engine, LanguageState(code, settings_in, options.translate), options)
 
@@ -174,6 +222,8 @@ class Recognizer:
         fall_back: bool | None = None,
         language: str | None = None,
         translate: bool | None = None,
+        wake: WakePhrases | None = None,
+        speakers: SpeakerCount | None = None,
     ) -> Result:
         """Transcribe a file, a pipe, "-" for standard input, a file's bytes, a file object, or an array at its rate.
 
@@ -183,7 +233,15 @@ class Recognizer:
         if track is not None and track < 1:
             raise ConfigError(f"track {track} was asked for; tracks count from 1")
         spec = self._vocabulary_spec.changed(hot_words, phrases, fall_back)
-        options = self._defaults.changed(self._engine.model, live=live, translate=translate)
+        options = self._defaults.changed(
+            self._engine.model,
+            live=live,
+            translate=translate,
+            wake=self._wake_settings(self._defaults.wake, wake),
+            speakers=speakers,
+        )
+        if split_channels and options.speakers:
+            raise ConfigError("split_channels takes each channel for a speaker, so it cannot go with speakers")
         transcription = Transcription(self._stream_maker(spec, language, options), split_channels, progress)
         if isinstance(audio, np.ndarray):
             if sample_rate is None:

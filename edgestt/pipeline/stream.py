@@ -13,15 +13,17 @@ from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.stitching import SentenceContinuity
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.engines import Engine
+from edgestt.pipeline.diarization import Diarizer
+from edgestt.pipeline.engines import Engine, speaker_embedder, with_lstm
 from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.near_voice import NearSegment, NearVoice
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.pipelines import Effort, Pipeline
 from edgestt.pipeline.timeline import Timeline
-from edgestt.pipeline.vad import Event, Gate, OpenGate, ShortPause, Speech, SpeechEnd, SpeechStart
-from edgestt.placement.board import ACOUSTIC, ENCODER
-from edgestt.results import Result, Segment
+from edgestt.pipeline.vad import Event, Gate, OpenGate, ShortPause, Sleep, Speech, SpeechEnd, SpeechStart
+from edgestt.pipeline.wake_gate import WakeGate
+from edgestt.placement.board import ACOUSTIC, ENCODER, SPEAKERS
+from edgestt.results import Result, Segment, Waking
 
 _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
 
@@ -37,7 +39,7 @@ class Stream:
     """Made by `Recognizer.stream`. Different streams may run on different threads at once."""
 
     def __init__(self, engine: Engine, language: LanguageState, options: StreamOptions) -> None:
-        live = options.live
+        live = options.live or bool(options.wake.keywords)  # Only short windows can wake it in time.
         settings, sample_rate = language.settings, engine.model.sample_rate
         self._engine = engine
         self._language = language
@@ -50,8 +52,23 @@ class Stream:
         self._gate: Gate | OpenGate = OpenGate()
         if options.gate:
             self._gate = Gate(sample_rate, settings.endpoints.silence_seconds, live, self._clock)
-        self._near_voice = NearVoice(sample_rate, settings.endpoints.silence_seconds) if options.near_voice else None
-        self._pipeline: Pipeline | None = engine.pipeline(language, live, self._clock)  # None between runs of speech.
+        self._near_voice: NearVoice | None = None
+        self._wake_gate: WakeGate | None = None
+        self._pipeline: Pipeline | None = None  # None between runs of speech, and while it sleeps.
+        if options.wake.keywords:
+            self._wake_gate = WakeGate(
+                with_lstm(engine), options.wake, settings.endpoints, self._has_words, self._clock
+            )
+        elif options.near_voice:
+            self._near_voice = NearVoice(sample_rate, settings.endpoints.silence_seconds)
+        first_pipeline = engine.pipeline(language, live, self._clock)  # This also starts the networks.
+        if not self._wake_gate:
+            self._pipeline = first_pipeline
+        self._diarizer: Diarizer | None = None
+        if options.speakers:
+            longest_seconds = settings.endpoints.longest_seconds
+            self._diarizer = Diarizer(speaker_embedder(engine), options.speakers, live, longest_seconds, self._clock)
+            self._roles += (SPEAKERS,)
         self._timeline = Timeline(settings.frame_seconds)
         self._continuity = SentenceContinuity()
         self._frames = 0
@@ -62,6 +79,11 @@ class Stream:
     def language(self) -> str | None:
         """The language that was given, or that of most of the speech so far."""
         return self._language.code
+
+    @property
+    def is_awake(self) -> bool:
+        """With wake phrases, whether it is waiting for a command or hearing one. Without, it always is."""
+        return not self._wake_gate or self._wake_gate.is_awake(self._seconds())
 
     def feed(self, samples: Any, sample_rate: int | None = None) -> None:
         """Add audio: an array [frames] or [frames, channels], or bytes of 16-bit little-endian mono samples.
@@ -80,17 +102,25 @@ class Stream:
                     converted = intake.push(piece)
                 self._frames += len(piece)
                 if len(converted):
-                    self._follow(self._gate.push(converted))
+                    self._hear(converted)
 
     def partial(self) -> Result:
         """The text so far. Its last segment may still change."""
         with self._clock.timing():
             current = self._timeline.partial(self._pipeline.partial(), self._seconds()) if self._pipeline else []
-        return self._result((*self._segments, *current))
+        waiting = self._diarizer.waiting if self._diarizer else ()
+        return self._result((*self._segments, *waiting, *current))
 
     def take_segments(self) -> list[Segment]:
         """Hand over the segments that have ended. Later results leave them out, so an endless stream stays small."""
         taken, self._segments = self._segments, []
+        return taken
+
+    def take_wakings(self) -> list[Waking]:
+        """Hand over the wake phrases that have been heard since the last call."""
+        if not self._wake_gate:
+            return []
+        taken, self._wake_gate.wakings = self._wake_gate.wakings, []
         return taken
 
     def set_beam_width(self, width: int) -> None:
@@ -108,16 +138,23 @@ class Stream:
             with self._clock.timing():
                 with self._clock.timing("read"):
                     rest = self._intake.finish()
-                self._follow(self._gate.push(rest))
+                self._hear(rest)
                 self._follow(self._gate.finish())
                 self._follow(iter([SpeechEnd(self._seconds())]))
                 self._end_run(self._seconds())
+                self._segments += self._diarizer.finish() if self._diarizer else []
         self._finished = True
         return self._result(tuple(self._segments))
 
+    def _hear(self, samples: np.ndarray) -> None:
+        if self._diarizer:
+            self._diarizer.audio.add(samples)
+        self._follow(self._gate.push(samples))
+
     def _follow(self, events: Iterator[Event]) -> None:
         """Each run of speech gets a pipeline of its own."""
-        for event in self._near_voice(events) if self._near_voice else events:
+        selector = self._wake_gate or self._near_voice
+        for event in selector(events) if selector else events:
             match event:
                 case SpeechStart():
                     self._timeline.run_start_seconds = event.seconds
@@ -130,6 +167,11 @@ class Stream:
                     self._end_run(event.seconds)
                 case SpeechEnd():
                     self._end_run(event.seconds)
+                case Sleep():
+                    self._pipeline = None
+
+    def _has_words(self) -> bool:
+        return bool(self._pipeline and self._pipeline.partial())
 
     def _end_run(self, seconds: float) -> None:
         if self._pipeline:
@@ -137,11 +179,14 @@ class Stream:
         self._pipeline = None
 
     def _keep(self, ended: list[Segment], now_seconds: float) -> None:
-        for segment in self._timeline.final(ended, now_seconds):
+        segments = self._timeline.final(ended, now_seconds)
+        for segment in self._wake_gate.commands(segments) if self._wake_gate else segments:
             segment = replace(segment, language=segment.language or self._language.code)
             if self._near_voice:
                 segment = NearSegment(**vars(segment), decibels=self._near_voice.decibels)
-            self._segments.append(self._continuity(segment) if segment.language == "en" else segment)
+            if segment.language == "en":
+                segment = self._continuity(segment)
+            self._segments += self._diarizer.push(segment) if self._diarizer else [segment]
 
     def _set_effort(self, effort: Effort) -> None:
         self._effort = effort

@@ -79,7 +79,12 @@ class SpeechEnd:
     seconds: float
 
 
-Event = SpeechStart | Speech | ShortPause | SpeechEnd
+@dataclass(frozen=True)
+class Sleep:
+    """What has been heard since the last segment is for nobody."""
+
+
+Event = SpeechStart | Speech | ShortPause | SpeechEnd | Sleep
 
 
 class Gate:

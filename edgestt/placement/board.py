@@ -19,12 +19,13 @@ from edgestt.system.textfile import read_text
 
 # Version 2 lacks `[placement]`. Version 1 also lacks `passes`, `live_window_seconds`, and the sparse and 32-bit rates.
 VERSION = 3
-ACOUSTIC, ENCODER, SECOND_ENCODER, DECODER, TIMING = ROLES = (
+ACOUSTIC, ENCODER, SECOND_ENCODER, DECODER, TIMING, SPEAKERS = ROLES = (
     "acoustic",
     "encoder",
     "second_encoder",
     "decoder",
     "timing",
+    "speakers",
 )
 _TWO_PASSES_MB = 320
 PREFERRED, CANDIDATE, RULED_OUT = USES = ("preferred", "candidate", "ruled-out")
@@ -176,7 +177,7 @@ def _version_2_placement(choices: list[Choice]) -> dict[str, list[str]]:
     """Older profiles name the acoustic network's delegates alone. This also serves for a role that is left out."""
     preferred = [each.name for each in choices if each.use == PREFERRED]
     on_the_gpu = [GPU] if preferred[0] == GPU else []
-    second_pass = dict.fromkeys([SECOND_ENCODER, DECODER, TIMING], ("native", "tflite"))
+    second_pass = dict.fromkeys([SECOND_ENCODER, DECODER, TIMING, SPEAKERS], ("native", "tflite"))
     return {ACOUSTIC: preferred, ENCODER: [*on_the_gpu, "tflite", "native"]} | {
         role: list(names) for role, names in second_pass.items()
     }

@@ -9,7 +9,7 @@ from edgestt.delegates.base import MOST_THREADS, DelegateOptions, Program
 from edgestt.errors import ConfigError, DelegateError
 from edgestt.families.model import Model
 from edgestt.network.network import Network, StockGraph
-from edgestt.placement.board import ACOUSTIC, ENCODER, RULED_OUT, SECOND_ENCODER, TIMING, Board
+from edgestt.placement.board import ACOUSTIC, ENCODER, RULED_OUT, SECOND_ENCODER, SPEAKERS, TIMING, Board
 from edgestt.placement.fallback import FallbackProgram
 from edgestt.placement.tuning import saved_tuning
 from edgestt.system import host
@@ -85,7 +85,8 @@ class Placement:
 
     def _choices(self, role: str, network: Network | StockGraph) -> dict[str, str]:
         """The delegates to try, in order, each with its reason."""
-        if self._named and (role == ACOUSTIC or (role != TIMING and self._can_run(self._named, role, network))):
+        is_minor = role in (TIMING, SPEAKERS)  # These follow the profile alone.
+        if self._named and (role == ACOUSTIC or (not is_minor and self._can_run(self._named, role, network))):
             return {self._named: _BY_NAME}
         choices = {self._tuning.delegate: _TUNED} if self._tuning and self._tuning.holds_for(role) else {}
         for name in sorted(self.board.placement[role], key=lambda each: bool(drawback(each, network))):

@@ -10,7 +10,7 @@ from edgestt.delegates import GPU, NAMES
 from edgestt.delegates.base import MOST_THREADS
 from edgestt.errors import ConfigError
 from edgestt.families.model import EncoderDecoderModel, Model
-from edgestt.placement.board import ACOUSTIC, ENCODER, TIMING
+from edgestt.placement.board import ACOUSTIC, ENCODER, SPEAKERS, TIMING
 from edgestt.system.files import config_folder, write_whole
 
 VERSION = 2
@@ -35,7 +35,7 @@ class Tuning:
     def holds_for(self, role: str) -> bool:
         if role == ACOUSTIC or (role == ENCODER and self.delegate == GPU):
             return True
-        return self.for_all_networks and role != TIMING
+        return self.for_all_networks and role not in (TIMING, SPEAKERS)
 
 
 def tuning_path() -> Path:

@@ -4,15 +4,18 @@ import logging
 import math
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from edgestt import Recognizer, Segment
+from edgestt import Recognizer, Segment, Stream, Waking
 from edgestt.audio.pcm import PcmDecoder, PcmFormat
 from edgestt.decoding.hotwords import DEFAULT_BOOST, MOST_HOT_WORDS
-from edgestt.errors import EdgeSTTError
+from edgestt.decoding.wake import name_and_sounds
+from edgestt.errors import ConfigError, EdgeSTTError
 from edgestt.output.style import in_style
 from edgestt.pipeline.near_voice import OTHER_VOICE, NearSegment
+from edgestt.server.turns import Turns
 from edgestt.server.vocabulary import ServedVocabulary
+from edgestt.speakers.labelling import SpeakerCount
 from edgestt.text.languages import VARIANTS, language_of
 
 MOST_REQUESTED_WORDS = 2000
@@ -32,6 +35,9 @@ class Service:
     style: str
     logs_utterances: bool = False
     fall_back: bool = False
+    has_home: bool = False
+    wake_phrases: tuple[str, ...] = ()
+    turns: Turns = field(default_factory=Turns)
 
     @property
     def languages(self) -> list[str]:
@@ -46,6 +52,31 @@ class Service:
             _log.info("reloaded the vocabulary")
         except EdgeSTTError as error:
             _log.warning("%s; the vocabulary stays as it was", error)
+
+    @property
+    def wake_names(self) -> list[str]:
+        return list(dict.fromkeys(name_and_sounds(phrase)[0] for phrase in self.wake_phrases))
+
+    def dictation_stream(
+        self,
+        *,
+        live: bool,
+        requested_words: Iterable[object],
+        language: str | None,
+        translate: bool | None = None,
+        speakers: SpeakerCount | None = None,
+    ) -> Stream:
+        """For any speech, so a home's commands are not expected."""
+        return self.recognizer.stream(
+            live=live,
+            hot_words=self.with_requested(requested_words),
+            phrases=None if self.has_home else self.vocabulary.current.phrases,
+            near_voice=False if self.has_home else None,
+            language=language,
+            translate=translate,
+            speakers=speakers,
+            wake=(),
+        )
 
     def with_requested(self, words: Iterable[object]) -> dict[str, float]:
         """Our hot words, and a request's. One that the model cannot spell must not cost the client its answer."""
@@ -80,7 +111,9 @@ class Request:
             phrases=phrases,
             fall_back=service.fall_back and phrases is not None,
             language=language if len(service.languages) > 1 else None,
+            wake=(),
         )
+        service.turns.begin_command(self)
 
     @property
     def language(self) -> str | None:
@@ -98,6 +131,7 @@ class Request:
         """The last of the text, and all of it."""
         arrived = time.perf_counter()
         self._keep(self._stream.finish().segments, arrived)
+        self._service.turns.end_command(self)
         if self._service.logs_utterances and not self._ended:
             _log.info("heard nothing%s", " that is listed" if self._service.vocabulary.current.phrases else "")
         return self._recent, " ".join(self._ended)
@@ -118,6 +152,33 @@ class Request:
                 _log.info(
                     "heard %r; %s; %.0f ms after its last audio", text, match, 1000 * (time.perf_counter() - arrived)
                 )
+
+
+class WakeRequest:
+    """One client's audio, in which only the wake phrases are sought. With no `names`, all of them are."""
+
+    def __init__(self, service: Service, form: PcmFormat, names: list[object]) -> None:
+        if not service.wake_phrases:
+            raise ConfigError("this server has no wake phrase; start it with --wake")
+        for unknown in (name for name in names if name not in service.wake_names):
+            raise ConfigError(f"there is no wake phrase {unknown!r:.60}; there are {service.wake_names}")
+        self.pcm = PcmDecoder(form)
+        self.has_woken = False
+        phrases = [each for each in service.wake_phrases if not names or name_and_sounds(each)[0] in names]
+        self._stream = service.recognizer.stream(wake=phrases, wake_timeout=0)
+
+    def hear(self, data: bytes) -> list[Waking]:
+        self._stream.feed(self.pcm(data), self.pcm.form.sample_rate)
+        return self._wakings()
+
+    def finish(self) -> list[Waking]:
+        self._stream.finish()
+        return self._wakings()
+
+    def _wakings(self) -> list[Waking]:
+        wakings = self._stream.take_wakings()
+        self.has_woken |= bool(wakings)
+        return wakings
 
 
 def _last_of(text: str) -> str:

@@ -65,6 +65,20 @@ class Augmenter:
             samples = self._telephone(samples)
         return self.record(samples)
 
+    def elsewhere(self, samples: np.ndarray, speed: float) -> np.ndarray:
+        """The same voice, at a given speed, in another room and on another microphone."""
+        if speed != 1:
+            samples = soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE, quality="MQ")
+        if self._sometimes(0.5):
+            samples = self._reverberant(samples, direct_decibels=(-4, 14))
+        if self._sometimes(0.4):
+            samples = mix(samples, self.noise(len(samples)), self._chance.uniform(8, 35))
+        if self._sometimes(0.4):
+            samples = self._coloured(samples)
+        if self._sometimes(0.06):
+            samples = self._telephone(samples)
+        return self.record(samples)
+
     def join(self, words: list[np.ndarray]) -> np.ndarray:
         """One after another, each at its own pace, with short pauses between."""
         pieces = []

@@ -46,11 +46,15 @@ class FrozenEncoder(Protocol):
         """Return frames [example, frame, width]."""
 
 
-def frozen_encoder(model: str | Path, device: str) -> FrozenEncoder:
+def load_encoder(model: str | Path) -> Network:
     loaded = load_model(model)
     if not isinstance(loaded, TwoPassModel):
         raise SystemExit(f"{model} has no LSTM over an encoder")
-    network = loaded.features.load_encoder()
+    return loaded.features.load_encoder()
+
+
+def frozen_encoder(model: str | Path, device: str) -> FrozenEncoder:
+    network = load_encoder(model)
     if network.stride == 1:
         network = with_averaged_pairs(network, AVERAGE_PAIRS_AFTER)
     return NativeEncoder(network) if device == "cpu" else TorchEncoder(network, device)

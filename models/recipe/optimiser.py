@@ -5,8 +5,6 @@ from typing import Any
 
 import torch
 
-from models.recipe.network import Network
-
 _MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.1
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
@@ -41,7 +39,8 @@ class Muon(torch.optim.Optimizer):
                 matrix.mul_(1 - group["lr"] * _WEIGHT_DECAY).sub_(update, alpha=group["lr"] * like_adam)
 
 
-def optimisers(network: Network) -> list[torch.optim.Optimizer]:
-    hidden = [each for each in network.parameters() if each.ndim == 2 and each is not network.last.weight]
-    rest = [each for each in network.parameters() if not any(each is matrix for matrix in hidden)]
+def optimisers(parameters: list[torch.nn.Parameter], outputs: torch.Tensor) -> list[torch.optim.Optimizer]:
+    """`outputs` is the matrix that scores the classes, which is not a hidden one."""
+    hidden = [each for each in parameters if each.ndim == 2 and each is not outputs]
+    rest = [each for each in parameters if not any(each is matrix for matrix in hidden)]
     return [Muon(hidden), torch.optim.AdamW(rest, betas=(0.9, 0.98))]

@@ -104,7 +104,7 @@ def main() -> None:
         network.load_state_dict(saved["network"])
     else:
         network = Network.from_folder(args.start_from) if args.start_from else _fresh(encoder, batches)
-    updaters = optimisers(network.to(args.device))
+    updaters = optimisers(list(network.to(args.device).parameters()), outputs=network.last.weight)
     for updater, state in zip(updaters, saved.get("optimisers", []), strict=False):
         updater.load_state_dict(state)
 

@@ -13,11 +13,12 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
 from wyoming.info import Describe
 from wyoming.ping import Ping, Pong
+from wyoming.wake import Detect, Detection, NotDetected
 
-from edgestt import AudioError
+from edgestt import AudioError, Waking
 from edgestt.audio.pcm import PcmFormat
 from edgestt.errors import EdgeSTTError
-from edgestt.server.service import Request, Service
+from edgestt.server.service import Request, Service, WakeRequest
 from edgestt.server.wyoming.info import describe
 
 LONGEST_HEADER_BYTES = 1 << 18
@@ -87,9 +88,11 @@ class Connection:
         self._service = service
         self._idle_seconds = idle_seconds
         self._reader = _LimitedReader(reader)
-        self._request: Request | None = None
+        self._request: Request | WakeRequest | None = None
+        self._wake_names: list[object] | None = None  # A list once the client has asked for the wake service.
         self._requested_words: list[object] = []
         self._language: str | None = None
+        self._start_milliseconds: int | None = None  # The client's own time at the audio's start.
 
     async def serve(self) -> None:
         while True:
@@ -137,44 +140,73 @@ class Connection:
             await self.send(describe(self._service))
         elif Ping.is_type(event.type):
             await self.send(Pong(Ping.from_event(event).text))
+        elif Detect.is_type(event.type):
+            names = event.data.get("names") or []
+            self._request, self._wake_names = None, names if isinstance(names, list) else [names]
         elif Transcribe.is_type(event.type):
-            self._request = None
+            self._request = self._wake_names = None
             self._language = event.data.get("language") or None
             lists = [event.data.get("transcript_names"), event.data.get("transcript_terms")]
             self._requested_words = [word for words in lists if isinstance(words, list) for word in words]
         elif AudioStart.is_type(event.type):
-            await self._begin(_audio_format(event))
+            await self._begin(event, _audio_format(event))
         elif AudioChunk.is_type(event.type):
-            await self._hear(_audio_format(event))
+            await self._hear(event)
         elif AudioStop.is_type(event.type):
-            await self._finish()
+            await self._finish(event)
 
-    async def _begin(self, form: PcmFormat) -> Request:
-        self._request = await asyncio.to_thread(Request, self._service, form, self._requested_words, self._language)
-        await self.send(TranscriptStart(language=self._request.language))
-        return self._request
+    async def _begin(self, event: Event, form: PcmFormat) -> Request | WakeRequest:
+        request: Request | WakeRequest
+        if self._wake_names is None:
+            request = await asyncio.to_thread(Request, self._service, form, self._requested_words, self._language)
+            await self.send(TranscriptStart(language=request.language))
+        else:
+            request = await asyncio.to_thread(WakeRequest, self._service, form, self._wake_names)
+        self._request = request
+        self._start_milliseconds = None
+        self._note_start(event)
+        return request
 
-    async def _hear(self, form: PcmFormat) -> None:
-        request = self._request or await self._begin(form)
+    def _note_start(self, event: Event) -> None:
+        if self._start_milliseconds is None and type(event.data.get("timestamp")) is int:
+            self._start_milliseconds = event.data["timestamp"]
+
+    async def _hear(self, event: Event) -> None:
+        form = _audio_format(event)
+        request = self._request or await self._begin(event, form)
+        self._note_start(event)
         if form != request.pcm.form:
             raise AudioError(f"the audio changed from {request.pcm.form} to {form} within an utterance")
         async for piece in self._payload():
             if self.writer.is_closing():
                 raise ConnectionResetError
+            if isinstance(request, WakeRequest):
+                await self._send_detections(await asyncio.to_thread(request.hear, piece))
+                continue
             text = await asyncio.to_thread(request.hear, piece)
             # Each chunk replaces the last, so a client that is not reading yet misses nothing.
             if text != request.text_sent and not self.writer.transport.get_write_buffer_size():
                 request.text_sent = text
                 await self.send(TranscriptChunk(text))
 
-    async def _finish(self) -> None:
-        request = self._request or await self._begin(PcmFormat(self._service.recognizer.sample_rate, 1, "s16le"))
+    async def _finish(self, event: Event) -> None:
+        request = self._request or await self._begin(event, PcmFormat(self._service.recognizer.sample_rate, 1, "s16le"))
         self._request, self._requested_words, self._language = None, [], None
+        if isinstance(request, WakeRequest):
+            await self._send_detections(await asyncio.to_thread(request.finish))
+            if not request.has_woken:
+                await self.send(NotDetected())
+            return
         recent, whole = await asyncio.to_thread(request.finish)
         if recent != request.text_sent:
             await self.send(TranscriptChunk(recent))
         await self.send(Transcript(whole, language=request.language))
         await self.send(TranscriptStop())
+
+    async def _send_detections(self, wakings: list[Waking]) -> None:
+        for waking in wakings:
+            timestamp = (self._start_milliseconds or 0) + round(1000 * waking.end)
+            await self.send(Detection(name=waking.wake, timestamp=timestamp))
 
 
 class _Unwaiting:

@@ -2,44 +2,24 @@
 
 import asyncio
 import contextlib
-import ipaddress
 import logging
-import signal
 import socket
 import time
-import urllib.parse
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from wyoming.error import Error
 
 from edgestt import ConfigError, EdgeSTTError
+from edgestt.server.listening import Address, Limits, log_serving, naming_address
 from edgestt.server.service import Service
 from edgestt.server.wyoming.connection import LONGEST_HEADER_BYTES, Connection, ProtocolError
 from edgestt.server.wyoming.discovery import announced
-from edgestt.system.memory import share_one_heap
 
 _GIVES_WAY_SECONDS = 5.0  # When the server is full, a client silent for this long loses its place.
 _FAREWELL_SECONDS = 2.0
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Limits:
-    clients: int
-    idle_seconds: float
-
-
-def parse_uri(uri: str) -> Path | tuple[str, int]:
-    if uri.startswith("unix://") and uri != "unix://":
-        return Path(uri.removeprefix("unix://"))
-    with contextlib.suppress(ValueError):
-        parts = urllib.parse.urlsplit(uri)
-        if parts.scheme == "tcp" and parts.port is not None:
-            return parts.hostname or "127.0.0.1", parts.port
-    raise ConfigError(f"{uri!r} is neither tcp://HOST:PORT nor unix://PATH")
 
 
 def _is_served(path: Path) -> bool:
@@ -54,42 +34,34 @@ class Server:
         self._announces = announces
         self._connections: set[Connection] = set()
 
-    async def run(self, address: Path | tuple[str, int]) -> None:
-        """Serve until SIGINT or SIGTERM. SIGHUP reads the vocabulary's files again."""
-        loop, stop = asyncio.get_running_loop(), asyncio.Event()
-        share_one_heap()
-        # A worker for each client, so that no first pass waits behind another client's second.
-        loop.set_default_executor(ThreadPoolExecutor(self._limits.clients))
-        for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, stop.set)
-        loop.add_signal_handler(signal.SIGHUP, lambda: loop.run_in_executor(None, self._service.reload))
-        server = await self._listen(address)
-        async with announced(server) if self._announces else contextlib.nullcontext():
-            await stop.wait()
-        server.close()
-        for connection in self._connections:
-            connection.writer.transport.abort()
-        if isinstance(address, Path):
-            address.unlink(missing_ok=True)
-        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
-
-    async def _listen(self, address: Path | tuple[str, int]) -> asyncio.Server:
+    @contextlib.asynccontextmanager
+    async def serving(self, address: Path | Address) -> AsyncIterator[None]:
+        with naming_address(address):
+            server = await self._listen(address)
         try:
+            async with (
+                announced(server) if self._announces and isinstance(address, Address) else contextlib.nullcontext()
+            ):
+                yield
+        finally:
+            server.close()
+            for connection in self._connections:
+                connection.writer.transport.abort()
             if isinstance(address, Path):
-                if _is_served(address):
-                    raise ConfigError(f"another server is using {address}")
-                server = await asyncio.start_unix_server(self._accept, address, limit=LONGEST_HEADER_BYTES)
-                uri = f"unix://{address}"
-            else:
-                server = await asyncio.start_server(self._accept, *address, limit=LONGEST_HEADER_BYTES)
-                host, port = server.sockets[0].getsockname()[:2]
-                uri = f"tcp://{f'[{host}]' if ':' in host else host}:{port}"
-                if not ipaddress.ip_address(host).is_loopback:
-                    _log.warning("the protocol has no authentication: anyone who reaches %s can use it", uri)
-        except OSError as error:
-            raise ConfigError(f"cannot listen on {address}: {error.strerror or error}") from error
-        recognizer = self._service.recognizer
-        _log.info("serving %s at %s; %s on %s", recognizer.model, uri, recognizer.delegate, recognizer.device)
+                address.unlink(missing_ok=True)
+
+    async def _listen(self, address: Path | Address) -> asyncio.Server:
+        if isinstance(address, Path):
+            if _is_served(address):
+                raise ConfigError(f"another server is using {address}")
+            server = await asyncio.start_unix_server(self._accept, address, limit=LONGEST_HEADER_BYTES)
+            log_serving(self._service, f"unix://{address}")
+            return server
+        server = await asyncio.start_server(self._accept, address.host, address.port, limit=LONGEST_HEADER_BYTES)
+        bound = address.as_bound(server)
+        if not bound.is_loopback:
+            _log.warning("the protocol has no authentication: anyone who reaches %s can use it", bound)
+        log_serving(self._service, bound)
         return server
 
     def _admit(self, newcomer: Connection) -> None:

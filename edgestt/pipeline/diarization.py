@@ -1,0 +1,41 @@
+"""The last stage of a stream that was asked for speakers."""
+
+from collections.abc import Sequence
+
+from edgestt.features.logmel import SAMPLE_RATE
+from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.history import AudioHistory
+from edgestt.results import Segment, Word
+from edgestt.speakers.embedding import Embedder
+from edgestt.speakers.labelling import FileLabeller, LiveLabeller, SpeakerCount
+
+LONGEST_SEGMENT_SECONDS = 60.0  # A segment's audio is kept until it ends.
+_DELAY_SECONDS = 25.0  # By then a file's window has been read, and the segments that ended in it are known.
+
+
+class Diarizer:
+    def __init__(
+        self, embedder: Embedder, speakers: SpeakerCount, live: bool, longest_seconds: float, clock: Clock
+    ) -> None:
+        self.audio = AudioHistory(SAMPLE_RATE, kept_seconds=longest_seconds + _DELAY_SECONDS)
+        self._embedder = embedder
+        self._labeller = LiveLabeller(speakers) if live else FileLabeller(speakers)
+        self._clock = clock
+        self._last_word: Word | None = None
+
+    @property
+    def waiting(self) -> Sequence[Segment]:
+        """The segments that have ended, but have no speaker yet."""
+        return self._labeller.waiting
+
+    def push(self, segment: Segment) -> list[Segment]:
+        with self._clock.timing("speakers"):
+            embeddings = self._embedder(segment.words, self._last_word, self.audio.between)
+            self._last_word = segment.words[-1]
+            return self._labeller.push(segment, embeddings)
+
+    def finish(self) -> list[Segment]:
+        """After this, nothing is left of the voices."""
+        with self._clock.timing("speakers"):
+            self.audio.clear()
+            return self._labeller.finish()

@@ -1,0 +1,1 @@
+"""OpenAI's transcription routes over HTTP, and the page."""

@@ -1,0 +1,129 @@
+"""The routes that take a file: OpenAI's two, and the page's."""
+
+import contextlib
+import functools
+import json
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+from aiohttp import web
+
+from edgestt import EdgeSTTError, Segment, format_result
+from edgestt.output.console import speed_line
+from edgestt.output.style import WRITTEN
+from edgestt.results import joined
+from edgestt.server.listening import Limits
+from edgestt.server.openai import responses
+from edgestt.server.openai.errors import ApiError, invalid
+from edgestt.server.openai.jobs import Job
+from edgestt.server.openai.prompts import prompt_terms
+from edgestt.server.openai.uploads import Upload, received
+from edgestt.server.service import Service
+from edgestt.speakers.labelling import AUTO, SpeakerCount, parse_count
+
+RESPONSE_FORMATS = ("json", "text", "srt", "vtt", "verbose_json", "diarized_json")
+_PAGE_FORMATS = ("text", "srt", "vtt", "md")
+
+Event = dict[str, Any]
+
+
+class FileRoutes:
+    def __init__(self, service: Service, limits: Limits) -> None:
+        self._service = service
+        self._limits = limits
+
+    async def transcriptions(self, request: web.Request) -> web.StreamResponse:
+        return await self._answer(request, task="transcribe")
+
+    async def translations(self, request: web.Request) -> web.StreamResponse:
+        return await self._answer(request, task="translate")
+
+    async def for_the_page(self, request: web.Request) -> web.StreamResponse:
+        async with received(request, self._limits) as upload, self._job(upload).running() as job:
+            return await _send_events(request, _page_events(job))
+
+    async def _answer(self, request: web.Request, task: str) -> web.StreamResponse:
+        async with received(request, self._limits) as upload:
+            form = upload.one("response_format") or "json"
+            if form not in RESPONSE_FORMATS:
+                raise invalid(
+                    "response_format", f"there is no format {form!r:.60}; there are {', '.join(RESPONSE_FORMATS)}"
+                )
+            is_diarized = form == "diarized_json"
+            async with self._job(
+                upload, task == "translate", usual_speakers=AUTO if is_diarized else None
+            ).running() as job:
+                if (upload.one("stream") or "").lower() in ("true", "1"):
+                    return await _send_events(request, _transcript_events(job, is_diarized))
+                result = await job.result()
+        match form:
+            case "json":
+                return web.json_response(responses.plain_json(result))
+            case "verbose_json":
+                with_words = "word" in upload.all("timestamp_granularities")
+                return web.json_response(responses.verbose_json(result, task, with_words))
+            case "diarized_json":
+                return web.json_response(responses.diarized_json(result))
+        return web.Response(text=format_result(result, form, style=WRITTEN))
+
+    def _job(self, upload: Upload, translate: bool = False, usual_speakers: SpeakerCount | None = None) -> Job:
+        speakers = upload.one("speakers")
+        language = upload.one("language")
+        new_stream = functools.partial(
+            self._service.dictation_stream,
+            live=False,
+            requested_words=[*upload.all("keywords"), *prompt_terms(upload.one("prompt") or "")],
+            language=None if language == "auto" else language,
+            translate=translate or None,
+            speakers=parse_count(speakers) if speakers else usual_speakers,
+        )
+        return Job(upload, new_stream, self._service.turns)
+
+
+def _delta(segment: Segment, earlier: Sequence[Segment]) -> Event:
+    """With the space that parts it from the text before."""
+    before = earlier[-1].written if earlier else ""
+    return {"type": "transcript.text.delta", "delta": joined([before, segment.written]).removeprefix(before)}
+
+
+async def _transcript_events(job: Job, is_diarized: bool) -> AsyncIterator[Event]:
+    sent: list[Segment] = []
+    async for progress in job.progress():
+        for segment in progress.segments:
+            yield _delta(segment, sent)
+            sent.append(segment)
+    result = await job.result()
+    for segment in result.segments[len(sent) :]:
+        yield _delta(segment, sent)
+        sent.append(segment)
+    for event in responses.diarized_segments(result) if is_diarized else []:
+        yield event
+    yield {"type": "transcript.text.done", "text": responses.text_of(result.segments)} | responses.speed(result)
+
+
+async def _page_events(job: Job) -> AsyncIterator[Event]:
+    async for progress in job.progress():
+        text = responses.text_of(progress.segments)
+        yield {"type": "progress", "seconds": progress.seconds, "total_seconds": progress.total_seconds, "text": text}
+    result = await job.result()
+    formats = {name: format_result(result, name, style=WRITTEN) for name in _PAGE_FORMATS}
+    yield {"type": "done", "formats": formats, "speed": speed_line(result)}
+
+
+async def _send_events(request: web.Request, events: AsyncIterator[Event]) -> web.StreamResponse:
+    """As server-sent events. An error before the first of them still gets its own status."""
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
+
+    async def send(event: Event) -> None:
+        await response.prepare(request)
+        await response.write(f"data: {json.dumps(event)}\n\n".encode())
+
+    with contextlib.suppress(ConnectionError):
+        try:
+            async for event in events:
+                await send(event)
+        except (EdgeSTTError, MemoryError) as error:
+            if not response.prepared:
+                raise
+            await send({"type": "error", "error": ApiError.of(error).fields()})
+    return response

@@ -1,0 +1,1 @@
+"""Speaker diarization: who said each word."""

@@ -1,0 +1,108 @@
+"""Give segments their speakers: all at once for a file, or one by one for live speech."""
+
+import collections
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+
+from edgestt.errors import ConfigError
+from edgestt.results import Segment, with_speaker
+from edgestt.speakers.clustering import MOST_SPEAKERS, cluster_words
+from edgestt.speakers.embedding import WordEmbeddings
+
+AUTO = "auto"
+_REMEMBERED_WORDS = 100  # Live, of each speaker.
+
+SpeakerCount = int | str
+
+
+def check_count(speakers: object) -> None:
+    is_number = isinstance(speakers, Integral) and not isinstance(speakers, bool)
+    if speakers != AUTO and not (is_number and speakers in range(1, MOST_SPEAKERS + 1)):
+        raise ConfigError(f"speakers is {speakers!r}; give a number from 1 to {MOST_SPEAKERS}, or {AUTO!r}")
+
+
+def parse_count(text: str) -> SpeakerCount:
+    numbers = {str(number): number for number in range(1, MOST_SPEAKERS + 1)}
+    check_count(count := numbers.get(text, text))
+    return count
+
+
+def _split(segment: Segment, numbers: Sequence[int]) -> Iterator[Segment]:
+    """A segment for each speaker's words in turn. A listed sentence stays whole, as most of its words' speaker's."""
+    if segment.matched or len(set(numbers)) == 1:
+        yield with_speaker(segment, collections.Counter(numbers).most_common(1)[0][0])
+        return
+    for number, pairs in itertools.groupby(zip(numbers, segment.words, strict=True), key=lambda pair: pair[0]):
+        part = replace(segment.alternatives[0], words=tuple(word for _, word in pairs))
+        yield with_speaker(replace(segment, alternatives=(part,)), number)
+
+
+class FileLabeller:
+    """It holds the segments until the recording has ended."""
+
+    def __init__(self, speakers: SpeakerCount) -> None:
+        self.waiting: list[Segment] = []
+        self._count = None if speakers == AUTO else int(speakers)
+        self._embeddings: list[WordEmbeddings] = []
+
+    def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
+        self.waiting.append(segment)
+        self._embeddings.append(embeddings)
+        return []
+
+    def finish(self) -> list[Segment]:
+        if not self.waiting:
+            return []
+        words, self._embeddings = WordEmbeddings.joined(self._embeddings), []
+        clusters = cluster_words(words, self._count).tolist()
+        in_order = list(dict.fromkeys(clusters))
+        numbers = (in_order.index(cluster) + 1 for cluster in clusters)
+        labelled: list[Segment] = []
+        self.waiting.reverse()
+        while self.waiting:  # One by one, so that a long recording's words are never held twice.
+            segment = self.waiting.pop()
+            labelled += _split(segment, list(itertools.islice(numbers, len(segment.words))))
+        return labelled
+
+
+class LiveLabeller:
+    """Each segment is clustered together with every speaker's latest words, whose labels never change."""
+
+    waiting: Sequence[Segment] = ()
+
+    def __init__(self, speakers: SpeakerCount) -> None:
+        self._most = MOST_SPEAKERS if speakers == AUTO else int(speakers)
+        self._remembered: list[WordEmbeddings] = []  # For each speaker.
+
+    def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
+        clusters = cluster_words(WordEmbeddings.joined([*self._remembered, embeddings]), count=None, most=self._most)
+        earlier, new = np.split(clusters, [len(clusters) - len(embeddings)])
+        earlier_speakers = np.repeat(np.arange(len(self._remembered)), [len(each) for each in self._remembered])
+        speakers = np.empty(len(new), int)
+        for cluster in dict.fromkeys(new.tolist()):
+            words = embeddings[new == cluster]
+            speaker = self._speaker_of(words, votes=earlier_speakers[earlier == cluster])
+            self._remember(speaker, words)
+            speakers[new == cluster] = speaker
+        return list(_split(segment, (speakers + 1).tolist()))
+
+    def finish(self) -> list[Segment]:
+        self._remembered = []
+        return []
+
+    def _speaker_of(self, words: WordEmbeddings, votes: np.ndarray) -> int:
+        """That of most of the earlier words in their cluster; or a new one; or, with no room, the most alike."""
+        if len(votes):
+            return int(np.bincount(votes).argmax())
+        if len(self._remembered) < self._most:
+            return len(self._remembered)
+        centres = np.array([each.vectors.sum(axis=0, dtype=np.float32) for each in self._remembered])
+        return int((centres @ words.vectors.sum(axis=0, dtype=np.float32) / np.linalg.norm(centres, axis=1)).argmax())
+
+    def _remember(self, speaker: int, words: WordEmbeddings) -> None:
+        known = self._remembered[speaker : speaker + 1]
+        self._remembered[speaker : speaker + 1] = [WordEmbeddings.joined([*known, words])[-_REMEMBERED_WORDS:]]

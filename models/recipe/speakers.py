@@ -1,0 +1,166 @@
+"""Train the speaker head on the frozen encoder's convolutions, and write it into a model folder."""
+
+import argparse
+import collections
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import torch
+from torch import nn
+from torch.nn import functional
+
+from edgestt.delegates import start_program
+from edgestt.delegates.base import DelegateOptions
+from edgestt.families import parts
+from edgestt.families.folder import DESCRIPTION, SPEAKER_HEAD
+from edgestt.features.logmel import PATCH_WIDTH, SAMPLE_RATE
+from edgestt.network.layers import Dense, Matrix, Regroup
+from edgestt.network.network import Network
+from edgestt.speakers.network import FRAME_SAMPLES, PATCHES_PER_FRAME, convolutions, speaker_inputs
+from models.recipe.augment import Augmenter, load, trim
+from models.recipe.corpora import audio_files, find_clips
+from models.recipe.design import ENCODER_WIDTH
+from models.recipe.encoder import load_encoder
+from models.recipe.optimiser import optimisers
+
+HIDDEN_WIDTH = 384
+EMBEDDING_WIDTH = 128
+_INPUT_WIDTHS = (ENCODER_WIDTH, PATCHES_PER_FRAME * HIDDEN_WIDTH, HIDDEN_WIDTH)  # Of the hidden layers.
+_CROP_SAMPLES = 20 * FRAME_SAMPLES
+_BATCH_CROPS = 192
+_MOST_SECONDS_PER_SPEAKER = 240
+_SPEEDS = (0.9, 1.0, 1.1)  # A voice at another speed counts as another speaker.
+_SCALE = 25.0
+_MARGIN = 0.2
+_RATE = 4e-3
+_WARM_UP_SHARE = 0.03
+_DECAY_SHARE = 0.7
+_MOST_LOWERING = 0.2  # Of the spectra, which is 8 dB: a louder speaker may set their window's level.
+
+
+def read_voices(sources: list[Path]) -> list[np.ndarray]:
+    """Each speaker's clips, joined."""
+    clips: dict[str, list[np.ndarray]] = collections.defaultdict(list)
+    for clip in (clip for source in sources for clip in find_clips(source)):
+        if sum(map(len, clips[clip.speaker])) < _MOST_SECONDS_PER_SPEAKER * SAMPLE_RATE:
+            try:
+                clips[clip.speaker].append(trim(load(clip.path), decibels=28, margin=3).astype(np.float16))
+            except (soundfile.LibsndfileError, ValueError) as error:
+                print(f"skipped {clip.path}: {error}")
+    voices = [np.concatenate(each) for each in clips.values() if each]
+    return [voice for voice in voices if len(voice) > 1.5 * _CROP_SAMPLES]
+
+
+class Crops:
+    """Short excerpts, each in a room and on a microphone of its own, so that only the voice tells who it is."""
+
+    def __init__(self, voices: list[np.ndarray], noise: Path, encoder: Network) -> None:
+        self.speaker_count = len(voices) * len(_SPEEDS)
+        self._voices = voices
+        self._chance = np.random.default_rng(0)
+        self._augmenter = Augmenter([load(path) for path in audio_files(noise)], voices, self._chance)
+        self._convolutions = convolutions(encoder)
+        self._program = start_program("native", self._convolutions, DelegateOptions(threads=1))
+        weights = np.array([len(voice) for voice in voices]) ** 0.7
+        self._shares = weights / weights.sum()
+
+    def batch(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """The convolutions' outputs [crop, row, width], and each crop's speaker."""
+        voices = self._chance.choice(len(self._voices), _BATCH_CROPS, p=self._shares)
+        speeds = self._chance.integers(len(_SPEEDS), size=_BATCH_CROPS)
+        crops = [self._crop(self._voices[voice], _SPEEDS[speed]) for voice, speed in zip(voices, speeds, strict=True)]
+        return torch.tensor(np.array(crops)), torch.tensor(voices * len(_SPEEDS) + speeds)
+
+    def _crop(self, voice: np.ndarray, speed: float) -> np.ndarray:
+        length = round(_CROP_SAMPLES * speed) + 8
+        start = self._chance.integers(len(voice) - length)
+        samples = self._augmenter.elsewhere(voice[start : start + length].astype(np.float32), speed)
+        patches = speaker_inputs(samples[:_CROP_SAMPLES]).reshape(-1, PATCH_WIDTH)
+        patches -= self._chance.uniform(0, _MOST_LOWERING)
+        return self._program.run(patches, self._convolutions.initial_state()).values
+
+
+class Head(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.hidden = nn.ModuleList(nn.Linear(width, HIDDEN_WIDTH, bias=False) for width in _INPUT_WIDTHS)
+        self.last = nn.Linear(HIDDEN_WIDTH, EMBEDDING_WIDTH, bias=False)
+        self.norms = nn.ModuleList(nn.BatchNorm1d(HIDDEN_WIDTH) for _ in _INPUT_WIDTHS)
+        self.last_norm = nn.BatchNorm1d(EMBEDDING_WIDTH, affine=False)
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        """From [crop, row, width] to each crop's embedding."""
+        x = rows
+        for width, layer, norm in zip(_INPUT_WIDTHS, self.hidden, self.norms, strict=True):
+            x = functional.relu(norm(layer(x.reshape(-1, width))))
+        embeddings: torch.Tensor = self.last_norm(self.last(x.reshape(len(rows), -1, HIDDEN_WIDTH).mean(dim=1)))
+        return embeddings
+
+    def export(self, source: Path) -> Network:
+        first, second, third = (_folded(*pair, cap=1e4) for pair in zip(self.hidden, self.norms, strict=True))
+        layers = (first, Regroup(second.matrix.inputs), second, third, _folded(self.last, self.last_norm, cap=None))
+        return Network(PATCHES_PER_FRAME * ENCODER_WIDTH, (Regroup(ENCODER_WIDTH), *layers), source)
+
+
+def _folded(layer: nn.Module, norm: nn.Module, cap: float | None) -> Dense:
+    """A linear layer and its batch norm, as one layer."""
+    state = {name: value.numpy() for name, value in norm.state_dict().items()}
+    gain = state.get("weight", 1) / np.sqrt(state["running_var"] + 1e-5)
+    bias = state.get("bias", 0) - gain * state["running_mean"]
+    return Dense(Matrix.quantise(layer.state_dict()["weight"].numpy() * gain[:, None]), bias.astype(np.float32), cap)
+
+
+def _margin_loss(
+    embeddings: torch.Tensor, centres: torch.Tensor, speakers: torch.Tensor, margin: float
+) -> torch.Tensor:
+    """Softmax with an additive margin on the cosines."""
+    cosines = functional.normalize(embeddings) @ functional.normalize(centres).T
+    return functional.cross_entropy(_SCALE * (cosines - margin * functional.one_hot(speakers, len(centres))), speakers)
+
+
+def train(crops: Crops, minutes: float) -> Head:
+    head = Head()
+    centres = nn.Parameter(0.05 * torch.randn(crops.speaker_count, EMBEDDING_WIDTH))
+    updaters = optimisers([*head.parameters(), centres], outputs=centres)
+    started, progress, losses = time.monotonic(), 0.0, []
+    while progress < 1:
+        rows, speakers = crops.batch()
+        loss = _margin_loss(head(rows), centres, speakers, margin=_MARGIN * min(1, 3 * progress))
+        torch.autograd.backward(loss)
+        for updater in updaters:
+            updater.param_groups[0]["lr"] = _RATE * min(
+                0.05 + progress / _WARM_UP_SHARE, 1, (1 - progress) / _DECAY_SHARE
+            )
+            updater.step()
+            updater.zero_grad()
+        progress = (time.monotonic() - started) / 60 / minutes
+        losses.append(loss.item())
+        if len(losses) % 100 == 0:
+            print(f"{progress:.0%}: {len(losses) * _BATCH_CROPS} crops, loss {np.mean(losses[-100:]):.2f}", flush=True)
+    return head
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="the exported model folder")
+    parser.add_argument("sources", type=Path, nargs="+", help="corpus folders or manifests, in any language")
+    parser.add_argument("--noise", type=Path, required=True, help="a folder of noise recordings")
+    parser.add_argument("--minutes", type=float, required=True, help="how long to train")
+    parser.add_argument("--encoder", default="en-small", help="the model whose encoder to use")
+    args = parser.parse_args()
+
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    voices = read_voices(args.sources)
+    print(f"{len(voices)} speakers, {sum(map(len, voices)) / SAMPLE_RATE / 3600:.1f} h", flush=True)
+    head = train(Crops(voices, args.noise, load_encoder(args.encoder)), args.minutes)
+    parts.save_network(args.folder, SPEAKER_HEAD, head.export(args.folder / f"{SPEAKER_HEAD}.npz"))
+    description = json.loads((args.folder / DESCRIPTION).read_bytes())
+    parts.write_json(args.folder / DESCRIPTION, description | {SPEAKER_HEAD: True})
+
+
+if __name__ == "__main__":
+    main()
