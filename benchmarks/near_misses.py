@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contest import RATE, pcm
-from benchmarks.voices import Voices, with_background
+from benchmarks.rooms import with_background
+from benchmarks.voices import Voices
 from edgestt import Recognizer
 from edgestt.audio.folders import audio_files
 

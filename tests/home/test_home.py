@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from websockets.sync.server import serve
 
 from edgestt import ConfigError
-from edgestt.decoding.phrases.candidates import PhraseSearch
+from edgestt.lm.nearest import nearest
 from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.home.entities import entity_names
 from edgestt.home.names import Home, read_home
@@ -63,9 +63,8 @@ def test_home_assistants_own_matcher_takes_what_we_propose(grammar):
     }
     context, proposed = {"area": {"value": "Kitchen", "text": "Kitchen"}}, []
     for command in commands(40, random.Random(0)):
-        search = PhraseSearch.start(grammar, beam_width=32)
-        search.push_text(command.split())
-        proposed += [text for words in search.best(1) for text in written(grammar, " ".join(words))]
+        near = nearest(grammar, command.split(), count=1, use_wildcards=False)
+        proposed += [text for words in near for text in written(grammar, " ".join(words))]
     ours = ("party time", "feed the cat")
     refused = [text for text in proposed if not recognize_best(text, intents, slot_lists=lists, intent_context=context)]
     assert len(proposed) > 20 and [text for text in refused if not any(each in text for each in ours)] == []

@@ -24,6 +24,11 @@ def logged(folder, text, count=1):
         time.sleep(0.05)
 
 
+def uris(folder):
+    """Where the server has said that it listens."""
+    return re.findall(r" at (\S+);", (folder / "log").read_text())
+
+
 @contextlib.contextmanager
 def serving(folder, *flags, uri="tcp://:0"):
     with (
@@ -31,11 +36,11 @@ def serving(folder, *flags, uri="tcp://:0"):
         subprocess.Popen([*COMMAND, "serve", "--uri", uri, *flags], stderr=log) as process,
     ):
         try:
-            while not (found := re.search(r" at (\S+);", (folder / "log").read_text())):
+            while not (found := uris(folder)):
                 assert process.poll() is None, (folder / "log").read_text()
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(0.05)
-            yield found[1], process
+            yield found[0], process
         finally:
             process.terminate()
     assert process.returncode == 0 and "Traceback" not in (folder / "log").read_text()
