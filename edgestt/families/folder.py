@@ -170,6 +170,7 @@ def save_folder(
         "acoustic": acoustic,
         "decoder": True,
         "scorer": scorer,
+        SPEAKER_HEAD: (folder / f"{SPEAKER_HEAD}.json").exists(),
     }
     folder.mkdir(parents=True, exist_ok=True)
     write_archive(folder / WEIGHTS, {"mean": steps.mean, "deviation": steps.deviation, **arrays})

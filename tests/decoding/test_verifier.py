@@ -3,38 +3,75 @@
 import pytest
 
 from edgestt import Alternative, Segment, Word
-from edgestt.decoding.phrases import verifier
+from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.syntax import PhraseList
+from edgestt.decoding.phrases.verifier import Verifier
+from edgestt.lm.nearest import nearest
 from tests.support.ctc import decoding_settings, spoken
 from tests.support.decoder import FakeDecoder
+
+PLACE = "at the far end of the garden"
+
+
+def grammar_of(listed):
+    return PhraseList.read(listed)(decoding_settings().vocabulary)
 
 
 def verdict(listed, probabilities, texts):
     """The first of the decoder's `texts` is its free text."""
-    grammar = PhraseList.read(listed)(decoding_settings().vocabulary)
-    subject = verifier.Verifier(decoding_settings(phrases=grammar), grammar)
-    segmenter = PhraseSegmenter.start(subject)
+    grammar = grammar_of(listed)
+    verifier = Verifier(decoding_settings(phrases=grammar), grammar)
+    segmenter = PhraseSegmenter.start(verifier)
     segmenter.push(probabilities)
     (utterance,) = segmenter.end()
     words = tuple(Word(word.lower().strip("."), 0, 1, 1, word) for word in next(iter(texts)).split())
-    matches = subject.verify(utterance, [Segment((Alternative(words, 0),))], FakeDecoder(texts).begin())
+    matches = verifier.verify(utterance, [Segment((Alternative(words, 0),))], FakeDecoder(texts).begin())
     return [each.text for each in matches]
 
 
-def either(one, other):
-    """CTC scores that fit two texts of one length equally."""
-    return (spoken(one) + spoken(other)) / 2
+def either(likelier, other):
+    """CTC scores that fit two texts of one length almost equally."""
+    return 0.501 * spoken(likelier) + 0.499 * spoken(other)
 
 
-@pytest.mark.parametrize(("beyond", "matches"), [(-0.5, ["open the gate"]), (0.5, [])])
-def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(beyond, matches):
-    texts = {"Open the date.": 0, "Open the gate.": -verifier.MARGIN - beyond}
-    assert verdict(["open the gate"], either("open the date", "open the gate"), texts) == matches
+@pytest.mark.parametrize(("beyond", "is_match"), [(-0.5, True), (0.5, False)])
+@pytest.mark.parametrize(
+    ("first_pass", "other", "margin"), [("gate", "date", evidence.MARGIN), ("date", "gate", evidence.AGREED_MARGIN)]
+)
+def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(first_pass, other, margin, beyond, is_match):
+    listed, texts = (
+        f"open the gate {PLACE}",
+        {f"Open the date {PLACE}.": 0, f"Open the gate {PLACE}.": -margin - beyond},
+    )
+    scores = either(f"open the {first_pass} {PLACE}", f"open the {other} {PLACE}")
+    assert verdict([listed], scores, texts) == [listed] * is_match
 
 
-@pytest.mark.parametrize(("beyond", "matches"), [(-0.5, ["turn on the fan"]), (0.5, [])])
-def test_the_margin_is_narrower_against_an_opposite(beyond, matches):
-    texts = {"Turn off the fan.": 0, "Turn on the fan.": -verifier.CONTRAST_MARGIN - beyond}
-    scores = 0.51 * spoken("turn on  the fan") + 0.49 * spoken("turn off the fan")
-    assert verdict(["turn on the fan"], scores, texts) == matches
+@pytest.mark.parametrize(("beyond", "matches"), [(0.3, ["open the gate"]), (-0.3, [])])
+def test_it_must_lead_every_sentence_that_does_something_else(beyond, matches):
+    texts = {"Open the date.": 0, "Open the gate.": -1, "Open the gale.": -1 - evidence.LEAD - beyond}
+    assert verdict(["open the (gate|gale)"], either("open the gate", "open the gale"), texts) == matches
+
+
+def test_a_number_on_which_both_passes_agree_stands():
+    texts = {"Wait fifty minutes.": 0, "Wait fifteen minutes.": -0.1}
+    assert verdict(["wait fifteen minutes"], spoken("wait fifty minutes", doubt=1e-2), texts) == []
+
+
+def test_no_spoken_word_may_be_left_unexplained():
+    texts = {"Turn on the lamp green.": 0, "Turn on the lamp.": -0.1}
+    assert verdict(["turn on the lamp"], spoken("turn on the lamp green", doubt=1e-3), texts) == []
+
+
+def test_another_spelling_of_the_same_sounds_is_a_match():
+    said, listed = "a light rose ice mocha with some milk", "a light roast iced mocha with some milk"
+    texts = {f"{said.capitalize()}.": 0, f"{listed.capitalize()}.": -evidence.AGREED_MARGIN - 2}
+    assert verdict([listed], spoken(said, doubt=1e-2), texts) == [listed]
+
+
+def test_sentences_are_proposed_by_edit_distance():
+    grammar = grammar_of(["(ferme|ouvre) les rideaux du (bureau|salon)"])
+    found = nearest(grammar, ["cerme", "les", "rideau", "du", "bureau"], count=2, use_wildcards=False)
+    assert [" ".join(words) for words in found] == ["ferme les rideaux du bureau", "ouvre les rideaux du bureau"]
+    assert nearest(grammar, ["something", "else"], count=2, use_wildcards=False) == []

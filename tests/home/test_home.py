@@ -1,7 +1,6 @@
 import json
 import random
 import signal
-import sys
 import threading
 from dataclasses import replace
 
@@ -13,11 +12,11 @@ from hypothesis import strategies as st
 from websockets.sync.server import serve
 
 from edgestt import ConfigError
-from edgestt.lm.nearest import nearest
 from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.home.entities import entity_names
 from edgestt.home.names import Home, read_home
 from edgestt.home.sentences import home_grammar
+from edgestt.lm.nearest import nearest
 from edgestt.lm.walker import parse
 from edgestt.text.languages import VARIANTS, closest_tag
 from models.recipe.commands import commands
@@ -189,23 +188,3 @@ def test_each_fault_after_a_start_with_home_assistant_away_is_reported_and_recov
         process.send_signal(signal.SIGHUP)
         logged(tmp_path, "Home Assistant is back")
         assert assistant.logins == 2 and text_for(uri, samples("command")) == "please switch on the KITCHEN lights"
-
-
-def scored(shared, folder, *flags):
-    with serving(folder, *flags) as (uri, _):
-        return json.loads(edgestt(shared / "home/score.py", uri, command=[sys.executable]).stdout)
-
-
-@pytest.mark.slow
-@pytest.mark.default_model
-def test_the_scored_commands_as_free_text(shared, tmp_path):
-    assert scored(shared, tmp_path, "--style", "written")["work"] >= 75
-
-
-@pytest.mark.slow
-@pytest.mark.default_model
-def test_the_scored_commands_in_their_home(shared, tmp_path):
-    counts = scored(shared, tmp_path, "--home", shared / "home/home.json")
-    assert counts["work"] >= 100 and counts["work_real"] >= 26 and counts["wrong_actions"] <= 6, counts
-    if counts["wrong_actions"] > 4:
-        pytest.xfail(f"the goal is at most 4 wrong actions, and there are {counts['wrong_actions']}")

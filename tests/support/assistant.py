@@ -104,13 +104,30 @@ async def transcribe(port, path):
     from homeassistant.components.wyoming.data import WyomingService
     from homeassistant.components.wyoming.stt import WyomingSttProvider
 
-    async def audio():
-        with wave.open(path) as file:
-            while data := file.readframes(160):
-                yield data
-
     provider = WyomingSttProvider(SimpleNamespace(entry_id="test"), await WyomingService.create("127.0.0.1", port))
-    return (await provider.async_process_audio_stream(SimpleNamespace(language="en"), audio())).text
+    audio = (data async for data, _ in chunks(path))
+    return (await provider.async_process_audio_stream(SimpleNamespace(language="en"), audio)).text
+
+
+async def detect(hass, port, path, name):
+    """Through its own wake word client."""
+    from homeassistant.components.wyoming.data import WyomingService
+    from homeassistant.components.wyoming.wake_word import WyomingWakeWordProvider
+
+    service = await WyomingService.create("127.0.0.1", port)
+    provider = WyomingWakeWordProvider(
+        hass, SimpleNamespace(entry_id="test"), SimpleNamespace(data=service.info), service
+    )
+    found = await provider._async_process_audio_stream(chunks(path), name)  # noqa: SLF001 - the rest needs an entity.
+    return found and found.wake_word_phrase
+
+
+async def chunks(path):
+    """Each with its time in milliseconds, at a natural pace."""
+    with wave.open(path) as file:
+        while data := file.readframes(160):
+            yield data, file.tell() // 16
+            await asyncio.sleep(0.01)
 
 
 async def main(folder):
@@ -129,6 +146,8 @@ async def main(folder):
                 for token in list(user.refresh_tokens.values()):
                     hass.auth.async_remove_refresh_token(token)
             answer = await new_token(hass)
+        elif "wake" in order:
+            answer = await detect(hass, order["port"], order["path"], order["wake"])
         else:
             answer = await transcribe(order["port"], order["path"])
         print(json.dumps(answer), flush=True)

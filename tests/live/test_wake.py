@@ -1,0 +1,131 @@
+"""Wake phrases, from Python, `listen` and `serve`."""
+
+import asyncio
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.client import AsyncClient
+from wyoming.info import Describe, Info
+from wyoming.wake import Detect
+
+from edgestt import ConfigError, EdgeSTTError, Recognizer
+from tests.support.command import edgestt
+from tests.support.data import RATE, ROOT, SENTENCES, WORDS, samples, silence
+from tests.support.microphone import virtual_microphone
+from tests.support.server import serving, text_for
+from tests.support.voices import flite
+
+pytestmark = pytest.mark.default_model
+
+WAKE = "hey computer"
+COMMAND = SENTENCES["command"]
+
+
+@pytest.fixture(scope="module")
+def called(needs):
+    needs("flite")
+    return flite(WAKE)
+
+
+def heard(recognizer, *parts, block=1600, **options):
+    audio, stream = np.concatenate(parts), recognizer.stream(**{"wake": WAKE} | options)
+    for start in range(0, len(audio), block):
+        stream.feed(audio[start : start + block])
+    texts = [segment.text for segment in stream.finish().segments]
+    return stream.take_wakings(), texts
+
+
+@pytest.mark.parametrize("passes", ["recognizer", "one_pass"])
+def test_only_the_command_after_the_phrase_is_heard(request, called, passes):
+    before = [samples(), silence(1)]
+    parts = [*before, called, silence(1), samples("command"), silence(1.5), samples()]
+    (waking,), texts = heard(request.getfixturevalue(passes), *parts)
+    assert (waking.wake, texts) == (WAKE, [COMMAND])
+    start = sum(map(len, before)) / RATE
+    assert start < waking.start < waking.end < start + len(called) / RATE + 0.1
+
+
+@pytest.mark.parametrize("voice", ["rms", "slt"])
+def test_a_command_in_the_same_breath_goes_through_the_phrase_list(recognizer, called, voice):
+    said = flite(f"{WAKE} turn off the light", voice)
+    assert heard(recognizer, said)[1] == ["turn off the light"]
+    assert heard(recognizer, said, phrases=["turn (on|off) the light"])[1] == ["turn off the light"]
+
+
+def test_the_size_of_the_blocks_changes_nothing(recognizer, called):
+    parts = [called, silence(0.8), samples("command")]
+    assert heard(recognizer, *parts, block=333) == heard(recognizer, *parts, block=10**6)
+
+
+def test_it_wakes_before_the_audio_ends_and_sleeps_after_the_time_out(recognizer, called):
+    stream = recognizer.stream(wake=["jarvis", WAKE], wake_timeout=2)
+    assert not stream.is_awake
+    stream.feed(np.concatenate([called, silence(0.6)]))
+    assert stream.is_awake and [each.wake for each in stream.take_wakings()] == [WAKE]
+    stream.feed(np.concatenate([silence(2), samples("command")]))
+    assert not stream.is_awake and stream.finish().text == ""
+
+
+def test_asleep_it_makes_no_text_and_runs_no_second_pass(recognizer):
+    stream = recognizer.stream(wake=WAKE)
+    for block in np.array_split(samples("dashwood"), 20):
+        stream.feed(block)
+        assert stream.partial().text == ""
+    result = stream.finish()
+    assert (result.text, stream.take_wakings(), result.stages.get("second_pass", 0)) == ("", [], 0)
+
+
+def test_a_short_or_common_phrase_gets_a_warning(caplog):
+    Recognizer(wake=["stop", "of the other", WAKE], passes=1)
+    assert "'stop' is so short" in caplog.text and "'of the other' is so common" in caplog.text
+    assert WAKE not in caplog.text
+
+
+def test_bad_settings_and_a_model_with_no_lstm_are_refused(recognizer, tiny_folder):
+    with pytest.raises(ConfigError, match="time-out"):
+        recognizer.stream(wake=WAKE, wake_timeout=-1)
+    with pytest.raises(EdgeSTTError, match="LSTM"):
+        Recognizer(tiny_folder, wake=WAKE)
+
+
+def test_listen_reports_the_waking_and_logs_nothing_else(called):
+    audio = np.concatenate([samples(), silence(1), called, silence(1), samples("command")])
+    done = edgestt("listen", "-", "--wake", f"Gadget={WAKE}", "--format", "json", stdin=audio.tobytes())
+    waking, command = done.stdout.splitlines()
+    assert waking.startswith('{"event": "wake", "wake": "Gadget"') and COMMAND in command
+    assert "amiable" not in done.stdout + done.stderr
+
+
+async def wake_service(uri, audio):
+    async with AsyncClient.from_uri(uri) as client:
+        await client.write_event(Describe().event())
+        (program,) = Info.from_event(await client.read_event()).wake
+        chunk = AudioChunk(RATE, 2, 1, audio.tobytes())
+        for message in (Detect([program.models[0].name]), AudioStart(RATE, 2, 1, timestamp=9000), chunk, AudioStop()):
+            await client.write_event(message.event())
+        return await client.read_event()
+
+
+def test_one_server_is_the_wake_word_and_the_speech_to_text(called, tmp_path):
+    with serving(tmp_path, "--wake", WAKE, "--style", "spoken") as (uri, _):
+        detection = asyncio.run(wake_service(uri, called))
+        assert detection.data["name"] == WAKE and 9000 < detection.data["timestamp"] < 11_000
+        assert asyncio.run(wake_service(uri, samples())).type == "not-detected"
+        assert text_for(uri, samples()) == WORDS
+
+
+@pytest.mark.slow
+def test_the_example_gadget(needs, called, tmp_path):
+    with (
+        virtual_microphone(needs("pulseaudio"), tmp_path) as (environment, speak),
+        subprocess.Popen(
+            [sys.executable, ROOT / "examples/gadget.py"], env=environment, stdout=subprocess.PIPE, text=True
+        ) as gadget,
+    ):
+        assert gadget.stdout.readline().startswith("Say")
+        speak(np.concatenate([silence(1), called, silence(1), samples("command"), silence(4)]))
+        gadget.terminate()
+        assert gadget.stdout.read() == "Yes?\nThe light is on.\n"

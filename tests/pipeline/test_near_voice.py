@@ -1,0 +1,37 @@
+"""A command beside a fainter voice."""
+
+import numpy as np
+import pytest
+
+from tests.support.data import RATE, SENTENCES, samples
+from tests.support.voices import flite
+
+pytestmark = pytest.mark.default_model
+
+PHRASES = ["[please] switch (on|off) the kitchen lights", "unlock the door"]
+
+
+def beside_a_reader(speech, decibels=18):
+    reader = np.concatenate([samples("dashwood"), samples("selfish")]) / 32768
+    mixed = reader * (speech / 32768).std() / reader.std() * 10 ** (-decibels / 20)
+    mixed[2 * RATE : 2 * RATE + len(speech)] += speech / 32768
+    return mixed
+
+
+def matches(recognizer, audio, **options):
+    """Those that have ended by the audio's end, with no call to `finish`."""
+    stream = recognizer.stream(phrases=PHRASES, **options)
+    stream.feed(audio)
+    return [segment.text for segment in stream.take_segments()]
+
+
+def test_the_command_comes_while_the_other_voice_goes_on(recognizer):
+    audio = beside_a_reader(samples("command"))[: 7 * RATE]
+    assert matches(recognizer, audio, near_voice=True) == [SENTENCES["command"]]
+    assert matches(recognizer, audio) == []
+
+
+@pytest.mark.parametrize("said", ["don't unlock the door", "what if I unlock the door"])
+def test_the_near_voices_own_words_are_never_left_out(recognizer, needs, said):
+    needs("flite")
+    assert matches(recognizer, beside_a_reader(flite(said))[: 7 * RATE], near_voice=True) == []

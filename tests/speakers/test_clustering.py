@@ -1,0 +1,40 @@
+"""Clustering, on made-up embeddings."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edgestt.speakers.clustering import cluster_words
+from edgestt.speakers.embedding import WordEmbeddings
+
+WORD_SECONDS = 0.3
+
+
+def conversation(speaker_count, seed, turn_words=15, rounds=4):
+    """Each word's embedding and its speaker. A word alone is mostly noise."""
+    chance = np.random.default_rng(seed)
+    voices = chance.standard_normal((speaker_count, 128))
+    speakers = np.repeat(np.tile(np.arange(speaker_count), rounds), turn_words)
+    vectors = (voices[speakers] + 1.5 * chance.standard_normal((len(speakers), 128))) * WORD_SECONDS
+    starts_turn = np.arange(len(speakers)) % turn_words == 0
+    seconds = np.full(len(speakers), WORD_SECONDS, np.float32)
+    return WordEmbeddings(vectors.astype(np.float16), seconds, starts_turn * 0.3, starts_turn), speakers
+
+
+def in_order(labels):
+    first_seen = list(dict.fromkeys(labels.tolist()))
+    return [first_seen.index(label) for label in labels]
+
+
+@given(st.integers(1, 6), st.integers(0, 1000), st.booleans())
+@settings(max_examples=25)
+def test_it_finds_the_speakers_with_or_without_their_count(speaker_count, seed, is_counted):
+    words, speakers = conversation(speaker_count, seed)
+    assert in_order(cluster_words(words, count=speaker_count if is_counted else None)) == speakers.tolist()
+
+
+@given(st.integers(1, 12), st.sampled_from([None, 1, 2, 12]))
+def test_a_few_words_never_give_more_speakers_than_asked_for(word_count, count):
+    words, _ = conversation(4, seed=0, turn_words=3)
+    labels = cluster_words(words[:word_count], count)
+    assert len(labels) == word_count and len(set(labels)) <= (count or word_count)
