@@ -13,7 +13,7 @@ from wyoming.wake import Detect
 
 from edgestt import ConfigError, EdgeSTTError, Recognizer
 from tests.support.command import edgestt
-from tests.support.data import RATE, ROOT, SENTENCES, WORDS, samples, silence
+from tests.support.data import COMMAND_WORDS, RATE, ROOT, WORDS, samples, silence
 from tests.support.microphone import virtual_microphone
 from tests.support.server import serving, text_for
 from tests.support.voices import flite
@@ -21,7 +21,6 @@ from tests.support.voices import flite
 pytestmark = pytest.mark.default_model
 
 WAKE = "hey computer"
-COMMAND = SENTENCES["command"]
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +42,7 @@ def test_only_the_command_after_the_phrase_is_heard(request, called, passes):
     before = [samples(), silence(1)]
     parts = [*before, called, silence(1), samples("command"), silence(1.5), samples()]
     (waking,), texts = heard(request.getfixturevalue(passes), *parts)
-    assert (waking.wake, texts) == (WAKE, [COMMAND])
+    assert (waking.wake, texts) == (WAKE, [COMMAND_WORDS])
     start = sum(map(len, before)) / RATE
     assert start < waking.start < waking.end < start + len(called) / RATE + 0.1
 
@@ -95,7 +94,7 @@ def test_listen_reports_the_waking_and_logs_nothing_else(called):
     audio = np.concatenate([samples(), silence(1), called, silence(1), samples("command")])
     done = edgestt("listen", "-", "--wake", f"Gadget={WAKE}", "--format", "json", stdin=audio.tobytes())
     waking, command = done.stdout.splitlines()
-    assert waking.startswith('{"event": "wake", "wake": "Gadget"') and COMMAND in command
+    assert waking.startswith('{"event": "wake", "wake": "Gadget"') and COMMAND_WORDS in command
     assert "amiable" not in done.stdout + done.stderr
 
 

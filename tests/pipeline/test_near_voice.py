@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.data import RATE, SENTENCES, samples
+from tests.support.data import COMMAND_WORDS, RATE, samples
 from tests.support.voices import flite
 
 pytestmark = pytest.mark.default_model
@@ -27,7 +27,7 @@ def matches(recognizer, audio, **options):
 
 def test_the_command_comes_while_the_other_voice_goes_on(recognizer):
     audio = beside_a_reader(samples("command"))[: 7 * RATE]
-    assert matches(recognizer, audio, near_voice=True) == [SENTENCES["command"]]
+    assert matches(recognizer, audio, near_voice=True) == [COMMAND_WORDS]
     assert matches(recognizer, audio) == []
 
 

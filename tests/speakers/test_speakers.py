@@ -32,7 +32,7 @@ def turns_of(segments):
 @pytest.mark.parametrize(("speakers", "live"), [(2, False), ("auto", False), ("auto", True)])
 def test_speakers_are_numbered_by_their_first_words_and_change_no_text(recognizer, interview, speakers, live):
     result = recognizer.transcribe(interview, sample_rate=RATE, speakers=speakers, live=live)
-    assert turns_of(result.segments) == [1, 2, 1, 2]
+    assert turns_of(result.segments) == ["Speaker 1", "Speaker 2"] * 2
     assert result.text == recognizer.transcribe(interview, sample_rate=RATE, live=live).text
     assert result.placement["speakers"] == "native" and result.stages["speakers"] > 0
 
@@ -41,7 +41,10 @@ def test_every_format_shows_them(recognizer, interview):
     result = recognizer.transcribe(interview, sample_rate=RATE, speakers=2)
     for form in ("text", "srt", "vtt", "md"):
         assert "Speaker 2" in format_result(result, form), form
-    assert {each["speaker"] for each in json.loads(format_result(result, "json"))["segments"]} == {1, 2}
+    assert {each["speaker"] for each in json.loads(format_result(result, "json"))["segments"]} == {
+        "Speaker 1",
+        "Speaker 2",
+    }
 
 
 def test_rttm_has_ten_fields_whatever_the_files_name(tmp_path):
@@ -67,4 +70,4 @@ def test_a_model_with_no_speaker_head_is_refused(small_coqui):
 @pytest.mark.slow
 def test_one_person_stays_one_speaker(recognizer, shared):
     for entry in read_manifest(shared / "speech/dictation/manifest.tsv"):
-        assert turns_of(recognizer.transcribe(entry.path, speakers="auto").segments) == [1]
+        assert turns_of(recognizer.transcribe(entry.path, speakers="auto").segments) == ["Speaker 1"]
