@@ -121,7 +121,8 @@ def _margin_loss(
     return functional.cross_entropy(_SCALE * (cosines - margin * functional.one_hot(speakers, len(centres))), speakers)
 
 
-def train(crops: Crops, minutes: float) -> Head:
+def train(crops: Crops, minutes: float, folder: Path) -> None:
+    """Save now and then, so that a run which is stopped leaves a head."""
     head = Head()
     centres = nn.Parameter(0.05 * torch.randn(crops.speaker_count, EMBEDDING_WIDTH))
     updaters = optimisers([*head.parameters(), centres], outputs=centres)
@@ -140,7 +141,14 @@ def train(crops: Crops, minutes: float) -> Head:
         losses.append(loss.item())
         if len(losses) % 100 == 0:
             print(f"{progress:.0%}: {len(losses) * _BATCH_CROPS} crops, loss {np.mean(losses[-100:]):.2f}", flush=True)
-    return head
+            save(head, folder)
+    save(head, folder)
+
+
+def save(head: Head, folder: Path) -> None:
+    parts.save_network(folder, SPEAKER_HEAD, head.export(folder / f"{SPEAKER_HEAD}.npz"))
+    description = json.loads((folder / DESCRIPTION).read_bytes())
+    parts.write_json(folder / DESCRIPTION, description | {SPEAKER_HEAD: True})
 
 
 def main() -> None:
@@ -156,10 +164,7 @@ def main() -> None:
     torch.manual_seed(0)
     voices = read_voices(args.sources)
     print(f"{len(voices)} speakers, {sum(map(len, voices)) / SAMPLE_RATE / 3600:.1f} h", flush=True)
-    head = train(Crops(voices, args.noise, load_encoder(args.encoder)), args.minutes)
-    parts.save_network(args.folder, SPEAKER_HEAD, head.export(args.folder / f"{SPEAKER_HEAD}.npz"))
-    description = json.loads((args.folder / DESCRIPTION).read_bytes())
-    parts.write_json(args.folder / DESCRIPTION, description | {SPEAKER_HEAD: True})
+    train(Crops(voices, args.noise, load_encoder(args.encoder)), args.minutes, args.folder)
 
 
 if __name__ == "__main__":
