@@ -143,8 +143,8 @@ def test_only_listed_speech_matches_unless_it_may_fall_back(request, passes):
     assert (segment.text, segment.matched) == (WORDS, True)
     for name in ("young-man", "married"):
         assert recognizer.transcribe(SPEECH / f"{name}.wav", phrases=phrases).segments == ()
-    (free,) = recognizer.transcribe(SPEECH / "young-man.wav", phrases=phrases, fall_back=True).segments
-    assert free.matched is False and free.text == recognizer.transcribe(SPEECH / "young-man.wav").text
+    (free,) = recognizer.transcribe(SPEECH / "young-man.wav", live=True, phrases=phrases, fall_back=True).segments
+    assert free.matched is False and free.text == recognizer.transcribe(SPEECH / "young-man.wav", live=True).text
 
 
 @pytest.mark.parametrize(

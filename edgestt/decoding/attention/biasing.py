@@ -23,11 +23,11 @@ class _Spelling:
 
 
 def _spellings(hot_word: HotWord, tokenizer: Tokenizer) -> list[_Spelling]:
-    """As the user wrote it, and with a capital."""
+    """As the user wrote it, and with a capital. One in capitals alone is also tried as a name."""
     written, bonus = hot_word.written, hot_word.boost
     if bonus > 0:
         bonus = min(bonus * min(1, len(written.encode()) / _FULL_BONUS_LETTERS), _LARGEST_BONUS)
-    forms = dict.fromkeys([written, written[0].upper() + written[1:]])
+    forms = dict.fromkeys([written, written.title() if written.isupper() else written[0].upper() + written[1:]])
     return [_Spelling(tuple(tokenizer.encode(f" {form}")), bonus) for form in forms]
 
 

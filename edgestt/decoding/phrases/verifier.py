@@ -102,7 +102,8 @@ class Verifier:
         spoken, texts = _spoken(free), utterance.found[: max(2, self.settings.alternatives)]
         if self.grammar.has_wildcards:
             texts = [*texts, spoken, *nearest(self.grammar, spoken, _NEAREST_WITH_WILDCARDS, use_wildcards=True)]
-        fitting = [each for each in self._candidates(utterance, texts, free) if _fits(each)]
+        agreed = spoken if utterance.has_free_words and spoken in utterance.found else None  # By both searches.
+        fitting = [each for each in self._candidates(utterance, texts, free) if each.spoken == agreed or _fits(each)]
         fitting.sort(key=lambda each: each.alignment.log_prob - _free_text_cost(each), reverse=True)
         for best in fitting[:1]:
             objection = evidence.objection(best, spoken, only_left_out=bool(self._names([best])))
