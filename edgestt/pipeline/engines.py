@@ -39,6 +39,7 @@ class CtcEngine:
         self.model = model
         self.placement = placement
         self.frontend = frontend
+        self.trims_silence = isinstance(frontend, EncoderFrontend)  # A Coqui model should hear what its runtime does.
         self.acoustic = AcousticModel(
             network=model.acoustic,
             program=placement.place(ACOUSTIC, model.acoustic, frontend.most_steps),
@@ -65,6 +66,7 @@ class CtcEngine:
 class TwoPassEngine:
     main_role = ACOUSTIC
     passes = 2
+    trims_silence = True
 
     def __init__(self, model: TwoPassModel, placement: Placement) -> None:
         self.model = model
@@ -100,6 +102,7 @@ class TwoPassEngine:
 class EncoderDecoderEngine:
     main_role = ENCODER
     passes = 1
+    trims_silence = True
 
     def __init__(self, model: EncoderDecoderModel, placement: Placement) -> None:
         self.model = model

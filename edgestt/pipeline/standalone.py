@@ -23,6 +23,7 @@ from edgestt.results import Alternative, Segment, Word
 # In blocks of 20 ms.
 _CLOSING_SILENCE = 20
 _SHORTEST_CHUNK = 200  # In less, the decoder is apt to take a lone word for noise.
+_TIGHTLY_CUT = 35  # So short a clip has no silence in it, against which the voice detector could hear a voice.
 _PAUSE = 12
 _EARLIEST_CUT = 0.55  # Of the longest chunk.
 _RETRIES = 3
@@ -107,9 +108,8 @@ class StandalonePipeline:
             language = self._language.choose(languages, speech_seconds)
             state = replace(state, language=language, translates=self._language.translates)
             vocabulary = self._language.settings_in(language).vocabulary
-            words = timed_words(
-                state, self._aligner, vocabulary, _power(samples), no_speech, has_voice=speech_seconds > 0
-            )
+            has_voice = speech_seconds > 0 or len(samples) <= _TIGHTLY_CUT * BLOCK_SAMPLES
+            words = timed_words(state, self._aligner, vocabulary, _power(samples), no_speech, has_voice)
         if words:
             self._language.note(language, speech_seconds)
         return _Passage(words, state)

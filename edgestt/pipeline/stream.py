@@ -51,7 +51,7 @@ class Stream:
         self._pcm = PcmDecoder(PcmFormat(sample_rate, 1, "s16le"))
         self._gate: Gate | OpenGate = OpenGate()
         if options.gate:
-            self._gate = Gate(sample_rate, settings.endpoints.silence_seconds, live, self._clock)
+            self._gate = Gate(sample_rate, settings.endpoints.silence_seconds, live, engine.trims_silence, self._clock)
         self._near_voice: NearVoice | None = None
         self._wake_gate: WakeGate | None = None
         self._pipeline: Pipeline | None = None  # None between runs of speech, and while it sleeps.

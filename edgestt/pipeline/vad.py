@@ -90,20 +90,20 @@ Event = SpeechStart | Speech | ShortPause | SpeechEnd | Sleep
 class Gate:
     """It begins open, since it knows nothing of the room yet.
 
-    It holds back the silence before a stream's first speech, and in a file any pause, so that the networks can be
-    spared what no speech follows. If it hears no speech at the start, they get all of that.
+    If it `trims_silence`, it holds back the silence before a stream's first speech, and in a file any pause, so that
+    the networks can be spared what no speech follows. If it hears no speech at the start, they get all of that.
     """
 
-    def __init__(self, sample_rate: int, silence_seconds: float, live: bool, clock: Clock) -> None:
+    def __init__(self, sample_rate: int, silence_seconds: float, live: bool, trims_silence: bool, clock: Clock) -> None:
         self._detector = VoiceDetector(sample_rate)
         self._sample_rate = sample_rate
         self._clock = clock
         self._reports_pauses = live and math.isfinite(silence_seconds)
         closing_seconds = silence_seconds - _FADE_SECONDS if live else max(silence_seconds, _FILE_SILENCE_SECONDS)
         self._closing_blocks = max(_SHORT_PAUSE_BLOCKS, closing_seconds / BLOCK_SECONDS - 0.5)
-        self._live = live
+        self._trims_pauses = trims_silence and not live
         self._is_open = True
-        self._has_heard_speech = False
+        self._has_heard_speech = not trims_silence
         self._lead: collections.deque[np.ndarray] = collections.deque(maxlen=_LEAD_BLOCKS)
         self._waiting: list[np.ndarray] = []  # The later stages take many blocks at once faster.
         self._samples_seen = 0
@@ -130,7 +130,7 @@ class Gate:
     @property
     def _needless_blocks(self) -> int:
         """The last blocks, if the speech has ended for good."""
-        if self._live or not self._has_heard_speech:
+        if not (self._trims_pauses and self._has_heard_speech):
             return 0
         return max(0, self._silent_blocks - _MARGIN_BLOCKS)
 

@@ -23,7 +23,7 @@ def test_a_coqui_file_gives_what_the_recognizer_gives(small_coqui):
     model = stt.Model(str(small_coqui))
     assert (model.sampleRate(), model.setBeamWidth(8), model.beamWidth()) == (16_000, 0, 8)
     audio = np.diff(samples() // 2)  # With no offset, which only the recognizer would remove.
-    stream = Recognizer(small_coqui, beam_width=8, gate=False).stream(live=False)
+    stream = Recognizer(small_coqui, beam_width=8).stream(live=False)
     stream.feed(audio)
     assert model.stt(audio) == stream.finish().text != ""
 

@@ -11,6 +11,7 @@ from edgestt.families.load import load_model
 from edgestt.pipeline.engines import with_passes
 from edgestt.placement.board import Hardware, load_board, shipped_boards
 from edgestt.results import STAGES
+from edgestt.results import STAGES
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP
 
@@ -85,7 +86,7 @@ def test_memory_is_judged_by_what_auto_would_use():
     ("gpu_rtf", "words"), [(0.5, "Real time on this board.*GPU helps"), (3.0, "Not real time.*does not help")]
 )
 def test_the_verdict(gpu_rtf, words):
-    stages = {"read": 0, "frontend": 1, "acoustic": 3, "transfer": 0, "decode": 0, "second_pass": 0, "gate": 0}
+    stages = dict.fromkeys(STAGES, 0) | {"frontend": 1, "acoustic": 3}
     cpu = Run("native", "CPU", "CPU", 4, 9, 1.5, 1.5, 1.5, stages, 400, 2, 1, 1, 1, 99)
     gpu = dataclasses.replace(cpu, delegate="opencl", device="GPU (OpenCL: Mali)", rtf=gpu_rtf)
     verdict = Report(load_board("rpi3"), "m", False, "here", True, [cpu, gpu], {}, None, None, []).fields()["verdict"]

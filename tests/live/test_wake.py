@@ -78,8 +78,8 @@ def test_asleep_it_makes_no_text_and_runs_no_second_pass(recognizer):
 
 
 def test_a_short_or_common_phrase_gets_a_warning(caplog):
-    Recognizer(wake=["stop", "of the other", WAKE], passes=1)
-    assert "'stop' is so short" in caplog.text and "'of the other' is so common" in caplog.text
+    Recognizer(wake=["stop", "good morning", WAKE], passes=1)
+    assert "'stop' is so short" in caplog.text and "'good morning' is so common" in caplog.text
     assert WAKE not in caplog.text
 
 

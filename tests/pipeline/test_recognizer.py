@@ -22,7 +22,8 @@ def streamed(recognizer, audio, rate=RATE, live=False):
 
 def test_the_public_names_stay():
     released = {"Recognizer", "Stream", "Result", "Segment", "Alternative", "Word", "Endpoints", "EdgeSTTError"}
-    assert released | {"AudioError", "ModelError", "DelegateError", "ConfigError"} == set(edgestt.__all__)
+    errors = {"AudioError", "ModelError", "DelegateError", "ConfigError"}
+    assert released | errors | {"Waking", "format_result"} == set(edgestt.__all__)
 
 
 @pytest.mark.parametrize("live", [False, True])
