@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import functools
 import logging
-import weakref
 from collections.abc import AsyncIterator, Callable
 from http import HTTPStatus
 from pathlib import Path
@@ -49,7 +48,7 @@ class HttpServer:
         self._limits = limits
         self._key = key
         self._clients = 0
-        self._has_spoken: weakref.WeakSet[web.RequestHandler] = weakref.WeakSet()
+        self._silent: dict[web.RequestHandler, asyncio.TimerHandle] = {}  # Those that have sent no request yet.
 
     @contextlib.asynccontextmanager
     async def serving(self, address: Address) -> AsyncIterator[None]:
@@ -77,12 +76,13 @@ class HttpServer:
     def _accept(self, new_connection: Callable[[], web.RequestHandler]) -> web.RequestHandler:
         """The library would wait for a first request for ever."""
         connection = new_connection()
-        asyncio.get_running_loop().call_later(self._limits.idle_seconds, self._drop_if_silent, weakref.ref(connection))
+        loop = asyncio.get_running_loop()
+        self._silent[connection] = loop.call_later(self._limits.idle_seconds, self._drop_silent, connection)
         return connection
 
-    def _drop_if_silent(self, reference: "weakref.ref[web.RequestHandler]") -> None:
-        if (connection := reference()) and connection not in self._has_spoken:
-            connection.force_close()
+    def _drop_silent(self, connection: web.RequestHandler) -> None:
+        del self._silent[connection]
+        connection.force_close()
 
     def _application(self) -> web.Application:
         files = FileRoutes(self._service, self._limits)
@@ -103,7 +103,8 @@ class HttpServer:
 
     @web.middleware
     async def _answering_errors(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        self._has_spoken.add(request.protocol)
+        if timer := self._silent.pop(request.protocol, None):
+            timer.cancel()
         try:
             return await handler(request)
         except web.HTTPError as error:

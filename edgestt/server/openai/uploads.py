@@ -101,6 +101,8 @@ class _FormReader:
                 raise invalid(None, "the form holds another form")
             if part.name == "file":
                 await self._read_file(part, upload)
+            elif part.filename:
+                raise invalid("file", f"a file came as {part.name!r:.60}, which is no `file` field; rename it")
             else:
                 upload.fields.setdefault((part.name or "").removesuffix("[]"), []).append(await self._text(part))
         raise invalid(None, f"the form has more than {MOST_FIELDS} fields")
