@@ -20,20 +20,18 @@ from edgestt.system import host
 _POLL_SAMPLES = RATE // 4
 
 
-def _file(minutes: int) -> None:
+def _file(minutes: int, flags: list[str]) -> None:
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
         with soundfile.SoundFile(file.name, "w", RATE, 1) as sound:
             minute = np.resize(pcm(EXAMPLE), 60 * RATE)
             for _ in range(minutes):
                 sound.write(minute)
         command = [sys.executable, "-m", "edgestt", "transcribe", file.name, "--format", "json", "--threads", "1"]
-        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        child = subprocess.Popen(command + flags, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         result = json.loads(child.stdout.read() if child.stdout else b"")
         megabytes = os.wait4(child.pid, 0)[2].ru_maxrss * 1024 / 1e6
-    decoding = result["stages"]["decode"] / result["compute_seconds"]
-    print(
-        f"{minutes} minutes: {result['compute_seconds']:.1f} s, {decoding:.1%} of it decoding; peak {megabytes:.0f} MB"
-    )
+    seconds, speakers = result["compute_seconds"], result["stages"]["speakers"]
+    print(f"{minutes} minutes: {seconds:.1f} s, {speakers:.1f} s of it on speakers; peak {megabytes:.0f} MB")
 
 
 def _stream(hours: float, live: bool) -> None:
@@ -68,10 +66,11 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, nargs="*", default=[2, 20], help="the files' lengths")
     parser.add_argument("--hours", type=float, default=3, help="the stream's length")
     parser.add_argument("--live", action="store_true", help="stream in short chunks")
+    parser.add_argument("--speakers", metavar="N|auto", help="label the files' speakers")
     args = parser.parse_args()
     print(host.describe())
     for minutes in args.minutes:
-        _file(minutes)
+        _file(minutes, ["--speakers", args.speakers] if args.speakers else [])
     if args.hours:
         _stream(args.hours, args.live)
 

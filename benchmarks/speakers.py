@@ -85,11 +85,12 @@ def recorded_conversations(rttm: Path) -> Iterator[Conversation]:
 def wrong_words(words: Sequence[Word], turns: Sequence[Turn]) -> tuple[int, int]:
     """How many are wrong, of how many that one person said alone, once labels and people are best paired."""
     people = sorted({turn.speaker for turn in turns})
-    counts = np.zeros((max(word.speaker or 0 for word in words) + 1, len(people)), int)
+    labels = list(dict.fromkeys(word.speaker for word in words))
+    counts = np.zeros((len(labels), len(people)), np.int64)
     for word in words:
         speaking = {turn.speaker for turn in turns if turn.start <= (word.start + word.end) / 2 < turn.end}
         if len(speaking) == 1:
-            counts[word.speaker, people.index(speaking.pop())] += 1
+            counts[labels.index(word.speaker), people.index(speaking.pop())] += 1
     return int(counts.sum() - counts[linear_sum_assignment(counts, maximize=True)].sum()), int(counts.sum())
 
 

@@ -29,7 +29,16 @@ def test_json_has_the_promised_fields():
     assert {"audio_seconds", "compute_seconds", "rtf", "device", "frontend_device", "load_seconds", "segments"} < {
         *result
     }
-    assert list(result["stages"]) == ["read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate", "speakers"]
+    assert list(result["stages"]) == [
+        "read",
+        "frontend",
+        "acoustic",
+        "transfer",
+        "decode",
+        "second_pass",
+        "gate",
+        "speakers",
+    ]
     assert list(result["words"][0]) == ["word", "start", "end", "confidence", "written"]
 
 

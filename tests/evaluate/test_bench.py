@@ -11,7 +11,6 @@ from edgestt.families.load import load_model
 from edgestt.pipeline.engines import with_passes
 from edgestt.placement.board import Hardware, load_board, shipped_boards
 from edgestt.results import STAGES
-from edgestt.results import STAGES
 from tests.support.command import edgestt, json_lines
 from tests.support.data import CLIP
 

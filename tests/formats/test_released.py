@@ -69,15 +69,23 @@ def test_the_weights_of_a_model_folder():
     assert is_intact(V1 / "encoder.seal", ENCODER_STAMP)
 
 
-@pytest.mark.parametrize("folder", [V1, V2])
-def test_a_whole_model_folder_gives_the_scores_that_it_gave(folder):
-    model = load_folder(folder / "whole-model")
+def scores_of(folder):
+    model = load_folder(folder)
     placement = Placement(model, load_board("generic"), delegate="tflite")  # Where the scores were made.
     features = EncoderFrontend(model.features, placement).stream(live=True)
     steps = np.concatenate([*features.push((samples()[:40_000] / 32768).astype(np.float32)), *features.finish()])
-    scores = run_reference(model.acoustic, steps, model.acoustic.initial_state()).values
-    expected = np.load(V1 / "whole-model-scores.npy").astype(np.float32)
-    assert np.linalg.norm(scores[::4] - expected) < 0.005 * np.linalg.norm(expected)
+    return run_reference(model.acoustic, steps, model.acoustic.initial_state()).values
+
+
+@pytest.mark.parametrize(("folder", "scores_folder"), [(V1, V1), (V2, V1), (V3, V3)])
+def test_a_whole_model_folder_gives_the_scores_that_it_gave(folder, scores_folder):
+    expected = np.load(scores_folder / "whole-model-scores.npy").astype(np.float32)
+    assert np.linalg.norm(scores_of(folder / "whole-model")[::4] - expected) < 0.005 * np.linalg.norm(expected)
+
+
+def test_a_speaker_head():
+    result = Recognizer(V3 / "whole-model").transcribe(CLIP, speakers=1)
+    assert {word.speaker for word in result.words} == {"Speaker 1"}
 
 
 @pytest.mark.parametrize(("folder", "delegate"), [(V1, "tflite"), (V2, "native")])
