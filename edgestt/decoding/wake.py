@@ -23,9 +23,9 @@ LONGEST_PHRASE = 60  # Letters.
 _MOST_READINGS = 4  # Of a phrase with figures.
 
 _CANDIDATE_SHORTFALL = 2.0  # For each letter: a hit that fits worse gets no second look.
-_CTC_SHORTFALL = 0.5  # For each letter, where there is no decoder.
+_CTC_SHORTFALL = 0.7  # For each letter, where there is no decoder.
 _CTC_WEIGHT = 1.0
-_SHORTFALL = 2.0  # For each letter, of both scores together.
+_SHORTFALL = 1.45  # For each letter, of both scores together.
 
 _FEWEST_LETTERS = 6
 _COMMON_LOG10 = -4.0  # Once in so many words is about once in an hour of talk.

@@ -37,14 +37,18 @@ def either(likelier, other):
 
 @pytest.mark.parametrize(("beyond", "is_match"), [(-0.5, True), (0.5, False)])
 @pytest.mark.parametrize(
-    ("first_pass", "other", "margin"), [("gate", "date", evidence.MARGIN), ("date", "gate", evidence.AGREED_MARGIN)]
+    ("word", "heard", "passes_agree", "margin"),
+    [
+        ("gate", "date", False, evidence.NARROW_MARGIN),
+        ("shutters", "stutters", False, 8 * evidence.MARGIN_PER_LETTER),
+        ("shutters", "stutters", True, evidence.NARROW_MARGIN),
+        ("refrigerator", "defrigerator", False, evidence.MARGIN),
+    ],
 )
-def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(first_pass, other, margin, beyond, is_match):
-    listed, texts = (
-        f"open the gate {PLACE}",
-        {f"Open the date {PLACE}.": 0, f"Open the gate {PLACE}.": -margin - beyond},
-    )
-    scores = either(f"open the {first_pass} {PLACE}", f"open the {other} {PLACE}")
+def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(word, heard, passes_agree, margin, beyond, is_match):
+    listed, free = f"open the {word} {PLACE}", f"open the {heard} {PLACE}"
+    texts = {f"{free.capitalize()}.": 0, f"{listed.capitalize()}.": -margin - beyond}
+    scores = either(free, listed) if passes_agree else either(listed, free)
     assert verdict([listed], scores, texts) == [listed] * is_match
 
 
@@ -66,7 +70,7 @@ def test_no_spoken_word_may_be_left_unexplained():
 
 def test_another_spelling_of_the_same_sounds_is_a_match():
     said, listed = "a light rose ice mocha with some milk", "a light roast iced mocha with some milk"
-    texts = {f"{said.capitalize()}.": 0, f"{listed.capitalize()}.": -evidence.AGREED_MARGIN - 2}
+    texts = {f"{said.capitalize()}.": 0, f"{listed.capitalize()}.": -evidence.NARROW_MARGIN - 2}
     assert verdict([listed], spoken(said, doubt=1e-2), texts) == [listed]
 
 

@@ -12,14 +12,17 @@ from dataclasses import dataclass
 from edgestt.decoding.phrases.candidates import Candidate, differences
 from edgestt.text.normalise import without_accents
 
-MARGIN = 10.0  # By which the free text may beat a listed sentence.
-AGREED_MARGIN = 4.0  # The same, where both passes have the same other words.
-WIDE_MARGIN = 14.0  # The same, for a name that the decoder may never have met, or another spelling of the same sounds.
+# By how much the free text may beat a listed sentence. A short word, such as "on", is seldom misheard by a wide margin.
+MARGIN_PER_LETTER = 1.0  # Of the words in which they differ.
+NARROW_MARGIN = 4.0  # The least, and all that there is where both passes have the same other words.
+MARGIN = 10.0  # The most.
+WIDE_MARGIN = 14.0  # For a name that the decoder may never have met, or another spelling of the same sounds.
 LEAD = 1.5  # By which it must beat every listed sentence that does something else.
 NUMBER_LEAD = 3.0  # And itself with any number that sounds like its own, listed or not.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
 LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
 LETTER_SURPRISE = 0.45  # The same for the decoder.
+SURE_SURPRISE = 0.2  # With no more, the shortfall may double: the LSTM also spells out a voice that talks over it.
 
 # Ways to spell one sound, in the order in which they are reduced. A T after an S is seldom sounded at a word's end.
 _SAME_SOUNDS = (
@@ -37,6 +40,7 @@ class Evidence:
     unexplained: float
     letter_shortfall: float
     letter_surprise: float
+    changed_letters: int  # In its words that the free text lacks.
     has_name: bool
     sounds_alike: bool
     passes_agree: bool
@@ -45,11 +49,14 @@ class Evidence:
     def margin(self) -> float:
         if self.has_name or self.sounds_alike:
             return WIDE_MARGIN
-        return AGREED_MARGIN if self.passes_agree else MARGIN
+        if self.passes_agree:
+            return NARROW_MARGIN
+        return min(max(NARROW_MARGIN, MARGIN_PER_LETTER * self.changed_letters), MARGIN)
 
     @property
     def is_enough(self) -> bool:
-        fits = self.letter_shortfall <= LETTER_SHORTFALL and self.letter_surprise <= LETTER_SURPRISE
+        most_shortfall = 2 * LETTER_SHORTFALL if self.letter_surprise <= SURE_SURPRISE else LETTER_SHORTFALL
+        fits = self.letter_shortfall <= most_shortfall and self.letter_surprise <= LETTER_SURPRISE
         leads = self.lead >= LEAD and self.number_lead >= NUMBER_LEAD
         return fits and leads and self.deficit <= self.margin and self.unexplained <= UNEXPLAINED
 

@@ -189,7 +189,7 @@ class Verifier:
         candidate, names = best.candidate, self._name_words(best.candidate)
         rival_scores = [each.score for each in others if not candidate.acts_like(each.candidate)]
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
-        changed = {word for own, _ in differences(candidate.spoken, free) for word in own}
+        changed = [word for own, _ in differences(candidate.spoken, free) for word in own]
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
@@ -197,7 +197,8 @@ class Verifier:
             unexplained=evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf,
             letter_shortfall=float(candidate.alignment.shortfalls().sum()) / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
-            has_name=bool(changed & set(names)),
+            changed_letters=len("".join(changed).encode()),
+            has_name=bool(set(changed) & set(names)),
             sounds_alike=evidence.sounds_alike(candidate, free),
             passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
         )
