@@ -121,7 +121,7 @@ def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[S
             case marks.FREE_START:
                 free_start = words_before
             case marks.FREE_END:
-                sentence.written += " ".join(written[free_start:words_before]).rstrip(".,?! ")
+                sentence.written += " ".join(written[free_start:words_before]).replace('"', "").rstrip(".,?! ")
                 sentence.has_free_text = True
             case marks.SENTENCE_END if words_before > sentence_start:
                 sentence.word_count, sentence.written = words_before - sentence_start, _tidy(sentence.written)

@@ -22,8 +22,9 @@ _ABOVE_BACKGROUND = 2.0
 _SILENT = 28.0  # So far below the near voice, a background is no voice.
 _FORGETTING = 0.5  # For each second, so that a quieter person gets a turn.
 # In the gate's blocks.
-_ONSET_BLOCKS = 5
-_LEAST_BACKGROUND_BLOCKS = 8
+_RECENT_BLOCKS = 25
+_ONSET_BLOCKS = 4  # A voice may begin softly, so these count for neither.
+_LEAST_BACKGROUND_BLOCKS = 4
 _LEAD_BLOCKS = 2
 _TRAILING_BLOCKS = 2
 
@@ -63,10 +64,9 @@ class NearVoice:
         self._closing_blocks = silence_seconds / BLOCK_SECONDS - _TRAILING_BLOCKS
         self._seconds = 0.0
         self._is_following = True
-        self._recent: collections.deque[_Block] = collections.deque(maxlen=_ONSET_BLOCKS + _LEAD_BLOCKS)
+        self._recent: collections.deque[_Block] = collections.deque(maxlen=_RECENT_BLOCKS)
         self._held: list[_Block] = []  # The faint blocks since the last loud one.
-        self._earlier_decibels = -math.inf  # The peak of this run, before its last few blocks.
-        self._run_blocks = 0
+        self._earlier_decibels = -math.inf  # The peak of this run, before the recent blocks.
         self._background = -math.inf
         self._stopped_seconds = -math.inf
 
@@ -113,21 +113,26 @@ class NearVoice:
     def _take(self, samples: np.ndarray) -> Iterator[Event]:
         block = _Block(samples, self._seconds, decibels=_decibels(samples))
         self._seconds += len(samples) / self._sample_rate
-        if len(self._recent) >= _ONSET_BLOCKS and self._run_blocks >= _ONSET_BLOCKS:
-            self._earlier_decibels = max(self._earlier_decibels, self._recent[-_ONSET_BLOCKS].decibels)
+        if len(self._recent) == _RECENT_BLOCKS:
+            self._earlier_decibels = max(self._earlier_decibels, self._recent[0].decibels)
         self._recent.append(block)
-        self._run_blocks += 1
-        # One loud block may be a knock.
-        peak = min(each.decibels for each in list(self._recent)[-2:])
-        has_background = self._run_blocks >= _ONSET_BLOCKS + _LEAST_BACKGROUND_BLOCKS
+        recent = list(self._recent)
+        peak = min(each.decibels for each in recent[-2:])  # One loud block may be a knock.
         if not self._is_following:
             if peak > self._remembered_decibels - OTHER_VOICE:
-                yield from self._start_at_onset(self._background)
-        elif has_background and peak > self._earlier_decibels + OTHER_VOICE:
-            yield from self._start_at_onset(self._earlier_decibels)
+                yield from self._start_at_onset(recent[-_ONSET_BLOCKS - _LEAD_BLOCKS - 1 :], self._background)
+        elif background := self._blocks_of_fainter_voice(peak):
+            level = max(self._earlier_decibels, *(each.decibels for each in background))
+            yield from self._start_at_onset(recent[len(background) - _LEAD_BLOCKS :], level)
         else:
             self.decibels = max(self.decibels, peak)
             yield from self._follow(block)
+
+    def _blocks_of_fainter_voice(self, peak: float) -> list[_Block]:
+        """The recent blocks before the first that is nearly as loud as this peak, if the run began without it."""
+        floor = peak - OTHER_VOICE
+        faint = list(itertools.takewhile(lambda block: block.decibels <= floor, self._recent))[:-_ONSET_BLOCKS]
+        return faint if self._earlier_decibels <= floor and len(faint) >= _LEAST_BACKGROUND_BLOCKS else []
 
     def _follow(self, block: _Block) -> Iterator[Event]:
         self._held.append(block)
@@ -136,21 +141,21 @@ class NearVoice:
             yield from (Speech(each.samples) for each in self._held)
             self._held, self._stopped_seconds = [], self._seconds
         elif len(self._held) > self._closing_blocks:
-            self._background = max([self._background, *(each.decibels for each in self._held[_ONSET_BLOCKS:])])
+            self._background = max([self._background, *(each.decibels for each in self._held[_ONSET_BLOCKS + 1 :])])
             yield from self.flush()
             yield SpeechEnd(self._seconds)
             self._is_following = False
 
-    def _start_at_onset(self, background: float) -> Iterator[Event]:
-        recent = list(self._recent)
+    def _start_at_onset(self, recent: list[_Block], background: float) -> Iterator[Event]:
         loud = (at for at, block in enumerate(recent) if block.decibels > background + _ABOVE_BACKGROUND)
         blocks = recent[max(0, next(loud, 0) - _LEAD_BLOCKS) :]
         yield self._start(blocks[0].start_seconds, background)
+        self._recent = collections.deque(blocks, maxlen=_RECENT_BLOCKS)
         self.decibels = min(block.decibels for block in blocks[-2:])
         yield from (Speech(block.samples) for block in blocks)
 
     def _start(self, seconds: float, background: float) -> SpeechStart:
-        self._is_following, self._held, self._run_blocks = True, [], 0
+        self._is_following, self._held = True, []
         self.decibels = self._earlier_decibels = -math.inf
         self._background, self._stopped_seconds = background, self._seconds
         return SpeechStart(seconds)

@@ -24,7 +24,7 @@ class Rescorer:
 
     def score(self, text: str, floor: float = -math.inf) -> float:
         """A natural log. The work stops once that is below the `floor`."""
-        plain = " ".join(re.sub(r"[,.?!;:](?!\S)", "", text).split())
+        plain = " ".join(re.sub(r"[,.?!;:](?!\S)", "", text.replace('"', "")).split())
         own = self._tokenizer.encode(f" {plain[0].upper()}{plain[1:]}") if plain else []
         tokens, total = (*self._prefix, *own), 0.0
         if len(tokens) > self._most_tokens:

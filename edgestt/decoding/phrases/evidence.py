@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from edgestt.decoding.phrases.candidates import Candidate, differences
+from edgestt.decoding.resemblance import similarity
 from edgestt.text.normalise import without_accents
 
 # By how much the free text may beat a listed sentence. A short word, such as "on", is seldom misheard by a wide margin.
@@ -29,6 +30,7 @@ _SAME_SOUNDS = (
     *(("ph", "f"), ("c(?=[eiy])|z", "s"), ("ck|qu|c(?!h)", "k"), ("'", ""), ("y", "i"), ("oa|ow\\b", "o")),
     *(("ee|ea|ie", "i"), ("ai|ei", "a"), (r"(?<=\w\w)e\b", ""), (r"s(t|ed)\b", "s"), (" ", ""), (r"(.)\1+", r"\1")),
 )
+_LEAST_NAME_SIMILARITY = 0.4
 _SHORTEST_RESPELLED = 3  # "Of" is not "off".
 
 
@@ -41,6 +43,7 @@ class Evidence:
     letter_shortfall: float
     letter_surprise: float
     changed_letters: int  # In its words that the free text lacks.
+    has_listed_rivals: bool  # A home has each command's opposite, which `lead` guards against. A list may not.
     has_name: bool
     sounds_alike: bool
     passes_agree: bool
@@ -51,6 +54,8 @@ class Evidence:
             return WIDE_MARGIN
         if self.passes_agree:
             return NARROW_MARGIN
+        if self.has_listed_rivals:
+            return MARGIN
         return min(max(NARROW_MARGIN, MARGIN_PER_LETTER * self.changed_letters), MARGIN)
 
     @property
@@ -77,6 +82,14 @@ def sounds_alike(candidate: Candidate, free: Sequence[str]) -> bool:
     return all(_sound_alike(own, theirs) for own, theirs in differences(candidate.spoken, free))
 
 
+def has_misspelled_name(candidate: Candidate, free: Sequence[str], name_words: Collection[str]) -> bool:
+    """Whether the free text has something like one of its names in that name's place."""
+    return any(
+        set(own) & set(name_words) and similarity(_sounds(own), _sounds(theirs)) >= _LEAST_NAME_SIMILARITY
+        for own, theirs in differences(candidate.spoken, free)
+    )
+
+
 def passes_agree(candidate: Candidate, free: Sequence[str], first_pass: Sequence[str]) -> bool:
     """Whether, in some place, both have the same words instead of the candidate's."""
     own_changes = differences(candidate.spoken, first_pass)
@@ -96,11 +109,15 @@ def objection(candidate: Candidate, free: Sequence[str], only_left_out: bool) ->
 
 
 def with_like_numbers(spoken: Sequence[str], numbers: Collection[str]) -> list[tuple[str, ...]]:
-    """The words with each number in turn changed to one that begins alike, as "fifteen" and "fifty" do."""
+    """The words with each number in turn changed to one that begins alike, as "fifteen" and "fifty" do.
+
+    Only a number's last word is changed, since "fifteen five" and "quatorze vingts" are no numbers.
+    """
+    following = [*spoken[1:], ""]
     return [
         (*spoken[:at], other, *spoken[at + 1 :])
         for at, word in enumerate(spoken)
-        if word in numbers
+        if word in numbers and not {following[at], following[at].rstrip("s")} & set(numbers)
         for other in sorted(numbers)
         if other != word and other[:3] == word[:3] and abs(len(other) - len(word)) <= 2
     ]
