@@ -15,8 +15,9 @@ from edgestt.text.normalise import without_accents
 
 # By how much the free text may beat a listed sentence. A short word, such as "on", is seldom misheard by a wide margin.
 MARGIN_PER_LETTER = 1.0  # Of the words in which they differ.
-NARROW_MARGIN = 4.0  # The least, and all that there is where both passes have the same other words.
+NARROW_MARGIN = 4.0  # The least, which also holds where both passes have the same other words.
 MARGIN = 10.0  # The most.
+LONG_SENTENCE_WORDS = 7  # So many do not fit by chance, and get the most.
 WIDE_MARGIN = 14.0  # For a name that the decoder may never have met, or another spelling of the same sounds.
 LEAD = 1.5  # By which it must beat every listed sentence that does something else.
 NUMBER_LEAD = 3.0  # And itself with any number that sounds like its own, listed or not.
@@ -31,7 +32,8 @@ _SAME_SOUNDS = (
     *(("ee|ea|ie", "i"), ("ai|ei", "a"), (r"(?<=\w\w)e\b", ""), (r"s(t|ed)\b", "s"), (" ", ""), (r"(.)\1+", r"\1")),
 )
 _LEAST_NAME_SIMILARITY = 0.4
-_SHORTEST_RESPELLED = 3  # "Of" is not "off".
+_SHORTEST_RESPELLED = 3  # "On" is not "one".
+_DOUBLED_LETTER = re.compile(r"([bdglmnpt])\1")  # "Ad" is "add", but "of" is not "off".
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Evidence:
     letter_shortfall: float
     letter_surprise: float
     changed_letters: int  # In its words that the free text lacks.
+    word_count: int
     has_listed_rivals: bool  # A home has each command's opposite, which `lead` guards against. A list may not.
     has_name: bool
     sounds_alike: bool
@@ -53,8 +56,8 @@ class Evidence:
         if self.has_name or self.sounds_alike:
             return WIDE_MARGIN
         if self.passes_agree:
-            return NARROW_MARGIN
-        if self.has_listed_rivals:
+            return 2 * NARROW_MARGIN if self.has_listed_rivals else NARROW_MARGIN
+        if self.has_listed_rivals or self.word_count >= LONG_SENTENCE_WORDS:
             return MARGIN
         return min(max(NARROW_MARGIN, MARGIN_PER_LETTER * self.changed_letters), MARGIN)
 
@@ -74,8 +77,8 @@ def _sounds(words: Sequence[str]) -> str:
 
 
 def _sound_alike(words: Sequence[str], others: Sequence[str]) -> bool:
-    is_same = without_accents("".join(words)) == without_accents("".join(others))
-    return is_same or (len(_sounds(words)) >= _SHORTEST_RESPELLED and _sounds(words) == _sounds(others))
+    own, theirs = (_DOUBLED_LETTER.sub(r"\1", without_accents("".join(each))) for each in (words, others))
+    return own == theirs or (min(len(own), len(theirs)) >= _SHORTEST_RESPELLED and _sounds(words) == _sounds(others))
 
 
 def sounds_alike(candidate: Candidate, free: Sequence[str]) -> bool:
@@ -94,6 +97,15 @@ def passes_agree(candidate: Candidate, free: Sequence[str], first_pass: Sequence
     """Whether, in some place, both have the same words instead of the candidate's."""
     own_changes = differences(candidate.spoken, first_pass)
     return any(change in own_changes and not _sound_alike(*change) for change in differences(candidate.spoken, free))
+
+
+def leaves_out_an_edge(candidate: Candidate, free: Sequence[str], first_pass: Sequence[str]) -> bool:
+    """Whether both passes have more words after it, or both before it."""
+    edges = []
+    for heard in (free, first_pass):
+        changes = difflib.SequenceMatcher(a=candidate.spoken, b=heard, autojunk=False).get_opcodes()
+        edges.append({at for at in (0, -1) if changes[at][0] == "insert"})
+    return bool(edges[0] & edges[1])
 
 
 def objection(candidate: Candidate, free: Sequence[str], only_left_out: bool) -> float:

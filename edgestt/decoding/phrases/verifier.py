@@ -190,15 +190,20 @@ class Verifier:
         rival_scores = [each.score for each in others if not candidate.acts_like(each.candidate)]
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
         changed = [word for own, _ in differences(candidate.spoken, free) for word in own]
+        unexplained = evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf
+        if has_scores and evidence.leaves_out_an_edge(candidate, free, _spoken(utterance.words)):
+            unexplained = math.inf
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
             number_lead=number_lead,
-            unexplained=evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf,
+            unexplained=unexplained,
             letter_shortfall=float(candidate.alignment.shortfalls().sum()) / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
             changed_letters=len("".join(changed).encode()),
-            has_listed_rivals=self.grammar.is_matched_again and not (candidate.has_free_text or set(changed) & set(names)),
+            word_count=len(candidate.spoken),
+            has_listed_rivals=self.grammar.is_matched_again
+            and not (candidate.has_free_text or set(changed) & set(names)),
             has_name=evidence.has_misspelled_name(candidate, free, names),
             sounds_alike=evidence.sounds_alike(candidate, free),
             passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
