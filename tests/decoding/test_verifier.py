@@ -11,7 +11,7 @@ from edgestt.lm.nearest import nearest
 from tests.support.ctc import decoding_settings, spoken
 from tests.support.decoder import FakeDecoder
 
-PLACE = "at the far end of the garden"
+PLACE = "behind the greenhouse"
 
 
 def grammar_of(listed):
@@ -42,6 +42,7 @@ def either(likelier, other):
         ("gate", "date", False, evidence.NARROW_MARGIN),
         ("shutters", "stutters", False, 8 * evidence.MARGIN_PER_LETTER),
         ("shutters", "stutters", True, evidence.NARROW_MARGIN),
+        ("old iron gate", "old iron date", False, evidence.MARGIN),
         ("refrigerator", "defrigerator", False, evidence.MARGIN),
     ],
 )

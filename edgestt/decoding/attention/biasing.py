@@ -63,7 +63,7 @@ class HotWordBiasing:
         """As many as fit. A word that is one token is familiar already, and in a prompt it starts loops."""
         names: list[str] = []
         for hot_word in self._hot_words:
-            is_familiar = len(self._tokenizer.encode(f" {hot_word.written}")) == 1
+            is_familiar = any(len(each.tokens) == 1 for each in _spellings(hot_word, self._tokenizer))
             if not is_familiar and len(", ".join([*names, hot_word.written])) <= _LONGEST_PROMPT:
                 names.append(hot_word.written)
         return self._tokenizer.prompt(names)

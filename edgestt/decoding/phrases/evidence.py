@@ -47,6 +47,7 @@ class Evidence:
     changed_letters: int  # In its words that the free text lacks.
     word_count: int
     has_listed_rivals: bool  # A home has each command's opposite, which `lead` guards against. A list may not.
+    has_doubtful_slot: bool  # A wildcard, or a name that the free text lacks.
     has_name: bool
     sounds_alike: bool
     passes_agree: bool
@@ -55,6 +56,8 @@ class Evidence:
     def margin(self) -> float:
         if self.has_name or self.sounds_alike:
             return WIDE_MARGIN
+        if self.has_doubtful_slot:
+            return NARROW_MARGIN
         if self.passes_agree:
             return 2 * NARROW_MARGIN if self.has_listed_rivals else NARROW_MARGIN
         if self.has_listed_rivals or self.word_count >= LONG_SENTENCE_WORDS:

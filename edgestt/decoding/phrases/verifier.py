@@ -202,8 +202,8 @@ class Verifier:
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
             changed_letters=len("".join(changed).encode()),
             word_count=len(candidate.spoken),
-            has_listed_rivals=self.grammar.is_matched_again
-            and not (candidate.has_free_text or set(changed) & set(names)),
+            has_listed_rivals=self.grammar.is_matched_again,
+            has_doubtful_slot=candidate.has_free_text or bool(set(changed) & set(names)),
             has_name=evidence.has_misspelled_name(candidate, free, names),
             sounds_alike=evidence.sounds_alike(candidate, free),
             passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
