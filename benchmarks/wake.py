@@ -51,7 +51,8 @@ def _report_misses(recognizer: Recognizer, manifest: Path, readers: list[Path]) 
             delays += [seconds - waking.end for waking, seconds in right]
     columns, phrases = ["clips", "alone", "beside a reader"], sorted({phrase for phrase, _ in counts})
     print(table([["wakes", *columns], *([phrase, *(counts[phrase, each] for each in columns)] for phrase in phrases)]))
-    print(f"audio after the phrase's end: median {statistics.median(delays):.2f} s, at most {max(delays):.2f} s")
+    median, most_of_them = statistics.median(delays), statistics.quantiles(delays, n=20)[-1]
+    print(f"audio after the phrase's end: median {median:.2f} s, 95% {most_of_them:.2f} s, at most {max(delays):.2f} s")
 
 
 def _report_false_wakings(recognizer: Recognizer, files: list[Path]) -> None:

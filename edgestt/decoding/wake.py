@@ -22,10 +22,12 @@ MOST_PHRASES = 32
 LONGEST_PHRASE = 60  # Letters.
 _MOST_READINGS = 4  # Of a phrase with figures.
 
-_CANDIDATE_SHORTFALL = 2.0  # For each letter: a hit that fits worse gets no second look.
-_CTC_SHORTFALL = 0.7  # For each letter, where there is no decoder.
-_CTC_WEIGHT = 1.0
-_SHORTFALL = 1.45  # For each letter, of both scores together.
+_CANDIDATE_SHORTFALL = 1.7  # For each letter: a hit that fits worse gets no second look.
+_CTC_SHORTFALL = 0.6  # For each letter, where there is no decoder.
+_CTC_WEIGHT = 0.5
+_SHORTFALL = 0.97  # For each letter, of both scores together.
+_OPENING_LETTERS = 4  # A text's first token is a surprise, however short the text.
+_IN_RUNNING_SPEECH = 3.0  # The cost of a hit that does not stand out. People pause before a wake phrase.
 
 _FEWEST_LETTERS = 6
 _COMMON_LOG10 = -4.0  # Once in so many words is about once in an hour of talk.
@@ -49,16 +51,21 @@ class WakeSettings:
         if not self.timeout_seconds >= 0:
             raise ConfigError(f"the wake time-out is {self.timeout_seconds} s; it must be 0 or more")
 
-    def accepts_by_ctc(self, hit: Hit) -> bool:
-        return -hit.score <= _CTC_SHORTFALL * self._allowance(hit)
+    def accepts_by_ctc(self, hit: Hit, stands_out: bool) -> bool:
+        return -hit.score <= self._allowance(_CTC_SHORTFALL * len(hit.keyword.labels), stands_out)
 
-    def accepts(self, hit: Hit, state: DecoderState) -> bool:
-        """The second look. The decoder's `state` holds the hit's audio alone."""
-        floor = -_SHORTFALL * self._allowance(hit) - _CTC_WEIGHT * hit.score
-        return Rescorer(state, names=[hit.keyword.text]).score(hit.keyword.text, floor) >= floor
+    def accepts(self, hit: Hit, stands_out: bool, state: DecoderState) -> bool:
+        """The second look. The decoder's `state` holds the hit's audio alone.
 
-    def _allowance(self, hit: Hit) -> float:
-        return len(hit.keyword.labels) * (1 + self.sensitivity - DEFAULT_SENSITIVITY)
+        The phrase is not in its prompt, since it would then hear that in almost anything.
+        """
+        allowance = self._allowance(_SHORTFALL * (len(hit.keyword.labels) + _OPENING_LETTERS), stands_out)
+        floor = -allowance - _CTC_WEIGHT * hit.score
+        return Rescorer(state, names=[]).score(hit.keyword.text, floor) >= floor
+
+    def _allowance(self, usual: float, stands_out: bool) -> float:
+        allowance = usual * (1 + self.sensitivity - DEFAULT_SENSITIVITY)
+        return allowance if stands_out else allowance - _IN_RUNNING_SPEECH
 
 
 def name_and_sounds(phrase: str) -> tuple[str, str]:

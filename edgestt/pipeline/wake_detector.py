@@ -13,12 +13,17 @@ from edgestt.features.windows import SHORTEST_WINDOW
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.engines import CtcEngine, TwoPassEngine
 from edgestt.pipeline.history import AudioHistory
+from edgestt.pipeline.near_voice import peak_decibels
 
 _BEFORE_LABEL_SECONDS = 0.06  # A sound begins about so long before its label.
 _LEAD_SECONDS = 0.24  # Of the audio before a hit, the second look gets at most so much.
 _SAME_HIT_SECONDS = 0.2
 _BETTER_HIT = 3.0  # A natural log. Scores with more context must raise a hit so far to earn it another look.
 _KEPT_SECONDS = 12.0
+_PAUSE_SECONDS = 0.35
+_ONSET_SECONDS = 0.14
+_COMPARED_SECONDS = 0.6
+_LOUDER_DECIBELS = 8.0
 
 
 @dataclass(frozen=True)
@@ -101,15 +106,23 @@ class WakeDetector:
         return detections
 
     def _accepts(self, detection: Detection) -> bool:
-        engine, hit = self._engine, detection.hit
+        engine, hit, stands_out = self._engine, detection.hit, self._stands_out(detection)
         if isinstance(engine, CtcEngine):
-            return self._settings.accepts_by_ctc(hit)
+            return self._settings.accepts_by_ctc(hit, stands_out)
         start = min(max(hit.start - _LEAD_SECONDS, detection.earlier_speech_end), hit.start - _BEFORE_LABEL_SECONDS)
         speech = self._audio.between(start, detection.cut_seconds)
         padding = max(0, round(SHORTEST_WINDOW * BLOCK_SECONDS * SAMPLE_RATE) - len(speech))
         with engine.decoder.turn, self._clock.timing("second_pass"):
             frames = engine.frontend.encoder(np.pad(speech, (0, padding), "edge"))
-            return self._settings.accepts(hit, engine.decoder.begin(frames))
+            return self._settings.accepts(hit, stands_out, engine.decoder.begin(frames))
+
+    def _stands_out(self, detection: Detection) -> bool:
+        """Whether it follows a pause, or is much louder than the speech before it."""
+        hit, audio = detection.hit, self._audio
+        onset = hit.start - _ONSET_SECONDS
+        own = peak_decibels(audio.between(hit.start, hit.end), audio.sample_rate)
+        before = peak_decibels(audio.between(onset - _COMPARED_SECONDS, onset), audio.sample_rate)
+        return hit.start - detection.earlier_speech_end > _PAUSE_SECONDS or own > before + _LOUDER_DECIBELS
 
 
 def _is_same(hit: Hit, earlier: Hit) -> bool:
