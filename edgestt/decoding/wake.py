@@ -27,7 +27,7 @@ _CTC_SHORTFALL = 0.6  # For each letter, where there is no decoder.
 _CTC_WEIGHT = 0.5
 _SHORTFALL = 0.97  # For each letter, of both scores together.
 _OPENING_LETTERS = 4  # A text's first token is a surprise, however short the text.
-_IN_RUNNING_SPEECH = 3.0  # The cost of a hit that does not stand out. People pause before a wake phrase.
+_IN_RUNNING_SPEECH = 5.0  # The cost of a hit that does not stand out. People pause before a wake phrase.
 
 _FEWEST_LETTERS = 6
 _COMMON_LOG10 = -4.0  # Once in so many words is about once in an hour of talk.
