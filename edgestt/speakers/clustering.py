@@ -13,12 +13,14 @@ import numpy as np
 from edgestt.speakers.embedding import WordEmbeddings
 
 MOST_SPEAKERS = 12
-SAME_SPEAKER = 0.6  # The cosine between two clusters' centres, corrected for their spread.
+SAME_SPEAKER = 0.63  # The cosine between two clusters' centres, corrected for their spread.
 _RUN_SECONDS = 1.6
 _RUN_PAUSE_SECONDS = 0.5
 _SPARE_CLUSTERS = 4
 _SECONDS_PER_CLUSTER = 3.0
 _LEAST_SPEAKER_SECONDS = 2.0
+_SURE_SECONDS = 10.0  # With less speech, a cluster may be a mere turn of voice, so it is merged more readily,
+_DOUBT = 0.2  # by up to so much.
 _USUAL_COHESION = 0.5  # The cosine between two runs of one voice, where a cluster has too few to tell.
 _ITERATIONS = 8
 _ROWS_AT_ONCE = 2048
@@ -50,7 +52,8 @@ class _Cluster:
 
     def likeness(self, other: "_Cluster") -> float:
         between = float(self.total @ other.total) / (self.runs * other.runs)
-        return float(between / np.sqrt(self.cohesion * other.cohesion))
+        doubt = _DOUBT * max(0, 1 - min(self.seconds, other.seconds) / _SURE_SECONDS)
+        return float(between / np.sqrt(self.cohesion * other.cohesion) + doubt)
 
     def merging_loss(self, other: "_Cluster") -> float:
         """How much worse one centre would fit the runs of both."""

@@ -3,9 +3,7 @@
 import argparse
 import collections
 import json
-import random
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +31,6 @@ EMBEDDING_WIDTH = 128
 _INPUT_WIDTHS = (ENCODER_WIDTH, PATCHES_PER_FRAME * HIDDEN_WIDTH, HIDDEN_WIDTH)  # Of the hidden layers.
 _CROP_SAMPLES = 20 * FRAME_SAMPLES
 _BATCH_CROPS = 192
-_STEPS_PER_NEW_BATCH = 4  # Making a batch takes several times as long as learning from it.
-_KEPT_BATCHES = 600  # 5 GB.
 _MOST_SECONDS_PER_SPEAKER = 240
 _SPEEDS = (0.9, 1.0, 1.1)  # A voice at another speed counts as another speaker.
 _SCALE = 25.0
@@ -87,19 +83,6 @@ class Crops:
         return self._program.run(patches, self._convolutions.initial_state()).values
 
 
-def replayed(crops: Crops) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-    """Each new batch, and then a few that are drawn from the recent crops."""
-    kept: collections.deque[tuple[torch.Tensor, torch.Tensor]] = collections.deque(maxlen=_KEPT_BATCHES * _BATCH_CROPS)
-    chance = random.Random(0)
-    while True:
-        rows, speakers = crops.batch()
-        yield rows, speakers
-        kept.extend(zip(rows.half(), speakers, strict=True))
-        for _ in range(_STEPS_PER_NEW_BATCH - 1):
-            drawn_rows, drawn_speakers = zip(*chance.sample(kept, _BATCH_CROPS), strict=True)
-            yield torch.stack(drawn_rows).float(), torch.stack(drawn_speakers)
-
-
 class Head(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -144,9 +127,8 @@ def train(crops: Crops, minutes: float, folder: Path) -> None:
     centres = nn.Parameter(0.05 * torch.randn(crops.speaker_count, EMBEDDING_WIDTH))
     updaters = optimisers([*head.parameters(), centres], outputs=centres)
     started, progress, losses = time.monotonic(), 0.0, []
-    batches = replayed(crops)
     while progress < 1:
-        rows, speakers = next(batches)
+        rows, speakers = crops.batch()
         loss = _margin_loss(head(rows), centres, speakers, margin=_MARGIN * min(1, 3 * progress))
         torch.autograd.backward(loss)
         for updater in updaters:
