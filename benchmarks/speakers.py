@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import functools
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -121,13 +122,12 @@ def main() -> None:
     args = parser.parse_args()
 
     recognizer = Recognizer(threads=1)
-    joined, recorded = (
-        joined_conversations(args.readers, args.count, args.seed),
-        list(recorded_conversations(args.rttm)),
-    )
+    joined = functools.partial(joined_conversations, args.readers, args.count, args.seed)
+    recorded = list(recorded_conversations(args.rttm))
     rows = [
         ["", "words with the wrong speaker", "right counts", "time added"],
-        ["joined, auto", *_row(recognizer, joined, is_counted=False, live=args.live)],
+        ["joined, true count", *_row(recognizer, joined(), is_counted=True, live=args.live)],
+        ["joined, auto", *_row(recognizer, joined(), is_counted=False, live=args.live)],
         ["real, true count", *_row(recognizer, recorded, is_counted=True, live=args.live)],
         ["real, auto", *_row(recognizer, recorded, is_counted=False, live=args.live)],
     ]

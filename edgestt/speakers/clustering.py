@@ -19,8 +19,10 @@ _RUN_PAUSE_SECONDS = 0.5
 _SPARE_CLUSTERS = 4
 _SECONDS_PER_CLUSTER = 3.0
 _LEAST_SPEAKER_SECONDS = 2.0
-_SURE_SECONDS = 10.0  # With less speech, a cluster may be a mere turn of voice, so it is merged more readily,
-_DOUBT = 0.2  # by up to so much.
+# A cluster with less speech may be a mere turn of voice, so its likeness to others is raised, by up to the doubt.
+_SURE_SECONDS = 10.0
+FILE_DOUBT = 0.4
+LIVE_DOUBT = 0.15  # There, every new speaker begins with little speech.
 _USUAL_COHESION = 0.5  # The cosine between two runs of one voice, where a cluster has too few to tell.
 _ITERATIONS = 8
 _ROWS_AT_ONCE = 2048
@@ -50,17 +52,19 @@ class _Cluster:
         pairs = self.runs * (self.runs - 1)
         return max(0.1, (float(self.total @ self.total) - self.runs + 2 * _USUAL_COHESION) / (pairs + 2))
 
-    def likeness(self, other: "_Cluster") -> float:
+    def likeness(self, other: "_Cluster", doubt: float) -> float:
         between = float(self.total @ other.total) / (self.runs * other.runs)
-        doubt = _DOUBT * max(0, 1 - min(self.seconds, other.seconds) / _SURE_SECONDS)
-        return float(between / np.sqrt(self.cohesion * other.cohesion) + doubt)
+        smallness = max(0, 1 - min(self.seconds, other.seconds) / _SURE_SECONDS)
+        return float(between / np.sqrt(self.cohesion * other.cohesion) + doubt * smallness)
 
     def merging_loss(self, other: "_Cluster") -> float:
         """How much worse one centre would fit the runs of both."""
         return float(np.linalg.norm(self.total) + np.linalg.norm(other.total) - np.linalg.norm((self + other).total))
 
 
-def cluster_words(words: WordEmbeddings, count: int | None, most: int = MOST_SPEAKERS) -> np.ndarray:
+def cluster_words(
+    words: WordEmbeddings, count: int | None, most: int = MOST_SPEAKERS, doubt: float = FILE_DOUBT
+) -> np.ndarray:
     """Each word's cluster. With no `count`, there are as many as sound different, up to the `most`."""
     labels = np.zeros(len(words), int)
     runs, _, _ = _runs(words, labels)
@@ -70,7 +74,7 @@ def cluster_words(words: WordEmbeddings, count: int | None, most: int = MOST_SPE
         return labels
     labels = _resegmented(words, _k_means(runs, first_count))
     for _ in range(2):
-        clusters = _merged(_clusters(words, labels), count, most)
+        clusters = _merged(_clusters(words, labels), count, most, doubt)
         if len(clusters) == 1:
             return np.zeros(len(words), int)
         labels = _resegmented(words, _unit(np.array([each.total for each in clusters])))
@@ -113,11 +117,11 @@ def _clusters(words: WordEmbeddings, labels: np.ndarray) -> list[_Cluster]:
     return [_Cluster(mask.astype(np.float32) @ runs, int(mask.sum()), float(seconds[mask].sum())) for mask in masks]
 
 
-def _merged(clusters: list[_Cluster], count: int | None, most: int) -> list[_Cluster]:
+def _merged(clusters: list[_Cluster], count: int | None, most: int, doubt: float) -> list[_Cluster]:
     while len(clusters) > (count or 1):
         pairs = list(itertools.combinations(range(len(clusters)), 2))
-        first, second = max(pairs, key=lambda pair: clusters[pair[0]].likeness(clusters[pair[1]]))
-        if clusters[first].likeness(clusters[second]) < SAME_SPEAKER:
+        first, second = max(pairs, key=lambda pair: clusters[pair[0]].likeness(clusters[pair[1]], doubt))
+        if clusters[first].likeness(clusters[second], doubt) < SAME_SPEAKER:
             smallest = min(range(len(clusters)), key=lambda at: clusters[at].seconds)
             if clusters[smallest].seconds < _LEAST_SPEAKER_SECONDS:
                 pairs = [pair for pair in pairs if smallest in pair]

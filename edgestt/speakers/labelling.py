@@ -10,7 +10,7 @@ import numpy as np
 
 from edgestt.errors import ConfigError
 from edgestt.results import Segment, with_speaker
-from edgestt.speakers.clustering import MOST_SPEAKERS, cluster_words
+from edgestt.speakers.clustering import LIVE_DOUBT, MOST_SPEAKERS, cluster_words
 from edgestt.speakers.embedding import WordEmbeddings
 
 AUTO = "auto"
@@ -79,7 +79,8 @@ class LiveLabeller:
         self._remembered: list[WordEmbeddings] = []  # For each speaker.
 
     def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
-        clusters = cluster_words(WordEmbeddings.joined([*self._remembered, embeddings]), count=None, most=self._most)
+        together = WordEmbeddings.joined([*self._remembered, embeddings])
+        clusters = cluster_words(together, count=None, most=self._most, doubt=LIVE_DOUBT)
         earlier, new = np.split(clusters, [len(clusters) - len(embeddings)])
         earlier_speakers = np.repeat(np.arange(len(self._remembered)), [len(each) for each in self._remembered])
         speakers = np.empty(len(new), int)

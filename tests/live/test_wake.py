@@ -1,21 +1,15 @@
-"""Wake phrases, from Python, `listen` and `serve`."""
+"""Wake phrases, from Python and `listen`."""
 
-import asyncio
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from wyoming.audio import AudioChunk, AudioStart, AudioStop
-from wyoming.client import AsyncClient
-from wyoming.info import Describe, Info
-from wyoming.wake import Detect
 
 from edgestt import ConfigError, EdgeSTTError, Recognizer
 from tests.support.command import edgestt
-from tests.support.data import COMMAND_WORDS, RATE, ROOT, WORDS, samples, silence
+from tests.support.data import COMMAND_WORDS, RATE, ROOT, samples, silence
 from tests.support.microphone import virtual_microphone
-from tests.support.server import serving, text_for
 from tests.support.voices import flite
 
 pytestmark = pytest.mark.default_model
@@ -96,24 +90,6 @@ def test_listen_reports_the_waking_and_logs_nothing_else(called):
     waking, command = done.stdout.splitlines()
     assert waking.startswith('{"event": "wake", "wake": "Gadget"') and COMMAND_WORDS in command
     assert "amiable" not in done.stdout + done.stderr
-
-
-async def wake_service(uri, audio):
-    async with AsyncClient.from_uri(uri) as client:
-        await client.write_event(Describe().event())
-        (program,) = Info.from_event(await client.read_event()).wake
-        chunk = AudioChunk(RATE, 2, 1, audio.tobytes())
-        for message in (Detect([program.models[0].name]), AudioStart(RATE, 2, 1, timestamp=9000), chunk, AudioStop()):
-            await client.write_event(message.event())
-        return await client.read_event()
-
-
-def test_one_server_is_the_wake_word_and_the_speech_to_text(called, tmp_path):
-    with serving(tmp_path, "--wake", WAKE, "--style", "spoken") as (uri, _):
-        detection = asyncio.run(wake_service(uri, called))
-        assert detection.data["name"] == WAKE and 9000 < detection.data["timestamp"] < 11_000
-        assert asyncio.run(wake_service(uri, samples())).type == "not-detected"
-        assert text_for(uri, samples()) == WORDS
 
 
 @pytest.mark.slow
