@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from edgestt.text.punctuation import has_stop
+from edgestt.text.punctuation import UNSPACED, has_stop
 
 STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate", "speakers")
 
@@ -13,7 +13,6 @@ _PARAGRAPH_PAUSE_SECONDS = 1.5
 _SHORTEST_PARAGRAPH = 200  # Characters.
 _AS_SPOKEN = "\0"
 
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # Kana and Han, as ranges of a regular expression.
 _NEEDLESS_SPACE = re.compile(f"(?<=[{UNSPACED}\u3001\u3002\uff01-\uff1f]) | (?=[{UNSPACED}])")
 
 

@@ -8,19 +8,19 @@ import pytest
 import edgestt
 
 ROWS = [
-    ["errors", "results"],
+    ["errors"],
     ["system"],
     ["text"],
-    ["audio", "features", "tflite", "core"],
+    ["results", "audio", "features", "tflite", "core"],
     ["network"],
     ["lm"],
     ["delegates"],
     ["families"],
     ["decoding", "placement"],
     ["speakers"],
-    ["pipeline"],
+    ["pipeline", "output"],
     ["__init__"],
-    ["output", "evaluate"],
+    ["evaluate"],
     ["live", "home", "compat"],
     ["server"],
     ["cli"],

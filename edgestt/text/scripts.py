@@ -4,8 +4,8 @@ import functools
 import re
 from typing import Any
 
-from edgestt.results import UNSPACED
 from edgestt.text.languages import subtags
+from edgestt.text.punctuation import UNSPACED
 
 _WORD = re.compile(rf"[{UNSPACED}][^\w\s]*|[^\s{UNSPACED}]+")
 # OpenCC's conversions, by the region or script in a tag for Chinese.
