@@ -71,7 +71,7 @@ def test_a_relay_is_switched_by_voice_and_a_rename_and_a_revoked_token_are_follo
 def test_the_add_on_announces_itself_knows_the_home_and_wakes(assistant, needs, private_folders, tmp_path):
     needs("flite")
     soundfile.write(tmp_path / "called.wav", np.concatenate([flite("hey computer"), silence(3)]), RATE)
-    options = {"model": "en-small", "wake_phrases": ["hey computer"], "extra_sentences": ["he might {anything}"]}
+    options = {"model": "en-small", "wake_phrases": ["hey computer"], "extra_sentences": ["he might *"]}
     (tmp_path / "options.json").write_text(json.dumps(options))
     (tmp_path / "cache").symlink_to(private_folders)
     stand_in = supervisor.Supervisor(assistant.url, assistant.token)

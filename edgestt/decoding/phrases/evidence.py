@@ -24,6 +24,7 @@ NUMBER_LEAD = 3.0  # And itself with any number that sounds like its own, listed
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
 LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
 LETTER_SURPRISE = 0.45  # The same for the decoder.
+HEARD_SURPRISE = 0.67  # The same, where the free CTC search heard just these words. A lone word is always a surprise.
 SURE_SURPRISE = 0.2  # With no more, the shortfall may double: the LSTM also spells out a voice that talks over it.
 
 # Ways to spell one sound, in the order in which they are reduced. A T after an S is seldom sounded at a word's end.
@@ -50,6 +51,7 @@ class Evidence:
     has_doubtful_slot: bool  # A wildcard, or a name that the free text lacks.
     has_name: bool
     sounds_alike: bool
+    is_first_pass_text: bool
     passes_agree: bool
 
     @property
@@ -67,7 +69,8 @@ class Evidence:
     @property
     def is_enough(self) -> bool:
         most_shortfall = 2 * LETTER_SHORTFALL if self.letter_surprise <= SURE_SURPRISE else LETTER_SHORTFALL
-        fits = self.letter_shortfall <= most_shortfall and self.letter_surprise <= LETTER_SURPRISE
+        most_surprise = HEARD_SURPRISE if self.is_first_pass_text else LETTER_SURPRISE
+        fits = self.letter_shortfall <= most_shortfall and self.letter_surprise <= most_surprise
         leads = self.lead >= LEAD and self.number_lead >= NUMBER_LEAD
         return fits and leads and self.deficit <= self.margin and self.unexplained <= UNEXPLAINED
 

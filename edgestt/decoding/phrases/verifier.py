@@ -206,6 +206,7 @@ class Verifier:
             has_doubtful_slot=candidate.has_free_text or bool(set(changed) & set(names)),
             has_name=evidence.has_misspelled_name(candidate, free, names),
             sounds_alike=evidence.sounds_alike(candidate, free),
+            is_first_pass_text=has_scores and utterance.has_free_words and candidate.spoken == _spoken(utterance.words),
             passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
         )
 
