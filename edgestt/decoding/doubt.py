@@ -7,11 +7,14 @@ from collections.abc import Sequence
 
 from edgestt.decoding.attention.state import AttentionDecoder, DecoderState, log_softmax
 from edgestt.decoding.attention.transcriber import Token
+from edgestt.decoding.resemblance import similarity
 from edgestt.results import Word
+from edgestt.text.normalise import normalise
 
 _UNSURE_CONFIDENCE = 0.75
 _UNSURE_LOG_PROB = -1.2  # The decoder's mean for a token.
 _MOST_NOISE_WORDS = 8
+_LEAST_SIMILARITY = 0.5
 # If it were let, Whisper would note "(speaking in foreign language)". Clear English gives that -9 or less.
 _FOREIGN_NOTE = " (speaking"
 _FOREIGN_LOG_PROB = -4.5
@@ -31,6 +34,11 @@ def may_be_noise(first_pass: Sequence[Word]) -> bool:
 
 def is_guesswork(tokens: Sequence[Token]) -> bool:
     return not tokens or statistics.mean(token.log_prob for token in tokens) < _UNSURE_LOG_PROB
+
+
+def passes_resemble(text: str, first_pass: Sequence[Word]) -> bool:
+    """In noise, each pass guesses something else. In unclear speech, they hear much the same sounds."""
+    return similarity(normalise(text), " ".join(word.word for word in first_pass)) >= _LEAST_SIMILARITY
 
 
 def warn_if_foreign(state: DecoderState, first_pass: Sequence[Word]) -> None:

@@ -14,7 +14,6 @@ from edgestt.decoding.ctc_verification import CtcVerification
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.decoding.stitching import stitched
 from edgestt.results import Alternative, Segment, Word
-from edgestt.text.normalise import normalise
 
 _TOKENS_PER_LETTER = 0.6  # Twice the usual. Past that, and a few more, the decoder is repeating itself.
 _SPARE_TOKENS = 12
@@ -39,7 +38,11 @@ class SecondPass:
         doubt.warn_if_foreign(state, chunk.words)
         tokens = self._tokens(state, chunk.log_probs, chunk.words, goes_on=chunk.words[-1].start >= chunk.cut_seconds)
         text = self._transcriber.text(tokens)
-        if doubt.may_be_noise(chunk.words) and doubt.is_guesswork(tokens) and normalise(text) != _text(chunk.words):
+        if (
+            doubt.may_be_noise(chunk.words)
+            and doubt.is_guesswork(tokens)
+            and not doubt.passes_resemble(text, chunk.words)
+        ):
             words = []
         else:
             decode_again = functools.partial(self._decode_alone, chunk)

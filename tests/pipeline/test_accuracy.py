@@ -4,6 +4,7 @@ import difflib
 
 import numpy as np
 import pytest
+import soundfile
 
 import edgestt
 from edgestt.evaluate.manifest import read_manifest
@@ -111,3 +112,12 @@ def test_a_coqui_model_agrees_with_its_own_runtime(request, shared, trained_coqu
     for entry in read_manifest(shared / "coqui/armspeech-reference.tsv"):
         rates.add(entry.sentence, recognizer.transcribe(entry.path).text)
     assert rates.cer <= 0.07
+
+
+def test_an_unclear_command_is_not_taken_for_noise(shared, recognizer):
+    (entry,) = (
+        each for each in read_manifest(shared / "home/manifest.tsv") if each.sentence == "activate Mood Lighting"
+    )
+    speech = np.pad(soundfile.read(entry.path, dtype="int16")[0], 48_000)
+    audio = (speech + np.random.default_rng(0).normal(0, 10, len(speech))).astype(np.int16)
+    assert recognizer.transcribe(audio, sample_rate=16_000, live=True).text.startswith("activate")
