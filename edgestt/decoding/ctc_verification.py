@@ -1,19 +1,17 @@
 """Align the decoder's text to the CTC scores, which time its words and show what it has invented or dropped."""
 
-import difflib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.readings import Unit, letter_count, spoken_words, units_of, with_best_readings
+from edgestt.decoding.disputes import Comparison, Dispute, units_as_heard
+from edgestt.decoding.readings import Unit, letter_count, spoken_words, units_of
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.results import Word
 from edgestt.text.english import as_digits
 from edgestt.text.punctuation import capitalised, closing_marks
 
-# How much worse than the first pass's words the decoder's may fit: natural logs, in all and for each letter.
-# The decoder is the better listener, so the usual allowance lets all through but text for which there is no sound.
-ALLOWANCE = (15.0, 5.0)
+# Stricter than a dispute's usual allowance: natural logs, in all and for each letter.
 _HOT_WORD_ALLOWANCE = (15.0, 3.0)
 _LONE_WORD_ALLOWANCE = (4.0, 1.5)  # With no sentence around a word, the decoder is no better.
 _REPEATED_WORD_ALLOWANCE = (4.0, 0.0)  # It copies its first guess, so the repeats tell nothing more.
@@ -22,33 +20,6 @@ SURE_CONFIDENCE = 0.7
 
 # The decoder's text for a stretch alone, given the stretch and its first-pass words.
 DecodeAgain = Callable[[CtcLogProbs, Sequence[Word]], str]
-
-
-@dataclass(frozen=True)
-class _Dispute:
-    """A stretch in which the passes differ. Its frames reach over the agreed word, if any, on each side."""
-
-    log_probs: CtcLogProbs
-    first_pass: Sequence[Word]
-    before: Sequence[Word]
-    after: Sequence[Word]
-
-    @property
-    def is_whole_chunk(self) -> bool:
-        return not (self.before or self.after)
-
-    @property
-    def inside(self) -> CtcLogProbs:
-        start = self.before[0].end if self.before else self.log_probs.start_seconds
-        stop = self.after[0].start if self.after else self.log_probs.stop_seconds
-        return self.log_probs.between(start, stop)
-
-    def log_prob(self, units: Sequence[Unit]) -> float:
-        before, after = ([word.word for word in side] for side in (self.before, self.after))
-        return self.log_probs.log_prob([*before, *spoken_words(units), *after])
-
-    def fits(self, units: Sequence[Unit], allowance: float) -> bool:
-        return self.log_prob(units) + allowance >= self.log_prob(_units_as_heard(self.first_pass))
 
 
 class CtcVerification:
@@ -77,41 +48,28 @@ class CtcVerification:
         self, text: str, first_pass: Sequence[Word], log_probs: CtcLogProbs, decode_again: DecodeAgain | None
     ) -> list[Unit]:
         units = units_of(text, self._vocabulary.speller, log_probs.alphabet)
-        plain = [unit.spoken[0] if unit.is_plain else None for unit in units]
-        matcher = difflib.SequenceMatcher(a=plain, b=[word.word for word in first_pass], autojunk=False)
         verified = []
-        for kind, first_unit, unit_stop, first_word, word_stop in matcher.get_opcodes():
-            written = units[first_unit:unit_stop]
-            if kind != "equal":
-                before, after = first_pass[:first_word][-1:], first_pass[word_stop:][:1]
-                start = before[0].start if before else log_probs.start_seconds
-                stop = after[0].end if after else log_probs.stop_seconds
-                dispute = _Dispute(log_probs.between(start, stop), first_pass[first_word:word_stop], before, after)
-                written = self._settled(dispute, written, decode_again)
-            verified += written
+        for written, dispute in Comparison(units, first_pass, log_probs).stretches():
+            verified += self._settled(dispute, written, decode_again) if dispute else written
         return verified
 
-    def _settled(self, dispute: _Dispute, written: list[Unit], decode_again: DecodeAgain | None) -> list[Unit]:
-        written = with_best_readings(written, dispute.log_prob)
-        heard = _units_as_heard(dispute.first_pass)
-        sure = _units_as_heard([word for word in dispute.first_pass if self._is_sure(word)])
+    def _settled(self, dispute: Dispute, written: list[Unit], decode_again: DecodeAgain | None) -> list[Unit]:
+        heard = units_as_heard(dispute.first_pass)
+        sure = units_as_heard([word for word in dispute.first_pass if self._is_sure(word)])
         allowance = self._strict_allowance(dispute, written, heard)
         if allowance is not None and not dispute.fits(written, allowance):
             return _punctuated_like(written, heard)
 
         has_dropped = len(sure) >= len(spoken_words(written)) + DROPPED_WORDS
         has_dropped &= letter_count(sure) > 1.5 * letter_count(written)
-        has_invented = letter_count(written) > letter_count(heard) and not dispute.fits(
-            written, ALLOWANCE[0] + ALLOWANCE[1] * letter_count(written)
-        )
-        if not (has_dropped or has_invented):
+        if not (has_dropped or dispute.is_invented(written)):
             return written
         if decode_again and sure:
             text = decode_again(dispute.inside, dispute.first_pass)
             return self._verified(text, dispute.first_pass, dispute.inside, decode_again=None)
         return _punctuated_like(written, sure)
 
-    def _strict_allowance(self, dispute: _Dispute, written: list[Unit], heard: list[Unit]) -> float | None:
+    def _strict_allowance(self, dispute: Dispute, written: list[Unit], heard: list[Unit]) -> float | None:
         """For the few cases in which the first pass is as good a listener as the decoder."""
         if not heard or not all(map(self._is_known, spoken_words(heard))):
             return None
@@ -136,10 +94,6 @@ class CtcVerification:
 
     def _boosts(self, units: Sequence[Unit]) -> float:
         return sum(hot_word.boost for _, _, hot_word in self._vocabulary.spellings.find(spoken_words(units)))
-
-
-def _units_as_heard(words: Sequence[Word]) -> list[Unit]:
-    return [Unit.plain(word.word) for word in words]
 
 
 def _punctuated_like(written: list[Unit], heard: list[Unit]) -> list[Unit]:

@@ -58,6 +58,22 @@ def test_the_decoder_overrules_the_letters_wherever_both_have_words():
     assert written("Go for it, Ebenezer, now.", "go for a man any zed now") == "Go for it, Ebenezer, now."
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("I was engrossed in it all day.", "i was in grossedinit all day"),
+        ("Put it in a cabin, John.", "put itina cab in john"),
+        ("They sat on a wagon there.", "they satonawag on there"),
+    ],
+)
+def test_a_word_that_agrees_by_chance_costs_its_neighbours_nothing(text, said):
+    assert written(text, said) == text
+
+
+def test_invented_words_beside_one_agreed_word_still_give_way():
+    assert written("Call Jeff, thanks for watching, at ones.", "call jeff at once") == "Call Jeff, at ones."
+
+
 def test_a_dropped_stretch_is_decoded_again_before_the_letters_stand():
     said = "close it and then call docter geoff at once"
     assert written("Close it.", said, second_try="And then call Dr. Jeff at once.").endswith("Dr. Jeff at once.")
