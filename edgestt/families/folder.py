@@ -19,7 +19,8 @@ from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
 
-VERSION = 3  # Version 2 lacks `average_pairs_after`, the windows' `silence`, untied embeddings and a speaker head.
+# Version 2 lacks `average_pairs_after`, `one_pass_after`, the windows' `silence`, untied embeddings and a speaker head.
+VERSION = 3
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
 SPEAKER_HEAD = "speakers"
@@ -59,6 +60,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             mean=arrays["mean"],
             deviation=arrays["deviation"],
             shortest_live_chunk=int(description.get("shortest_live_chunk") or 0) or None,
+            one_pass_after=description.get("one_pass_after"),
             stride=2 if pooled_layer else 1,
         )
         alphabet = Alphabet.of(description["alphabet"])
@@ -165,6 +167,7 @@ def save_folder(
         "alphabet": [label.decode() for label in alphabet.labels],
         "windows": {"file": asdict(steps.file_windows), "live": asdict(steps.live_windows)},
         "shortest_live_chunk": steps.shortest_live_chunk,
+        "one_pass_after": steps.one_pass_after,
         "average_pairs_after": average_pairs_after,
         "offsets": steps.offsets,
         "acoustic": acoustic,

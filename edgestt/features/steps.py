@@ -14,6 +14,7 @@ class StepSpec:
     """Steps made of encoder frames. A step reads the standardised frames at `offsets` from its own first frame.
 
     `shortest_live_chunk` is the shortest that the network was trained on, if that is not the live windows' own.
+    `one_pass_after` is the live windows' context where no second pass will mend the network's text, if that differs.
     """
 
     file_windows: WindowShape
@@ -22,6 +23,7 @@ class StepSpec:
     mean: np.ndarray
     deviation: np.ndarray
     shortest_live_chunk: int | None = None
+    one_pass_after: int | None = None
     stride: int = 1  # The blocks of samples to an encoder frame.
 
     sample_rate = SAMPLE_RATE
@@ -29,7 +31,7 @@ class StepSpec:
     step_seconds = BLOCKS_PER_STEP * BLOCK_SAMPLES / SAMPLE_RATE
 
     def __post_init__(self) -> None:
-        for shape in (self.file_windows, self.live_windows):
+        for shape in self._shapes:
             sizes = (
                 shape.before,
                 shape.chunk - 1,
@@ -47,6 +49,14 @@ class StepSpec:
             raise ModelError("its feature means or deviations are damaged")
 
     @property
+    def _one_pass_windows(self) -> WindowShape:
+        return replace(self.live_windows, after=self.one_pass_after or self.live_windows.after)
+
+    @property
+    def _shapes(self) -> tuple[WindowShape, ...]:
+        return (self.file_windows, self.live_windows, self._one_pass_windows)
+
+    @property
     def width(self) -> int:
         return len(self.offsets) * len(self.mean)
 
@@ -57,7 +67,7 @@ class StepSpec:
 
     @property
     def longest_window(self) -> int:
-        return max(self.file_windows.first_blocks, self.live_windows.first_blocks) + TAIL + self.look_ahead
+        return max(shape.first_blocks for shape in self._shapes) + TAIL + self.look_ahead
 
     def with_live_chunk(self, seconds: float) -> "StepSpec":
         """The same, with the live chunk as near to that length as the network allows."""
@@ -65,6 +75,9 @@ class StepSpec:
         wished = whole_steps(round(seconds * SAMPLE_RATE / BLOCK_SAMPLES))
         chunk = min(max(wished, self.shortest_live_chunk or longest), longest)
         return replace(self, live_windows=replace(self.live_windows, chunk=chunk))
+
+    def for_one_pass(self) -> "StepSpec":
+        return replace(self, live_windows=self._one_pass_windows)
 
     def windows(self, live: bool) -> WindowShape:
         return self.live_windows if live else self.file_windows

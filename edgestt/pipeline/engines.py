@@ -142,7 +142,8 @@ def start_engine(model: Model, placement: Placement) -> Engine:
 def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
     if isinstance(model.features, MfccSpec):
         return CtcEngine(model, MfccFrontend(model.features, placement.board), placement)
-    return CtcEngine(model, EncoderFrontend(model.features, placement), placement)
+    features = replace(model.features, steps=model.features.steps.for_one_pass())
+    return CtcEngine(model, EncoderFrontend(features, placement), placement)
 
 
 def with_lstm(engine: Engine) -> CtcEngine | TwoPassEngine:

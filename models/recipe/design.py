@@ -10,6 +10,7 @@ SCORER = "english.scorer"
 
 FILE_WINDOWS = WindowShape(before=74, chunk=500, after=50)
 LIVE_WINDOWS = WindowShape(before=0, chunk=56, after=16, memory=280, silence=56)
+ONE_PASS_AFTER = 24  # With no second pass, the LSTM's text is final, and more context is worth its delay.
 
 # How often training meets each shape. A clip that is encoded whole is what a window between two pauses holds.
 WHOLE_CLIP = WindowShape(before=74, chunk=900, after=50)

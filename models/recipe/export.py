@@ -15,6 +15,7 @@ from models.recipe.design import (
     FILE_WINDOWS,
     LIVE_WINDOWS,
     OFFSETS,
+    ONE_PASS_AFTER,
     SCORER,
     STRIDE,
     TRAINING_WINDOWS,
@@ -42,6 +43,7 @@ def main() -> None:
         mean=network.mean.numpy(),
         deviation=network.deviation.numpy(),
         shortest_live_chunk=min(shape.chunk for shape in TRAINING_WINDOWS),
+        one_pass_after=ONE_PASS_AFTER,
         stride=STRIDE,
     )
     acoustic = ExportedNetwork(steps.width, tuple(network.export()), source=folder / WEIGHTS)
