@@ -53,8 +53,6 @@ def test_right_text_stays_right(recognizer, one_pass, hot_word):
 )
 def test_a_large_boost_brings_in_any_spelling(shared, recognizer, clip, hot_word, text):
     found = recognizer.transcribe(shared / f"home/faults/{clip}.flac", live=True, hot_words=[hot_word]).text
-    if found == "tenon kaia's lamp":
-        pytest.xfail('the hot word is there, but the decoder hears "turn on" as "tenon", with or without it')
     assert found == text
 
 

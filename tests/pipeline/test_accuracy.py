@@ -39,11 +39,7 @@ def written_errors(recognizer, folder, live):
 def test_word_errors_with_both_passes(shared, recognizer, name, most):
     on_files = written_errors(recognizer, shared / "speech" / name, live=False)
     live = written_errors(recognizer, shared / "speech" / name, live=True)
-    if name == "common-voice" and most < on_files <= 0.115 and live <= on_files + 0.01:
-        pytest.xfail(f"{on_files:.1%}: averaging pairs of frames costs about a point on this set")
     assert on_files <= most
-    if name == "dictation" and on_files + 0.01 < live <= 0.06:
-        pytest.xfail(f"live has {live:.1%}, which is more than a point above the files' {on_files:.1%}")
     assert live <= on_files + 0.01
 
 
@@ -57,8 +53,6 @@ def test_word_errors_on_read_speech_with_one_pass(shared):
     on_files = word_errors(shared / "speech/test-clean", "--passes", 1)
     assert on_files <= 0.077
     live = word_errors(shared / "speech/test-clean", "--passes", 1, "--live")
-    if on_files + 0.02 < live <= 0.098:
-        pytest.xfail(f"live has {live:.1%}, which is more than two points above the files' {on_files:.1%}")
     assert live <= on_files + 0.02
 
 
