@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.disputes import Comparison, Dispute, units_as_heard
+from edgestt.decoding.doubt import is_unsure
 from edgestt.decoding.readings import Unit, letter_count, spoken_words, units_of
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.results import Word
@@ -63,7 +64,7 @@ class CtcVerification:
         has_dropped = len(sure) >= len(spoken_words(written)) + DROPPED_WORDS
         has_dropped &= letter_count(sure) > 1.5 * letter_count(written)
         if not (has_dropped or dispute.is_invented(written)):
-            return written
+            return dispute.without_invented_ending(written)
         if decode_again and sure:
             text = decode_again(dispute.inside, dispute.first_pass)
             return self._verified(text, dispute.first_pass, dispute.inside, decode_again=None)
@@ -77,13 +78,19 @@ class CtcVerification:
         said = spoken_words(written)
         if dispute.is_whole_chunk and len(said) > 1 and len({word.rstrip("s") for word in said}) == 1:
             allowed, per_letter = _REPEATED_WORD_ALLOWANCE
-        elif dispute.is_whole_chunk and len(heard) == 1 and self._is_sure(dispute.first_pass[0]):
+        elif dispute.is_whole_chunk and self._is_over_a_lone_word(said, dispute.first_pass):
             allowed, per_letter = _LONE_WORD_ALLOWANCE
         elif favour > _HOT_WORD_ALLOWANCE[0]:
             allowed, per_letter = _HOT_WORD_ALLOWANCE
         else:
             return None
         return allowed - favour + per_letter * min(letter_count(written), letter_count(heard))
+
+    def _is_over_a_lone_word(self, said: Sequence[str], first_pass: Sequence[Word]) -> bool:
+        """Whether either pass has one word alone, and the first is sure of what it heard."""
+        if len(first_pass) == 1:
+            return self._is_sure(first_pass[0])
+        return len(said) == 1 and not is_unsure(first_pass)
 
     def _is_sure(self, word: Word) -> bool:
         return word.confidence >= SURE_CONFIDENCE and self._is_known(word.word)

@@ -40,8 +40,15 @@ class Dispute:
         return self.log_prob(units) + allowance >= self.log_prob(units_as_heard(self.first_pass))
 
     def has_sound_for(self, units: Sequence[Unit]) -> bool:
-        allowed, per_letter = _USUAL_ALLOWANCE
-        return self.fits(units, allowed + per_letter * letter_count(units))
+        return self.fits(units, _usual_allowance(units))
+
+    def without_invented_ending(self, units: list[Unit]) -> list[Unit]:
+        """Words added at a chunk's end are judged alone, or they would pass on their neighbours' allowance."""
+        if self.after or not units:
+            return units
+        best = max((units[:stop] for stop in range(len(units), 0, -1)), key=self.log_prob)
+        is_invented = self.log_prob(best) > self.log_prob(units) + _usual_allowance(units[len(best) :])
+        return best if is_invented else units
 
     def is_invented(self, units: Sequence[Unit]) -> bool:
         return letter_count(units) > letter_count(units_as_heard(self.first_pass)) and not self.has_sound_for(units)
@@ -108,6 +115,11 @@ class Comparison:
             return False
         units, dispute = self._disputed(earlier.through(later))
         return dispute.has_sound_for(units)
+
+
+def _usual_allowance(units: Sequence[Unit]) -> float:
+    allowed, per_letter = _USUAL_ALLOWANCE
+    return allowed + per_letter * letter_count(units)
 
 
 def units_as_heard(words: Sequence[Word]) -> list[Unit]:

@@ -13,6 +13,7 @@ from edgestt.text.normalise import normalise
 
 _UNSURE_CONFIDENCE = 0.75
 _UNSURE_LOG_PROB = -1.2  # The decoder's mean for a token.
+_UNSURE_LONG_LOG_PROB = -0.5  # The same, where it has over twice the first pass's words, as its sentences in noise do.
 _MOST_NOISE_WORDS = 8
 _LEAST_SIMILARITY = 0.5
 # If it were let, Whisper would note "(speaking in foreign language)". Clear English gives that -9 or less.
@@ -32,8 +33,9 @@ def may_be_noise(first_pass: Sequence[Word]) -> bool:
     return len(first_pass) <= _MOST_NOISE_WORDS and is_unsure(first_pass)
 
 
-def is_guesswork(tokens: Sequence[Token]) -> bool:
-    return not tokens or statistics.mean(token.log_prob for token in tokens) < _UNSURE_LOG_PROB
+def is_guesswork(tokens: Sequence[Token], text: str, first_pass: Sequence[Word]) -> bool:
+    least = _UNSURE_LONG_LOG_PROB if len(text.split()) > 2 * len(first_pass) else _UNSURE_LOG_PROB
+    return not tokens or statistics.mean(token.log_prob for token in tokens) < least
 
 
 def passes_resemble(text: str, first_pass: Sequence[Word]) -> bool:

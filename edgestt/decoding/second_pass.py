@@ -40,7 +40,7 @@ class SecondPass:
         text = self._transcriber.text(tokens)
         if (
             doubt.may_be_noise(chunk.words)
-            and doubt.is_guesswork(tokens)
+            and doubt.is_guesswork(tokens, text, chunk.words)
             and not doubt.passes_resemble(text, chunk.words)
         ):
             words = []

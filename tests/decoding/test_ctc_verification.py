@@ -74,6 +74,18 @@ def test_invented_words_beside_one_agreed_word_still_give_way():
     assert written("Call Jeff, thanks for watching, at ones.", "call jeff at once") == "Call Jeff, at ones."
 
 
+def test_an_invented_ending_does_not_pass_with_a_mended_word():
+    text = "He was uncharacteristically inconsiderate too."
+    mended = written(text, "he was uncharacteristicaly inconsiderat too")
+    assert mended == text
+    assert written(f"{text[:-5]} he said.", "he was uncharacteristicaly inconsiderat") == text[:-5]
+
+
+def test_a_lone_word_does_not_replace_clear_words_that_it_does_not_fit():
+    assert written("The", "two two two") == "Two two two"
+    assert written("Goodbye.", "good bye") == "Goodbye."
+
+
 def test_a_dropped_stretch_is_decoded_again_before_the_letters_stand():
     said = "close it and then call docter geoff at once"
     assert written("Close it.", said, second_try="And then call Dr. Jeff at once.").endswith("Dr. Jeff at once.")
