@@ -45,7 +45,6 @@ class Program(Protocol):
 
     delegate: str
     device: str
-    runs_calls_at_once: bool  # Otherwise they wait for each other.
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
         """Run one row or more; with an LSTM, at most `most_steps`. Neither argument is changed."""

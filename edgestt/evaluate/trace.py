@@ -32,7 +32,6 @@ class _CountedProgram:
     costs: list[Cost]
     delegate: str
     device: str
-    runs_calls_at_once: bool = True
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
         context_rows = len(state.context.log_weights) if state.context else 0

@@ -19,7 +19,7 @@ from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
 
-# Version 2 lacks `average_pairs_after`, `one_pass_after`, the windows' `silence`, untied embeddings and a speaker head.
+# Version 2 lacks averaged pairs, `one_pass_after`, the windows' `silence`, untied embeddings and a speaker head.
 VERSION = 3
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
@@ -94,7 +94,8 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
         features = EncodedFeatures(steps, load_encoder, load_speaker_head if description.get(SPEAKER_HEAD) else None)
         scorer = folder / description["scorer"] if description["scorer"] else None
         if description.get("decoder"):
-            return TwoPassModel(name, language, features, acoustic, alphabet, scorer, load_decoder)
+            second_pooled_layer = description.get("second_average_pairs_after")
+            return TwoPassModel(name, language, features, acoustic, alphabet, scorer, load_decoder, second_pooled_layer)
         return CtcModel(name, language, features, acoustic, alphabet, scorer)
 
 
@@ -137,11 +138,12 @@ def save_plain_description(
 
 def with_averaged_pairs(encoder: Network, after_layer: int) -> Network:
     """Half the frames from a transformer layer on. It needs no other weights, so the encoder's files stay Whisper's."""
-    blocks = [at for at, layer in enumerate(encoder.layers) if isinstance(layer, Residual)]
+    layers = [layer for layer in encoder.layers if not isinstance(layer, AveragePairs)]
+    blocks = [at for at, layer in enumerate(layers) if isinstance(layer, Residual)]
     if type(after_layer) is not int or not 0 < after_layer <= len(blocks) // 2:
         raise ModelError(f"its encoder has no layer {after_layer!r} to average pairs after")
     cut = blocks[2 * after_layer - 1] + 1  # Each layer is an attention block and a feed-forward block.
-    return replace(encoder, layers=(*encoder.layers[:cut], AveragePairs(), *encoder.layers[cut:]))
+    return replace(encoder, layers=(*layers[:cut], AveragePairs(), *layers[cut:]))
 
 
 def _check_encoder(encoder: Network, steps: StepSpec) -> None:
@@ -156,7 +158,13 @@ def _check_encoder(encoder: Network, steps: StepSpec) -> None:
 
 
 def save_folder(
-    folder: Path, steps: StepSpec, network: Network, alphabet: Alphabet, scorer: str | None, average_pairs_after: int
+    folder: Path,
+    steps: StepSpec,
+    network: Network,
+    alphabet: Alphabet,
+    scorer: str | None,
+    average_pairs_after: int,
+    second_average_pairs_after: int,
 ) -> None:
     """Write an English two-pass model's description and acoustic network. Its other parts come from Whisper."""
     acoustic, arrays = describe(network)
@@ -169,6 +177,7 @@ def save_folder(
         "shortest_live_chunk": steps.shortest_live_chunk,
         "one_pass_after": steps.one_pass_after,
         "average_pairs_after": average_pairs_after,
+        "second_average_pairs_after": second_average_pairs_after,
         "offsets": steps.offsets,
         "acoustic": acoustic,
         "decoder": True,

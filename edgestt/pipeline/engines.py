@@ -12,6 +12,7 @@ from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.errors import ConfigError
 from edgestt.families import catalogue
+from edgestt.families.folder import with_averaged_pairs
 from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TwoPassModel
 from edgestt.families.tail import encoder_tail
 from edgestt.features.mfcc import MfccSpec
@@ -78,6 +79,14 @@ class TwoPassEngine:
     def decoder(self) -> AttentionDecoder:
         return _place_decoder(self.model.load_decoder(), self.placement)
 
+    @functools.cached_property
+    def second_encoder(self) -> Encoder:
+        """It has a program of its own, so that a long chunk does not hold up other live streams' windows."""
+        network = self.frontend.encoder.network
+        if self.model.second_average_pairs_after:
+            network = with_averaged_pairs(network, self.model.second_average_pairs_after)
+        return Encoder(network, self.placement.place(SECOND_ENCODER, network))
+
     def place_networks(self) -> None:
         self.first_pass.place_networks()
         self.decoder.release_memory()
@@ -91,9 +100,8 @@ class TwoPassEngine:
         settings, encoder = language.settings, self.frontend.encoder
         chunker: FileChunker | LiveChunker
         if _encodes_twice(settings, live):
-            second_encoder = replace(encoder, program=self.placement.place(SECOND_ENCODER, encoder.network))
             first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)
-            chunker = LiveChunker(first_pass, second_encoder, settings)
+            chunker = LiveChunker(first_pass, self.second_encoder, settings)
         else:
             chunker = FileChunker(encoder, self.frontend.spec, self.first_pass.acoustic, settings, clock)
         return TwoPassPipeline(chunker, self.decoder, settings, clock)

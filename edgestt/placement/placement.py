@@ -9,7 +9,7 @@ from edgestt.delegates.base import MOST_THREADS, DelegateOptions, Program
 from edgestt.errors import ConfigError, DelegateError
 from edgestt.families.model import Model
 from edgestt.network.network import Network, StockGraph
-from edgestt.placement.board import ACOUSTIC, ENCODER, RULED_OUT, SECOND_ENCODER, SPEAKERS, TIMING, Board
+from edgestt.placement.board import ACOUSTIC, RULED_OUT, SECOND_ENCODER, SPEAKERS, TIMING, Board
 from edgestt.placement.fallback import FallbackProgram
 from edgestt.placement.tuning import saved_tuning
 from edgestt.system import host
@@ -68,8 +68,6 @@ class Placement:
         return self._start(self.programs[role].program.delegate, network, self._options)
 
     def _new_program(self, role: str, network: Network | StockGraph, most_rows: int) -> FallbackProgram:
-        if role == SECOND_ENCODER and self.programs[ENCODER].program.runs_calls_at_once:
-            return self.programs[ENCODER]  # Otherwise a long chunk would hold up other live streams' windows.
         options = replace(self._options, most_steps=most_rows, most_frames=most_rows)
 
         def start(delegate: str) -> Program:

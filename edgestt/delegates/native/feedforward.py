@@ -27,7 +27,6 @@ class _Memory(ctypes.Structure):
 
 class FeedForwardProgram:
     delegate = "native"
-    runs_calls_at_once = True
 
     def __init__(self, network: Network, threads: int, worker: str) -> None:
         self.device = device(worker)

@@ -55,7 +55,6 @@ def _layer(packed: PackedLayer) -> _Layer:
 
 class NativeProgram:
     delegate = "native"
-    runs_calls_at_once = False
 
     def __init__(self, network: Network, packed: Sequence[PackedLayer], options: DelegateOptions, kernel: str) -> None:
         self.device = device(kernel)

@@ -47,7 +47,6 @@ class DeviceState(State):
 
 class EncoderProgram:
     delegate = "opencl"
-    runs_calls_at_once = False
 
     def __init__(self, session: Session, network: Network, most_rows: int) -> None:
         self.device = session.device.title

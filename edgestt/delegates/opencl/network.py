@@ -25,7 +25,6 @@ class OpenclProgram:
     chunk, and goes up again only when another stream has run in between."""
 
     delegate = "opencl"
-    runs_calls_at_once = False
 
     def __init__(self, session: Session, network: Network, packed: Sequence[PackedLayer], most_steps: int) -> None:
         self.device = session.device.title

@@ -19,7 +19,6 @@ _MEMORY_STEP = 64
 
 class FeedForwardProgram:
     delegate = "tflite"
-    runs_calls_at_once = False
 
     def __init__(self, network: Network, threads: int) -> None:
         self.device = device()
@@ -29,8 +28,10 @@ class FeedForwardProgram:
         self._unpooled_attentions = sum(isinstance(layer, Attention) for layer in unpooled)
         self._network = network
         self._empty_cache = network.initial_state(use_cache=True).kv_cache or ()
+        # Encoders that average after different layers have one source, but each needs its own file in the cache.
+        part = f"averaged-after-{self._unpooled_attentions}" if network.stride > 1 else "whole"
         self._graph = load_graph(
-            network, "whole", lambda: layers_graph(network.layers, network.inputs), network.weight_count, threads
+            network, part, lambda: layers_graph(network.layers, network.inputs), network.weight_count, threads
         )
         self.interpreters = [self._graph]
 

@@ -82,7 +82,6 @@ def _batched_half(network: Network, index: int, layer: Layer, inputs: int, threa
 
 class RecurrentProgram:
     delegate = "tflite"
-    runs_calls_at_once = False
 
     def __init__(self, network: Network, threads: int) -> None:
         self.device = device()

@@ -13,7 +13,6 @@ _LEAST_PROBABILITY = np.float32(1e-30)
 
 class StockProgram:
     delegate = "tflite"
-    runs_calls_at_once = False
 
     def __init__(self, graph: StockGraph, threads: int) -> None:
         self.device = device(xnnpack=False)
