@@ -28,6 +28,7 @@ from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipeline
 from edgestt.pipeline.standalone import StandalonePipeline
 from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, TIMING, Board
+from edgestt.placement.fallback import FallbackProgram
 from edgestt.placement.placement import Placement
 from edgestt.speakers.embedding import Embedder
 
@@ -87,6 +88,15 @@ class TwoPassEngine:
             network = with_averaged_pairs(network, self.model.second_average_pairs_after)
         return Encoder(network, self.placement.place(SECOND_ENCODER, network))
 
+    @functools.cached_property
+    def home_encoder(self) -> Encoder:
+        """The second encoder for a home, whose limits were fitted on frames that are averaged as the LSTM's are."""
+        if not self.model.second_average_pairs_after:
+            return self.second_encoder
+        network, beside = self.frontend.encoder.network, self.second_encoder.program
+        program = self.placement.place_beside(SECOND_ENCODER, network)
+        return Encoder(network, FallbackProgram({program.delegate: beside.reason}, start=lambda _: program))
+
     def place_networks(self) -> None:
         self.first_pass.place_networks()
         self.decoder.release_memory()
@@ -101,7 +111,9 @@ class TwoPassEngine:
         chunker: FileChunker | LiveChunker
         if _encodes_twice(settings, live):
             first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)
-            chunker = LiveChunker(first_pass, self.second_encoder, settings)
+            grammar = settings.vocabulary.phrases
+            second_encoder = self.home_encoder if grammar and grammar.is_matched_again else self.second_encoder
+            chunker = LiveChunker(first_pass, second_encoder, settings)
         else:
             chunker = FileChunker(encoder, self.frontend.spec, self.first_pass.acoustic, settings, clock)
         return TwoPassPipeline(chunker, self.decoder, settings, clock)

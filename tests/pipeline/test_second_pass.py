@@ -92,6 +92,7 @@ def test_the_second_encoding_averages_later_and_keeps_its_own_cached_graph(deleg
 
     def encodings():
         engine = start_engine(model, Placement(model, load_board("generic"), delegate))
+        assert np.allclose(engine.home_encoder(samples).values, engine.frontend.encoder(samples).values, atol=1e-4)
         return engine.frontend.encoder(samples).values, engine.second_encoder(samples).values
 
     def cached_graphs():
