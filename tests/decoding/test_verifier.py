@@ -1,5 +1,7 @@
 """The verifier's margins, with a fake decoder."""
 
+from dataclasses import replace
+
 import pytest
 
 from edgestt import Alternative, Segment, Word
@@ -18,9 +20,9 @@ def grammar_of(listed):
     return PhraseList.read(listed)(decoding_settings().vocabulary)
 
 
-def verdict(listed, probabilities, texts):
+def verdict(listed, probabilities, texts, names=()):
     """The first of the decoder's `texts` is its free text."""
-    grammar = grammar_of(listed)
+    grammar = replace(grammar_of(listed), names=frozenset(names))
     verifier = Verifier(decoding_settings(phrases=grammar), grammar)
     segmenter = PhraseSegmenter.start(verifier)
     segmenter.push(probabilities)
@@ -57,6 +59,13 @@ def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(word, heard, pas
 def test_it_must_lead_every_sentence_that_does_something_else(beyond, matches):
     texts = {"Open the date.": 0, "Open the gate.": -1, "Open the gale.": -1 - evidence.LEAD - beyond}
     assert verdict(["open the (gate|gale)"], either("open the gate", "open the gale"), texts) == matches
+
+
+@pytest.mark.parametrize(("beyond", "matches"), [(0.3, ["open the gate"]), (-0.3, [])])
+def test_a_name_that_the_free_text_lacks_needs_a_wider_lead(beyond, matches):
+    texts = {"Open the date.": 0, "Open the gate.": -1, "Open the gale.": -1 - evidence.SLOT_LEAD - beyond}
+    listed, scores = ["open the {door}", "{door} = gate | gale"], either("open the gate", "open the gale")
+    assert verdict(listed, scores, texts, names={"gate", "gale"}) == matches
 
 
 def test_a_number_on_which_both_passes_agree_stands():

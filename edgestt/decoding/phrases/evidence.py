@@ -20,6 +20,7 @@ MARGIN = 10.0  # The most.
 LONG_SENTENCE_WORDS = 7  # So many do not fit by chance, and get the most.
 WIDE_MARGIN = 14.0  # For a name that the decoder may never have met, or another spelling of the same sounds.
 LEAD = 1.5  # By which it must beat every listed sentence that does something else.
+SLOT_LEAD = 3.0  # The same, if it has a wildcard, or a name that the free text lacks.
 NUMBER_LEAD = 3.0  # And itself with any number that sounds like its own, listed or not.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
 LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
@@ -71,7 +72,8 @@ class Evidence:
         most_shortfall = 2 * LETTER_SHORTFALL if self.letter_surprise <= SURE_SURPRISE else LETTER_SHORTFALL
         most_surprise = HEARD_SURPRISE if self.is_first_pass_text else LETTER_SURPRISE
         fits = self.letter_shortfall <= most_shortfall and self.letter_surprise <= most_surprise
-        leads = self.lead >= LEAD and self.number_lead >= NUMBER_LEAD
+        least_lead = SLOT_LEAD if self.has_doubtful_slot else LEAD
+        leads = self.lead >= least_lead and self.number_lead >= NUMBER_LEAD
         return fits and leads and self.deficit <= self.margin and self.unexplained <= UNEXPLAINED
 
 

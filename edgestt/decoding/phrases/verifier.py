@@ -135,7 +135,7 @@ class Verifier:
         free_score = free_log_prob + weight * utterance.log_probs.log_prob(spoken)
 
         scored: list[_Scored] = []
-        floor = free_score - evidence.WIDE_MARGIN - FREE_TEXT_COST - evidence.LEAD
+        floor = free_score - evidence.WIDE_MARGIN - FREE_TEXT_COST - evidence.SLOT_LEAD
         for candidate in candidates:
             others = weight * candidate.alignment.log_prob - _free_text_cost(candidate)
             if candidate.letters == "".join(spoken):
@@ -145,7 +145,7 @@ class Verifier:
             if log_prob + others >= floor:
                 scored.append(_Scored(candidate, log_prob, log_prob + others))
                 if self.settings.alternatives == 1:
-                    floor = max(floor, scored[-1].score - evidence.LEAD)
+                    floor = max(floor, scored[-1].score - evidence.SLOT_LEAD)
         scored.sort(key=lambda each: -each.score)
         if not scored:
             return []
