@@ -50,8 +50,11 @@ class CtcVerification:
     ) -> list[Unit]:
         units = units_of(text, self._vocabulary.speller, log_probs.alphabet)
         verified = []
-        for written, dispute in Comparison(units, first_pass, log_probs).stretches():
-            verified += self._settled(dispute, written, decode_again) if dispute else written
+        for stretch in Comparison(units, first_pass, log_probs).stretches():
+            if stretch.dispute:
+                verified += self._settled(stretch.dispute, stretch.written, decode_again)
+            else:
+                verified += stretch.written
         return verified
 
     def _settled(self, dispute: Dispute, written: list[Unit], decode_again: DecodeAgain | None) -> list[Unit]:
@@ -78,7 +81,7 @@ class CtcVerification:
         said = spoken_words(written)
         if dispute.is_whole_chunk and len(said) > 1 and len({word.rstrip("s") for word in said}) == 1:
             allowed, per_letter = _REPEATED_WORD_ALLOWANCE
-        elif dispute.is_whole_chunk and self._is_over_a_lone_word(said, dispute.first_pass):
+        elif dispute.is_whole_chunk and self._is_lone_word_case(said, dispute.first_pass):
             allowed, per_letter = _LONE_WORD_ALLOWANCE
         elif favour > _HOT_WORD_ALLOWANCE[0]:
             allowed, per_letter = _HOT_WORD_ALLOWANCE
@@ -86,7 +89,7 @@ class CtcVerification:
             return None
         return allowed - favour + per_letter * min(letter_count(written), letter_count(heard))
 
-    def _is_over_a_lone_word(self, said: Sequence[str], first_pass: Sequence[Word]) -> bool:
+    def _is_lone_word_case(self, said: Sequence[str], first_pass: Sequence[Word]) -> bool:
         """Whether either pass has one word alone, and the first is sure of what it heard."""
         if len(first_pass) == 1:
             return self._is_sure(first_pass[0])

@@ -1,7 +1,7 @@
 """Compare the decoder's words with the first pass's, and find the stretches in which they differ."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
@@ -55,19 +55,21 @@ class Dispute:
 
 
 @dataclass(frozen=True)
-class _Span:
-    """Some of the decoder's units, and the first pass's words in their place."""
+class Stretch:
+    """Some of the decoder's units, and where they lie in each pass's text. It has no dispute if the passes agree."""
 
+    written: list[Unit]
+    dispute: Dispute | None
     units: slice
     words: slice
-    is_agreed: bool = False
 
     @property
     def is_one_agreed_word(self) -> bool:
-        return self.is_agreed and self.words.stop - self.words.start == 1
+        return self.dispute is None and len(self.written) == 1
 
-    def through(self, last: "_Span") -> "_Span":
-        return _Span(slice(self.units.start, last.units.stop), slice(self.words.start, last.words.stop))
+    @property
+    def is_invented(self) -> bool:
+        return self.dispute is not None and self.dispute.is_invented(self.written)
 
 
 @dataclass(frozen=True)
@@ -78,43 +80,39 @@ class Comparison:
     first_pass: Sequence[Word]
     log_probs: CtcLogProbs
 
-    def stretches(self) -> Iterator[tuple[list[Unit], Dispute | None]]:
-        """The decoder's units in order, each run with its dispute, or with None where the passes agree."""
-        spans: list[_Span] = []
-        for span in self._spans():
-            spans.append(span)
-            if len(spans) >= 3 and self._agrees_by_chance(*spans[-3:]):
-                spans[-3:] = [spans[-3].through(span)]
-        for span in spans:
-            if span.is_agreed:
-                yield list(self.units[span.units]), None
-            else:
-                yield self._disputed(span)
-
-    def _spans(self) -> Iterator[_Span]:
+    def stretches(self) -> list[Stretch]:
         plain = [unit.spoken[0] if unit.is_plain else None for unit in self.units]
         matcher = difflib.SequenceMatcher(a=plain, b=[word.word for word in self.first_pass], autojunk=False)
+        stretches = []
         for kind, first_unit, unit_stop, first_word, word_stop in matcher.get_opcodes():
-            yield _Span(slice(first_unit, unit_stop), slice(first_word, word_stop), is_agreed=kind == "equal")
+            units, words = slice(first_unit, unit_stop), slice(first_word, word_stop)
+            if kind == "equal":
+                stretches.append(Stretch(written=list(self.units[units]), dispute=None, units=units, words=words))
+                continue
+            stretches.append(self._disputed(units, words))
+            if len(stretches) >= 3 and (joined := self._joined_over_chance_agreement(*stretches[-3:])):
+                stretches[-3:] = [joined]
+        return stretches
 
-    def _disputed(self, span: _Span) -> tuple[list[Unit], Dispute]:
-        before, after = self.first_pass[: span.words.start][-1:], self.first_pass[span.words.stop :][:1]
+    def _disputed(self, units: slice, words: slice) -> Stretch:
+        before, after = self.first_pass[: words.start][-1:], self.first_pass[words.stop :][:1]
         start = before[0].start if before else self.log_probs.start_seconds
         stop = after[0].end if after else self.log_probs.stop_seconds
-        dispute = Dispute(self.log_probs.between(start, stop), self.first_pass[span.words], before, after)
-        return with_best_readings(self.units[span.units], dispute.log_prob), dispute
+        dispute = Dispute(self.log_probs.between(start, stop), self.first_pass[words], before, after)
+        written = with_best_readings(self.units[units], dispute.log_prob)
+        return Stretch(written=written, dispute=dispute, units=units, words=words)
 
-    def _agrees_by_chance(self, earlier: _Span, middle: _Span, later: _Span) -> bool:
-        """Whether both passes have the middle word, but at different times, so that its neighbours are left no frames.
+    def _joined_over_chance_agreement(self, earlier: Stretch, middle: Stretch, later: Stretch) -> Stretch | None:
+        """All three as one, if both passes have the middle word at different times, leaving its neighbours no frames.
 
         So it is with the "in" of "engrossed in it", where the first pass has "in rosiness".
         """
-        if not middle.is_one_agreed_word:
-            return False
-        if not any(dispute.is_invented(units) for units, dispute in map(self._disputed, (earlier, later))):
-            return False
-        units, dispute = self._disputed(earlier.through(later))
-        return dispute.has_sound_for(units)
+        if not (middle.is_one_agreed_word and (earlier.is_invented or later.is_invented)):
+            return None
+        joined = self._disputed(
+            units=slice(earlier.units.start, later.units.stop), words=slice(earlier.words.start, later.words.stop)
+        )
+        return joined if joined.dispute and joined.dispute.has_sound_for(joined.written) else None
 
 
 def _usual_allowance(units: Sequence[Unit]) -> float:

@@ -34,8 +34,9 @@ def may_be_noise(first_pass: Sequence[Word]) -> bool:
 
 
 def is_guesswork(tokens: Sequence[Token], text: str, first_pass: Sequence[Word]) -> bool:
-    least = _UNSURE_LONG_LOG_PROB if len(text.split()) > 2 * len(first_pass) else _UNSURE_LOG_PROB
-    return not tokens or statistics.mean(token.log_prob for token in tokens) < least
+    is_much_longer = len(text.split()) > 2 * len(first_pass)
+    least_log_prob = _UNSURE_LONG_LOG_PROB if is_much_longer else _UNSURE_LOG_PROB
+    return not tokens or statistics.mean(token.log_prob for token in tokens) < least_log_prob
 
 
 def passes_resemble(text: str, first_pass: Sequence[Word]) -> bool:

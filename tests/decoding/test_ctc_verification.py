@@ -75,10 +75,9 @@ def test_invented_words_beside_one_agreed_word_still_give_way():
 
 
 def test_an_invented_ending_does_not_pass_with_a_mended_word():
-    text = "He was uncharacteristically inconsiderate too."
-    mended = written(text, "he was uncharacteristicaly inconsiderat too")
-    assert mended == text
-    assert written(f"{text[:-5]} he said.", "he was uncharacteristicaly inconsiderat") == text[:-5]
+    text, said = "He was uncharacteristically inconsiderate", "he was uncharacteristicaly inconsiderat"
+    assert written(f"{text} too.", f"{said} too") == f"{text} too."
+    assert written(f"{text} he said.", said) == text
 
 
 def test_a_lone_word_does_not_replace_clear_words_that_it_does_not_fit():
