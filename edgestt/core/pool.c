@@ -8,10 +8,11 @@ enum { MOST_THREADS = 64 };
 
 struct Pool {
     pthread_mutex_t lock; /* It guards all below. */
-    pthread_cond_t has_job, has_rested;
+    pthread_cond_t has_job;
     void (*work)(void *); /* NULL once the job needs no more helpers. */
     void *job;
-    uint32_t job_number, working, helper_count;
+    uint32_t job_number, helper_count;
+    atomic_uint working; /* It rises only under the lock. */
     bool is_taken, is_closing;
     pid_t process; /* A forked child has the pool, but not its threads. */
     pthread_t helpers[MOST_THREADS];
@@ -32,8 +33,8 @@ static void *help(void *shared) {
         pool->working++;
         pthread_mutex_unlock(&pool->lock);
         work(job);
+        pool->working--;
         pthread_mutex_lock(&pool->lock);
-        if (!--pool->working) pthread_cond_signal(&pool->has_rested);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -60,7 +61,9 @@ void pool_run(Pool *pool, void (*work)(void *), void *job) {
     if (!has_helpers) return;
     pthread_mutex_lock(&pool->lock);
     pool->work = NULL;
-    while (pool->working) pthread_cond_wait(&pool->has_rested, &pool->lock);
+    /* Every item is finished, so the helpers are about to leave. Going to sleep would take longer. */
+    for (uint32_t spins = 0; pool->working; spins++)
+        if (spins > SPINS_BEFORE_YIELDING) sched_yield();
     pool->is_taken = false;
     pthread_mutex_unlock(&pool->lock);
 }
@@ -68,8 +71,7 @@ void pool_run(Pool *pool, void (*work)(void *), void *job) {
 Pool *edgestt_pool_new(uint32_t threads) {
     Pool *pool = malloc(sizeof(Pool));
     if (!pool) return NULL;
-    *pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER, .has_job = PTHREAD_COND_INITIALIZER,
-                   .has_rested = PTHREAD_COND_INITIALIZER, .process = getpid()};
+    *pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER, .has_job = PTHREAD_COND_INITIALIZER, .process = getpid()};
     while (pool->helper_count + 1 < threads && pool->helper_count < MOST_THREADS &&
            !pthread_create(&pool->helpers[pool->helper_count], NULL, help, pool))
         pool->helper_count++;

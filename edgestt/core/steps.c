@@ -22,7 +22,7 @@ static uint32_t items_of(const Step *step, uint32_t rows) {
     if (step->kind == STEP_REFINE) return rows;
     if (step->kind == STEP_PRODUCT || step->kind == STEP_ROUGH_PRODUCT)
         return groups(rows, BLOCK_ROWS) * groups(step->outputs, BLOCK_OUTPUTS);
-    return groups(rows, BLOCK_ROWS);
+    return groups(rows, ROWS_PER_ITEM);
 }
 
 static void work(void *shared) {

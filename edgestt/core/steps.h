@@ -75,5 +75,7 @@ typedef struct {
 /* Each instruction set has one such function. It does one numbered item of a task. */
 typedef void Worker(const void *task, uint32_t item);
 
-/* Attention takes its queries in groups of this many. */
-enum { QUERIES = 16 };
+enum {
+    QUERIES = 16,     /* Attention takes its queries in groups of this many, */
+    ROWS_PER_ITEM = 8 /* and a step that works row by row its rows. So even a live window is shared out. */
+};

@@ -114,7 +114,7 @@ INLINE void work_on(const Task *task, uint32_t item, IntegerKernels kernels) {
     if (step->kind == STEP_ROUGH_PRODUCT) return multiply(task, item, kernels.rough, true);
     if (step->kind == STEP_REFINE) return refine(task, item);
     if (step->kind == STEP_ATTEND) return attend(task, item);
-    for (size_t row = item * BLOCK_ROWS; row < (item + 1) * BLOCK_ROWS && row < task->rows; row++) {
+    for (size_t row = item * ROWS_PER_ITEM; row < (item + 1) * ROWS_PER_ITEM && row < task->rows; row++) {
         const size_t at = row * step->width;
         if (step->kind == STEP_ADD) add_row(task->input + at, task->other + at, task->output + at, step->width);
         else if (step->kind == STEP_NORM) norm_row(step, task->input + at, task->output + at);
