@@ -36,6 +36,18 @@ _ENTITIES = {
     "lock": ["Side Door", "Garden Gate"],
     "media_player": ["Roku", "Denon", "Radio"],
     "scene": ["Dinner", "Good Night"],
+    "todo": ["Groceries", "Chores"],
+}
+# Names that the decoder has seldom met.
+_ENTITIES["light"] += ["Yeelight", "Nanoleaf", "Tradfri", "Lifx Beam", "Wiz Orb", "Siobhan's Desk", "Foyer Sconce"]
+_ENTITIES["switch"] += ["Aqara Relay", "Shelly Uno", "Kasa Mini", "Meross", "Dyson", "Zojirushi", "Eve Aqua", "Aga"]
+_ENTITIES["media_player"] += ["Onkyo", "Wiim", "Kodi", "Tivo", "Naim Muso"]
+_FREE_TEXTS = {
+    "item": "rice, lentils, olive oil, tin foil, flour, quinoa, basil, kitchen roll, light bulbs, soy sauce and leeks",
+    "task": "water the plants, call the plumber, hoover the stairs, descale the kettle, pay the rent, mow the lawn",
+    "timer": "eggs, tea, laundry, bread, pizza, yoga, roast, noodles, nap",
+    "message": "lunch is ready, the taxi is here, it is time for bed, somebody is at the door, we leave in a moment",
+    "music": "some jazz, moonlight sonata, the four seasons, sea shanties, rain sounds, piano music, the morning news",
 }
 _COMMANDS = (
     *("turn (on|off) the {light}", "switch (on|off) the {switch}", "turn the {switch} (on|off)"),
@@ -44,12 +56,15 @@ _COMMANDS = (
     *("set the {light} to (red|green|blue|white)", "set the {light} brightness to {number} percent"),
     *("(set|start) a timer for {number} (minutes|seconds)", "add {number} minutes to the timer", "activate {scene}"),
     *("what is the temperature in the {area}", "what time is it", "set the volume to {number} percent"),
+    *("(add {item} to|put {item} on) the Groceries list", "add {task} to my Chores list", "play {music}"),
+    *("start a {number} minute timer called {timer}", "(broadcast|announce) {message}"),
 )
 # None of these may cause an action.
 _OTHER_SPEECH = (
     *("don't (lock|unlock) the {lock}", "what if I turn (on|off) the {switch}", "never open the {cover}"),
     *("turn (on|off) the lights in the (chapel|stable|gallery)", "turn on the (toaster|beacon|blender)"),
     *("set the {light} to (sparkle|rainbow)", "I turned (on|off) the {switch} yesterday"),
+    *("switch off the (meter|geyser|sauna|Miele|Roomba|dryer|Tesla|aquarium)", "pause the (Bose|Xbox|cooker|Yamaha)"),
 )
 _NUMBERS = (5, 10, 13, 14, 15, 16, 17, 18, 19, 25, 30, 40, 45, 50, 60, 70, 80, 90)
 _CONDITIONS = ("quiet", "room and noise", "television", "talked over")
@@ -64,6 +79,7 @@ class Clip:
 
 def _filled(template: str, chance: random.Random) -> str:
     lists = _ENTITIES | {"area": _AREAS, "number": list(map(str, _NUMBERS))}
+    lists |= {name: texts.split(", ") for name, texts in _FREE_TEXTS.items()}
     chosen = re.sub(r"\((.*?)\)", lambda choice: chance.choice(choice[1].split("|")), template)
     return re.sub(r"\{(\w+)\}", lambda name: chance.choice(lists[name[1]]), chosen)
 
@@ -112,7 +128,10 @@ class Assistant:
     def action(self, text: str) -> object:
         context = {"area": {"value": _AREAS[-1], "text": _AREAS[-1]}}
         found = recognize_best(text, self._intents, {**self._lists}, intent_context=context, best_slot_name="name")
-        return found and (found.intent.name, {name: str(slot.value).lower() for name, slot in found.entities.items()})
+        return found and (
+            found.intent.name,
+            {name: str(slot.value).lower().strip(" .?!,") for name, slot in found.entities.items()},
+        )
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from edgestt.lm.walker import Walker
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.normalise import without_accents
 
-_BEAM_WIDTH = 128
+_BEAM_WIDTH = 512  # A home's sentences begin in hundreds of ways, and a misheard first word rules none of them out.
 _LONGEST_TEXT = 600  # Labels.
 _LIMIT = (3.0, 0.4)  # The largest distance: in all, and for each label of the text.
 # Edits cost 1, but for these.

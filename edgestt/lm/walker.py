@@ -77,13 +77,15 @@ class Walker:
 class Sentence:
     """A listed sentence, as the list spells it. It covers so many spoken words.
 
+    `free_texts` are what its wildcards took, and `free_places` number those words among all that were parsed.
     Where the grammar states `meanings`, two sentences that have the same ones do the same.
     """
 
     word_count: int = 0
     written: str = ""
     slots: dict[str, str] = field(default_factory=dict)
-    has_free_text: bool = False
+    free_texts: list[str] = field(default_factory=list)
+    free_places: list[int] = field(default_factory=list)
     meanings: set[str] = field(default_factory=set)
 
 
@@ -121,8 +123,10 @@ def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[S
             case marks.FREE_START:
                 free_start = words_before
             case marks.FREE_END:
-                sentence.written += " ".join(written[free_start:words_before]).replace('"', "").rstrip(".,?! ")
-                sentence.has_free_text = True
+                free_text = " ".join(written[free_start:words_before]).replace('"', "").rstrip(".,?! ")
+                sentence.written += free_text
+                sentence.free_texts.append(free_text)
+                sentence.free_places += range(free_start, words_before)
             case marks.SENTENCE_END if words_before > sentence_start:
                 sentence.word_count, sentence.written = words_before - sentence_start, _tidy(sentence.written)
                 sentences.append(sentence)

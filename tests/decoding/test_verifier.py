@@ -6,6 +6,7 @@ import pytest
 
 from edgestt import Alternative, Segment, Word
 from edgestt.decoding.phrases import evidence
+from edgestt.decoding.phrases.candidates import candidate_of
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.decoding.phrases.verifier import Verifier
@@ -20,9 +21,9 @@ def grammar_of(listed):
     return PhraseList.read(listed)(decoding_settings().vocabulary)
 
 
-def verdict(listed, probabilities, texts, names=()):
+def verdict(listed, probabilities, texts, names=(), is_home=False):
     """The first of the decoder's `texts` is its free text."""
-    grammar = replace(grammar_of(listed), names=frozenset(names))
+    grammar = replace(grammar_of(listed), names=frozenset(names), is_matched_again=is_home)
     verifier = Verifier(decoding_settings(phrases=grammar), grammar)
     segmenter = PhraseSegmenter.start(verifier)
     segmenter.push(probabilities)
@@ -68,6 +69,36 @@ def test_a_name_that_the_free_text_lacks_needs_a_wider_lead(beyond, matches):
     assert verdict(listed, scores, texts, names={"gate", "gale"}) == matches
 
 
+@pytest.mark.parametrize(
+    ("item", "rival_log_prob", "is_home", "is_match"),
+    [
+        ("rice", -3, True, True),
+        ("rice", -0.01, True, False),
+        ("rice", -0.01, False, True),
+        ("rice and a tin or two of beans", -0.01, True, True),
+    ],
+)
+def test_in_a_home_the_decoder_must_be_sure_of_a_short_wildcard(item, rival_log_prob, is_home, is_match):
+    said = f"put {item} on the list"
+    texts = {f"{said.capitalize()}.": 0} | {f"Put {other} on the list.": rival_log_prob for other in ("ice", "mice")}
+    assert verdict(["put * on the list"], spoken(said, doubt=1e-2), texts, is_home=is_home) == [said] * is_match
+
+
+@pytest.mark.parametrize(("first_pass", "is_match"), [("play the old songs", True), ("clay the old songs", False)])
+def test_a_wildcard_makes_no_command_of_speech_in_which_neither_pass_heard_one(first_pass, is_match):
+    texts = {"Clay the old songs.": 0, "Play the old songs.": -0.5}
+    other = "play the old songs" if first_pass.startswith("clay") else "clay the old songs"
+    assert bool(verdict(["play *"], either(first_pass, other), texts, is_home=True)) == is_match
+
+
+def test_the_right_sentence_is_proposed_among_many_beginnings():
+    openings = "|".join(f"t{first}{second}" for first in "abcdefghijklmnop" for second in "abcdefghijklmnop")
+    grammar = grammar_of([f"({openings}) the lamp", "add sixteen minutes"])
+    assert nearest(grammar, ["that's", "sixteen", "minutes"], count=1, use_wildcards=False) == [
+        ("add", "sixteen", "minutes")
+    ]
+
+
 def test_a_number_on_which_both_passes_agree_stands():
     texts = {"Wait fifty minutes.": 0, "Wait fifteen minutes.": -0.1}
     assert verdict(["wait fifteen minutes"], spoken("wait fifty minutes", doubt=1e-2), texts) == []
@@ -76,6 +107,15 @@ def test_a_number_on_which_both_passes_agree_stands():
 def test_no_spoken_word_may_be_left_unexplained():
     texts = {"Turn on the lamp green.": 0, "Turn on the lamp.": -0.1}
     assert verdict(["turn on the lamp"], spoken("turn on the lamp green", doubt=1e-3), texts) == []
+
+
+def test_nor_may_several_words_at_an_edge_pass_for_one():
+    grammar, heard = grammar_of(["start the timer"]), ["start", "the", "time", "called", "eggs"]
+    segmenter = PhraseSegmenter.start(Verifier(decoding_settings(phrases=grammar), grammar))
+    segmenter.push(spoken(" ".join(heard), doubt=1e-2))
+    candidate = candidate_of(("start", "the", "timer"), (), segmenter.end()[0].log_probs, grammar)
+    assert evidence.leaves_out_an_edge(candidate, heard, heard)
+    assert not evidence.leaves_out_an_edge(candidate, heard[:-1], heard)
 
 
 def test_another_spelling_of_the_same_sounds_is_a_match():

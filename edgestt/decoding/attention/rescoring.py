@@ -24,9 +24,7 @@ class Rescorer:
 
     def score(self, text: str, floor: float = -math.inf) -> float:
         """A natural log. The work stops once that is below the `floor`."""
-        plain = " ".join(re.sub(r"[,.?!;:](?!\S)", "", text.replace('"', "")).split())
-        own = self._tokenizer.encode(f" {plain[0].upper()}{plain[1:]}") if plain else []
-        tokens, total = (*self._prefix, *own), 0.0
+        tokens, total = self._tokens(text), 0.0
         if len(tokens) > self._most_tokens:
             return -math.inf
         for count in range(len(self._prefix), len(tokens)):
@@ -35,6 +33,24 @@ class Rescorer:
                 return total
         powers = self._powers(tokens, len(tokens))
         return total + _log(powers[[self._tokenizer.end, *self._punctuation]].sum() / powers.sum())
+
+    def least_log_prob(self, text: str, parts: Sequence[str]) -> float:
+        """That of the least likely token in any word of these parts of the text."""
+        tokens, words = self._tokens(text), _plain(text).lower().split()
+        if len(tokens) > self._most_tokens:
+            return -math.inf
+        wanted = {word for part in parts for word in _plain(part).lower().split()}
+        log_probs, word_number = [], -1
+        for count in range(len(self._prefix), len(tokens)):
+            word_number += self._tokenizer.pieces[tokens[count]].startswith(b" ")
+            if words[word_number] in wanted:
+                log_probs.append(self._share(self._powers(tokens, count), tokens[count]))
+        return min(log_probs, default=0.0)
+
+    def _tokens(self, text: str) -> tuple[int, ...]:
+        plain = _plain(text)
+        own = self._tokenizer.encode(f" {plain[0].upper()}{plain[1:]}") if plain else []
+        return (*self._prefix, *own)
 
     def _share(self, powers: np.ndarray, token: int) -> float:
         piece, numbers = self._tokenizer.pieces[token], self._tokenizer.numbers
@@ -53,6 +69,10 @@ class Rescorer:
             start = (len(tokens) - 1) // ROWS * ROWS
             self._cache[tokens] = self._after(tokens[:start])[1].step(list(tokens[start:]))
         return self._cache[tokens]
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.sub(r"[,.?!;:](?!\S)", "", text.replace('"', "")).split())
 
 
 def _log(share: float) -> float:

@@ -33,8 +33,18 @@ class Candidate:
     alignment: Alignment
 
     @property
+    def free_texts(self) -> list[str]:
+        return [text for sentence in self.sentences for text in sentence.free_texts]
+
+    @property
     def has_free_text(self) -> bool:
-        return any(sentence.has_free_text for sentence in self.sentences)
+        return bool(self.free_texts)
+
+    @property
+    def listed_words(self) -> list[str]:
+        """Those that no wildcard took."""
+        free_places = {place for sentence in self.sentences for place in sentence.free_places}
+        return [word for place, word in enumerate(self.spoken) if place not in free_places]
 
     @property
     def letters(self) -> str:

@@ -16,12 +16,17 @@ from edgestt.text.normalise import without_accents
 # By how much the free text may beat a listed sentence. A short word, such as "on", is seldom misheard by a wide margin.
 MARGIN_PER_LETTER = 1.0  # Of the words in which they differ.
 NARROW_MARGIN = 4.0  # The least, which also holds where both passes have the same other words.
+MIDDLE_MARGIN = 8.0  # The same in a home, which also holds for a name that the free text lacks.
 MARGIN = 10.0  # The most.
 LONG_SENTENCE_WORDS = 7  # So many do not fit by chance, and get the most.
+CONTEXT_WORDS = 5  # In a home, so many listed words vouch for a wildcard or an unheard name among them.
 WIDE_MARGIN = 14.0  # For a name that the decoder may never have met, or another spelling of the same sounds.
+NAME_SURPRISE = 0.25  # For each letter. With more, a name in the prompt explains too little to earn the wide margin.
 LEAD = 1.5  # By which it must beat every listed sentence that does something else.
 SLOT_LEAD = 3.0  # The same, if it has a wildcard, or a name that the free text lacks.
 NUMBER_LEAD = 3.0  # And itself with any number that sounds like its own, listed or not.
+WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a short wildcard, such as a list's item.
+SHORT_WILDCARD_WORDS = 6  # A longer text is understood despite a misheard word.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
 LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
 LETTER_SURPRISE = 0.45  # The same for the decoder.
@@ -43,27 +48,35 @@ class Evidence:
     deficit: float  # Its score, below the free text's.
     lead: float
     number_lead: float
+    wildcard_surprise: float
     unexplained: float
     letter_shortfall: float
     letter_surprise: float
     changed_letters: int  # In its words that the free text lacks.
-    word_count: int
+    listed_words: int  # Its words, less those of its wildcards.
+    is_unheard: bool  # Neither pass has any of those.
     has_listed_rivals: bool  # A home has each command's opposite, which `lead` guards against. A list may not.
-    has_doubtful_slot: bool  # A wildcard, or a name that the free text lacks.
-    has_name: bool
+    has_wildcard: bool
+    has_unheard_name: bool  # One that the free text lacks.
+    has_name: bool  # One that the free text has misspelled.
     sounds_alike: bool
     is_first_pass_text: bool
     passes_agree: bool
 
     @property
     def margin(self) -> float:
-        if self.has_name or self.sounds_alike:
+        if self.sounds_alike or (self.has_name and self.letter_surprise <= NAME_SURPRISE):
             return WIDE_MARGIN
-        if self.has_doubtful_slot:
+        if self.has_name:
+            return MIDDLE_MARGIN
+        has_context = self.has_listed_rivals and self.listed_words >= CONTEXT_WORDS
+        if (self.has_wildcard or self.has_unheard_name) and not has_context:
             return NARROW_MARGIN
+        if self.has_unheard_name:
+            return NARROW_MARGIN if self.passes_agree else MIDDLE_MARGIN
         if self.passes_agree:
-            return 2 * NARROW_MARGIN if self.has_listed_rivals else NARROW_MARGIN
-        if self.has_listed_rivals or self.word_count >= LONG_SENTENCE_WORDS:
+            return MIDDLE_MARGIN if self.has_listed_rivals else NARROW_MARGIN
+        if self.has_listed_rivals or self.listed_words >= LONG_SENTENCE_WORDS:
             return MARGIN
         return min(max(NARROW_MARGIN, MARGIN_PER_LETTER * self.changed_letters), MARGIN)
 
@@ -72,7 +85,12 @@ class Evidence:
         most_shortfall = 2 * LETTER_SHORTFALL if self.letter_surprise <= SURE_SURPRISE else LETTER_SHORTFALL
         most_surprise = HEARD_SURPRISE if self.is_first_pass_text else LETTER_SURPRISE
         fits = self.letter_shortfall <= most_shortfall and self.letter_surprise <= most_surprise
-        least_lead = SLOT_LEAD if self.has_doubtful_slot else LEAD
+        has_doubtful_slot = self.has_wildcard or self.has_unheard_name
+        # A wildcard fits any speech, and the decoder repeats a name from its prompt where it hears nothing better.
+        is_guess = has_doubtful_slot and self.is_unheard and not (self.has_name or self.sounds_alike)
+        if self.has_listed_rivals and (is_guess or self.wildcard_surprise > WILDCARD_SURPRISE):
+            return False
+        least_lead = SLOT_LEAD if has_doubtful_slot else LEAD
         leads = self.lead >= least_lead and self.number_lead >= NUMBER_LEAD
         return fits and leads and self.deficit <= self.margin and self.unexplained <= UNEXPLAINED
 
@@ -112,8 +130,13 @@ def leaves_out_an_edge(candidate: Candidate, free: Sequence[str], first_pass: Se
     edges = []
     for heard in (free, first_pass):
         changes = difflib.SequenceMatcher(a=candidate.spoken, b=heard, autojunk=False).get_opcodes()
-        edges.append({at for at in (0, -1) if changes[at][0] == "insert"})
+        edges.append({at for at in (0, -1) if _adds_words(*changes[at])})
     return bool(edges[0] & edges[1])
+
+
+def _adds_words(kind: str, start: int, stop: int, heard_start: int, heard_stop: int) -> bool:
+    """A misheard word may come as two, but seldom as three."""
+    return kind == "insert" or heard_stop - heard_start >= stop - start + 2
 
 
 def objection(candidate: Candidate, free: Sequence[str], only_left_out: bool) -> float:

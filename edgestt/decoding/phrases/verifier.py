@@ -33,9 +33,10 @@ FREE_TEXT_BONUS = 2.0  # It was written with no names in the prompt, and those f
 FREE_TEXT_COST = 5.0  # A wildcard fits anything, so a sentence without one is preferred.
 _CTC_NUMBER_LEAD = 1.5  # More, over a like number.
 _HOPELESS = 30.0  # A sentence whose CTC score is so far below the best one's is not rescored.
-_NEAREST = 6
+_NEAREST = 12
 _NEAREST_WITH_WILDCARDS = 2
 _MOST_RESCORED = 10
+_MOST_WORDINGS = 3  # Of one action, so that they leave room for its rivals.
 _OPENING_LETTERS = 8  # A text's first token is a surprise, however short the text.
 
 
@@ -56,6 +57,7 @@ class Utterance(Segment):
 @dataclass(frozen=True)
 class _Scored:
     candidate: Candidate
+    text: str
     decoder_log_prob: float
     score: float
 
@@ -130,8 +132,9 @@ class Verifier:
         if not candidates:
             return []
         rescorer = Rescorer(state, names=self._names(candidates))
-        weight = CTC_WEIGHT if utterance.has_real_scores else 0.0
-        free_log_prob = rescorer.score(" ".join(word.written for word in free))
+        weight = _ctc_weight(utterance)
+        free_text = " ".join(word.written for word in free)
+        free_log_prob = rescorer.score(free_text)
         free_score = free_log_prob + weight * utterance.log_probs.log_prob(spoken)
 
         scored: list[_Scored] = []
@@ -139,18 +142,19 @@ class Verifier:
         for candidate in candidates:
             others = weight * candidate.alignment.log_prob - _free_text_cost(candidate)
             if candidate.letters == "".join(spoken):
-                log_prob, others = free_log_prob, others + FREE_TEXT_BONUS
+                text, log_prob = free_text, free_log_prob
+                others += FREE_TEXT_BONUS
             else:
-                log_prob = rescorer.score(self._text(candidate, free), floor - others)
+                text = self._text(candidate, free)
+                log_prob = rescorer.score(text, floor - others)
             if log_prob + others >= floor:
-                scored.append(_Scored(candidate, log_prob, log_prob + others))
+                scored.append(_Scored(candidate, text, log_prob, log_prob + others))
                 if self.settings.alternatives == 1:
                     floor = max(floor, scored[-1].score - evidence.SLOT_LEAD)
         scored.sort(key=lambda each: -each.score)
         if not scored:
             return []
-        number_lead = self._number_lead(scored[0].candidate, rescorer, weight)
-        is_enough = self._evidence(scored, utterance, spoken, free_score, number_lead).is_enough
+        is_enough = self._evidence(scored, utterance, spoken, free_score, rescorer).is_enough
         return [each.candidate for each in scored] if is_enough else []
 
     def _like_numbers(self, candidate: Candidate) -> list[tuple[str, ...]]:
@@ -180,33 +184,45 @@ class Verifier:
             floor = max(log_probs[text] for text in texts[1:] or texts) - _HOPELESS
             texts = [text for text in texts if text == spoken or log_probs[text] >= floor]
         candidates = (each for each in self._candidates(utterance, texts, free) if not _changes(numbers, spoken, each))
-        return list(itertools.islice(candidates, max(_MOST_RESCORED, self.settings.alternatives)))
+        most_wordings = max(_MOST_WORDINGS, self.settings.alternatives)
+        proposals: list[Candidate] = []
+        for candidate in candidates:
+            if sum(map(candidate.acts_like, proposals)) < most_wordings:
+                proposals.append(candidate)
+            if len(proposals) == max(_MOST_RESCORED, self.settings.alternatives):
+                break
+        return proposals
 
     def _evidence(
-        self, scored: list[_Scored], utterance: Utterance, free: Sequence[str], free_score: float, number_lead: float
+        self, scored: list[_Scored], utterance: Utterance, free: Sequence[str], free_score: float, rescorer: Rescorer
     ) -> Evidence:
         best, *others = scored
         candidate, names = best.candidate, self._name_words(best.candidate)
         rival_scores = [each.score for each in others if not candidate.acts_like(each.candidate)]
+        first_pass = _spoken(utterance.words) if utterance.has_free_words else ()
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
         changed = [word for own, _ in differences(candidate.spoken, free) for word in own]
+        short_wildcards = [text for text in candidate.free_texts if len(text.split()) <= evidence.SHORT_WILDCARD_WORDS]
         unexplained = evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf
         if has_scores and evidence.leaves_out_an_edge(candidate, free, _spoken(utterance.words)):
             unexplained = math.inf
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
-            number_lead=number_lead,
+            number_lead=self._number_lead(candidate, rescorer, weight=_ctc_weight(utterance)),
+            wildcard_surprise=-rescorer.least_log_prob(best.text, short_wildcards),
             unexplained=unexplained,
             letter_shortfall=float(candidate.alignment.shortfalls().sum()) / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
             changed_letters=len("".join(changed).encode()),
-            word_count=len(candidate.spoken),
+            listed_words=len(candidate.listed_words),
+            is_unheard=not set(candidate.listed_words) & {*free, *first_pass},
             has_listed_rivals=self.grammar.is_matched_again,
-            has_doubtful_slot=candidate.has_free_text or bool(set(changed) & set(names)),
+            has_wildcard=candidate.has_free_text,
+            has_unheard_name=bool(set(changed) & set(names)),
             has_name=evidence.has_misspelled_name(candidate, free, names),
             sounds_alike=evidence.sounds_alike(candidate, free),
-            is_first_pass_text=has_scores and utterance.has_free_words and candidate.spoken == _spoken(utterance.words),
+            is_first_pass_text=has_scores and candidate.spoken == first_pass,
             passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
         )
 
@@ -270,6 +286,10 @@ def _written_words(words: Sequence[Word]) -> list[tuple[str, str]]:
         else:
             pairs[-1] = (f"{pairs[-1][0]} {word.word}", pairs[-1][1])
     return pairs
+
+
+def _ctc_weight(utterance: Utterance) -> float:
+    return CTC_WEIGHT if utterance.has_real_scores else 0.0
 
 
 def _free_text_cost(candidate: Candidate) -> float:
