@@ -1,5 +1,7 @@
 """Whisper with no LSTM, at its smallest size."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -80,6 +82,13 @@ def test_it_loads_where_native_is_ruled_out(tiny_folder, tmp_path):
 def test_speech_after_a_repeated_sentence_is_not_lost(shared, tiny):
     text = tiny.transcribe(shared / "faults/repeat-then-more.flac", language="en").text
     assert text.count("closing doors") == 2 and text.endswith("central library")
+
+
+@pytest.mark.slow
+def test_no_sentence_of_six_is_skipped(shared):
+    """In floats too, whisper-base hears "once" for "doce" and misses "teatros", so their neighbours stand for them."""
+    text = Recognizer("whisper-base").transcribe(shared / "faults/skipped-sentences.opus", language="es").text
+    assert re.search("palom.* municipios .* a\xf1os .* municipal .* \xe1vila .* escuadra", text)
 
 
 def test_music_does_not_give_the_hot_words_back(shared, tiny):
