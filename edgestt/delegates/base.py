@@ -62,15 +62,18 @@ def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) 
         return None
     if network.stride > 1 and any(layer.width % 2 for layer in network.each(Dense)):
         return "where pairs are averaged, its kernels need even widths"
-    width = rows_size = network.inputs
+    width, rows_size = network.inputs, network.stride * network.inputs  # For the fewest rows that a call may bring.
+    whole_rows = network.stride
     for layer in flattened(network.layers):
         if isinstance(layer, Dense):
             rows_size, width = rows_size // width * layer.width, layer.width
         elif isinstance(layer, Regroup):
             width = layer.width
         needs_whole_rows = isinstance(layer, Attention | CrossAttention | Positions | AveragePairs)
-        if rows_size % width or (rows_size > width and needs_whole_rows):
+        if rows_size % width or (needs_whole_rows and rows_size != whole_rows * width):
             return "its layers change the number of rows"
+        if isinstance(layer, AveragePairs):
+            rows_size, whole_rows = rows_size // 2, whole_rows // 2
         if isinstance(layer, Attention | CrossAttention) and width // layer.heads % head_width_unit:
             return f"its kernels need attention heads whose width is a multiple of {head_width_unit}"
     return None

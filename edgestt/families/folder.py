@@ -3,23 +3,24 @@
 import contextlib
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from edgestt.errors import ModelError
 from edgestt.families import folder_v1, parts
+from edgestt.families.averaging import ADAPTERS, with_averaged_pairs
 from edgestt.families.model import CtcModel, Decoder, EncodedFeatures, EncoderDecoderModel, Model, TwoPassModel
 from edgestt.features.logmel import PATCH_WIDTH
 from edgestt.features.steps import StepSpec
 from edgestt.features.windows import LONGEST_RUN, WindowShape
 from edgestt.network.description import describe, from_description
-from edgestt.network.layers import AveragePairs, CrossAttention, Positions, Residual
+from edgestt.network.layers import CrossAttention, Positions
 from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
 
-# Version 2 lacks averaged pairs, `one_pass_after`, the windows' `silence`, untied embeddings and a speaker head.
+# Version 2 lacks averaged pairs, adapters, `one_pass_after`, the windows' `silence`, untied embeddings and speakers.
 VERSION = 3
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
@@ -73,8 +74,10 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
             with loading(place):
                 is_old = description["version"] == 1
                 encoder = folder_v1.read_encoder(place) if is_old else parts.load_network(place, "encoder")
+            with loading(folder):
                 if pooled_layer:
-                    encoder = with_averaged_pairs(encoder, pooled_layer)
+                    adapters = parts.load_network(folder, ADAPTERS) if description.get(ADAPTERS) else None
+                    encoder = with_averaged_pairs(encoder, pooled_layer, adapters)
                 _check_encoder(encoder, steps)
             return encoder
 
@@ -94,8 +97,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
         features = EncodedFeatures(steps, load_encoder, load_speaker_head if description.get(SPEAKER_HEAD) else None)
         scorer = folder / description["scorer"] if description["scorer"] else None
         if description.get("decoder"):
-            second_pooled_layer = description.get("second_average_pairs_after")
-            return TwoPassModel(name, language, features, acoustic, alphabet, scorer, load_decoder, second_pooled_layer)
+            return TwoPassModel(name, language, features, acoustic, alphabet, scorer, load_decoder)
         return CtcModel(name, language, features, acoustic, alphabet, scorer)
 
 
@@ -136,16 +138,6 @@ def save_plain_description(
     parts.write_json(folder / DESCRIPTION, fields | {"timing": {"layer": layer, "heads": heads}})
 
 
-def with_averaged_pairs(encoder: Network, after_layer: int) -> Network:
-    """Half the frames from a transformer layer on. It needs no other weights, so the encoder's files stay Whisper's."""
-    layers = [layer for layer in encoder.layers if not isinstance(layer, AveragePairs)]
-    blocks = [at for at, layer in enumerate(layers) if isinstance(layer, Residual)]
-    if type(after_layer) is not int or not 0 < after_layer <= len(blocks) // 2:
-        raise ModelError(f"its encoder has no layer {after_layer!r} to average pairs after")
-    cut = blocks[2 * after_layer - 1] + 1  # Each layer is an attention block and a feed-forward block.
-    return replace(encoder, layers=(*layers[:cut], AveragePairs(), *layers[cut:]))
-
-
 def _check_encoder(encoder: Network, steps: StepSpec) -> None:
     if (encoder.inputs, encoder.outputs, encoder.stride) != (
         PATCH_WIDTH,
@@ -164,7 +156,6 @@ def save_folder(
     alphabet: Alphabet,
     scorer: str | None,
     average_pairs_after: int,
-    second_average_pairs_after: int,
 ) -> None:
     """Write an English two-pass model's description and acoustic network. Its other parts come from Whisper."""
     acoustic, arrays = describe(network)
@@ -177,7 +168,7 @@ def save_folder(
         "shortest_live_chunk": steps.shortest_live_chunk,
         "one_pass_after": steps.one_pass_after,
         "average_pairs_after": average_pairs_after,
-        "second_average_pairs_after": second_average_pairs_after,
+        ADAPTERS: (folder / f"{ADAPTERS}.json").exists(),
         "offsets": steps.offsets,
         "acoustic": acoustic,
         "decoder": True,

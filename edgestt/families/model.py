@@ -73,10 +73,7 @@ class CtcModel:
 
 @dataclass(frozen=True)
 class TwoPassModel:
-    """A CTC model, and an attention decoder that reads the same encoder.
-
-    Where speech is encoded again for the decoder alone, pairs of frames may be averaged after a later layer.
-    """
+    """A CTC model, and an attention decoder that reads the same encoder."""
 
     name: str
     language: str
@@ -85,7 +82,6 @@ class TwoPassModel:
     alphabet: Alphabet
     scorer: Path | None
     load_decoder: Callable[[], Decoder]
-    second_average_pairs_after: int | None = None
 
     sample_rate = SAMPLE_RATE
 

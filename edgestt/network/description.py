@@ -67,4 +67,5 @@ def from_description(description: Mapping[str, Any], arrays: Mapping[str, np.nda
 def compiled(network: Network, kind: str, build: Callable[[], Contents], compiler: list[Path]) -> Path:
     """A delegate's cached form of a network. It is made again if the weights, the layers or the compiler change."""
     description, _ = describe(network)
-    return derived([network.source, *compiler], kind, build, settings=json.dumps(description))
+    sources = [*network.other_sources, network.source, *compiler]
+    return derived(sources, kind, build, settings=json.dumps(description))

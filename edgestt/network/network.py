@@ -18,6 +18,7 @@ Kind = TypeVar("Kind")
 class Network:
     """Layers that read rows of `inputs` floats, checked to fit together. `source` is the file with their weights.
 
+    Some of the weights may lie in `other_sources`.
     With a `shortlist`, only about so many of each row's highest outputs matter, and a delegate may estimate the rest.
     """
 
@@ -25,6 +26,7 @@ class Network:
     layers: tuple[Layer, ...]
     source: Path
     shortlist: int = 0
+    other_sources: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         check_layers(self.layers, self.inputs)

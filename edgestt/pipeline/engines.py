@@ -12,7 +12,6 @@ from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.errors import ConfigError
 from edgestt.families import catalogue
-from edgestt.families.folder import with_averaged_pairs
 from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TwoPassModel
 from edgestt.families.tail import encoder_tail
 from edgestt.features.mfcc import MfccSpec
@@ -28,7 +27,6 @@ from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipeline
 from edgestt.pipeline.standalone import StandalonePipeline
 from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, TIMING, Board
-from edgestt.placement.fallback import FallbackProgram
 from edgestt.placement.placement import Placement
 from edgestt.speakers.embedding import Embedder
 
@@ -84,18 +82,7 @@ class TwoPassEngine:
     def second_encoder(self) -> Encoder:
         """It has a program of its own, so that a long chunk does not hold up other live streams' windows."""
         network = self.frontend.encoder.network
-        if self.model.second_average_pairs_after:
-            network = with_averaged_pairs(network, self.model.second_average_pairs_after)
         return Encoder(network, self.placement.place(SECOND_ENCODER, network))
-
-    @functools.cached_property
-    def home_encoder(self) -> Encoder:
-        """The second encoder for a home, whose limits were fitted on frames that are averaged as the LSTM's are."""
-        if not self.model.second_average_pairs_after:
-            return self.second_encoder
-        network, beside = self.frontend.encoder.network, self.second_encoder.program
-        program = self.placement.place_beside(SECOND_ENCODER, network)
-        return Encoder(network, FallbackProgram({program.delegate: beside.reason}, start=lambda _: program))
 
     def place_networks(self) -> None:
         self.first_pass.place_networks()
@@ -111,9 +98,7 @@ class TwoPassEngine:
         chunker: FileChunker | LiveChunker
         if _encodes_twice(settings, live):
             first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)
-            grammar = settings.vocabulary.phrases
-            second_encoder = self.home_encoder if grammar and grammar.is_matched_again else self.second_encoder
-            chunker = LiveChunker(first_pass, second_encoder, settings)
+            chunker = LiveChunker(first_pass, self.second_encoder, settings)
         else:
             chunker = FileChunker(encoder, self.frontend.spec, self.first_pass.acoustic, settings, clock)
         return TwoPassPipeline(chunker, self.decoder, settings, clock)

@@ -23,7 +23,8 @@ def convolutions(encoder: Network) -> Network:
 
 def speaker_network(encoder: Network, head: Network) -> Network:
     """It gives a vector for each frame. The sum of any frames' vectors is their speaker embedding."""
-    return Network(INPUT_WIDTH, (*convolutions(encoder).layers, *head.layers), head.source)
+    layers = (*convolutions(encoder).layers, *head.layers)
+    return Network(INPUT_WIDTH, layers, encoder.source, other_sources=(head.source,))
 
 
 def speaker_inputs(samples: np.ndarray) -> np.ndarray:

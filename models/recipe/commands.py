@@ -73,6 +73,11 @@ _SLOTS = {
         "thirteen|thirty|fourteen|forty|fifteen|fifty|sixteen|sixty|seventeen|seventy|eighteen|eighty|nineteen|ninety"
     ),
     "un": "|un",
+    "verb": (
+        "pause|pause|pause|close|close|resume|resume|play|mute|unmute|skip|stop|start|set|add|add|open|lock|unlock"
+        "|cancel|activate|put|how's|what's|what's|where's|is|was|has|pass|at|and|once|turn {onoff}|switch {onoff}"
+    ),
+    "article": "the|the|the|my|",
     "greeting": "hey|hey|hey|okay|hi|hello|",
     "then": "||{command}|{question}",
 }
@@ -107,6 +112,11 @@ def repeated_digits(chance: random.Random) -> str:
 def confusable(chance: random.Random) -> str:
     """A command whose meaning hangs on a word that sounds much like another: fifteen or fifty, on or off."""
     return _fill("{confusable}", chance)
+
+
+def verb_first(words: Sequence[str], chance: random.Random) -> str:
+    """A short first word that decides the action, and that nothing after it gives away: pause or close, add or at."""
+    return _fill(f"{{verb}} {{article}} {' '.join(chance.choices(words, k=chance.randint(0, 2)))}", chance)
 
 
 def wake_like(names: Sequence[str], chance: random.Random) -> str:

@@ -27,7 +27,6 @@ OFFSETS = (0, 1, 2, 3)
 LOOK_AHEAD = 6  # In blocks.
 
 AVERAGE_PAIRS_AFTER = 2  # The encoder's layer.
-SECOND_AVERAGE_PAIRS_AFTER = 4  # The same for the decoder alone: the earliest that cost nothing on tuning speech.
 STRIDE = 2  # Blocks to an encoder frame.
 
 ENCODER_WIDTH = 512

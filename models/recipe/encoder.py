@@ -1,35 +1,21 @@
 """The product's encoder, which training leaves as it is."""
 
-import functools
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
-from edgestt.families.folder import with_averaged_pairs
+from edgestt.families import parts
 from edgestt.families.load import load_model
 from edgestt.families.model import TwoPassModel
 from edgestt.features.logmel import PATCH
-from edgestt.network.layers import (
-    NORM_EPSILON,
-    Attention,
-    AveragePairs,
-    Dense,
-    Layer,
-    Norm,
-    Positions,
-    Regroup,
-    Residual,
-)
 from edgestt.network.network import Network
-from models.recipe.design import AVERAGE_PAIRS_AFTER
 from models.recipe.examples import ROW, Batch
+from models.recipe.torch_layers import TorchLayers
 
 
 def _visible(rows: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -53,10 +39,13 @@ def load_encoder(model: str | Path) -> Network:
     return loaded.features.load_encoder()
 
 
+def whisper_encoder(model: str | Path) -> Network:
+    """As it is stored, with no averaging and no adapters."""
+    return parts.load_network(load_encoder(model).source.parent, "encoder")
+
+
 def frozen_encoder(model: str | Path, device: str) -> FrozenEncoder:
     network = load_encoder(model)
-    if network.stride == 1:
-        network = with_averaged_pairs(network, AVERAGE_PAIRS_AFTER)
     return NativeEncoder(network) if device == "cpu" else TorchEncoder(network, device)
 
 
@@ -94,9 +83,9 @@ class TorchEncoder:
     """A whole batch at once, for a GPU."""
 
     def __init__(self, network: Network, device: str) -> None:
-        self._layers = network.layers
+        self._network = network
+        self._layers = TorchLayers(device)
         self.device = torch.device(device)
-        self._weights = functools.cache(self._upload)
 
     @torch.no_grad()
     def __call__(self, batch: Batch) -> torch.Tensor:
@@ -104,51 +93,9 @@ class TorchEncoder:
         spectra = self._tensor(batch.spectra).float()
         examples = torch.arange(len(spectra), device=self.device)[:, None, None]
         patches = spectra[examples, rows["spectrum"][..., None] + self._tensor(PATCH)].flatten(2)
-        self._positions, self._mask = rows["position"], _visible(rows)
+        self._layers.positions, self._layers.mask = rows["position"], _visible(rows)
         with torch.autocast(self.device.type, torch.float16, enabled=self.device.type == "cuda"):
-            return self._run(self._layers, patches).float()
+            return self._layers.run(self._network.layers, patches).float()
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, device=self.device)
-
-    def _upload(self, layer: Dense | Norm | Positions) -> list[torch.Tensor]:
-        match layer:
-            case Dense():
-                return [self._tensor(layer.matrix.floats()), self._tensor(layer.bias)]
-            case Norm():
-                return [self._tensor(layer.gain), self._tensor(layer.shift)]
-            case Positions():
-                return [self._tensor(layer.table)]
-
-    def _run(self, layers: Sequence[Layer], x: torch.Tensor) -> torch.Tensor:
-        for layer in layers:
-            match layer:
-                case Dense():
-                    x = functional.linear(x, *self._weights(layer))
-                    if layer.gelu:
-                        x = functional.gelu(x, approximate="tanh")
-                case Norm():
-                    gain, shift = self._weights(layer)
-                    x = functional.layer_norm(x, gain.shape, gain, shift, NORM_EPSILON)
-                case Attention():
-                    x = self._attention(layer, x)
-                case Positions():
-                    x = x + self._weights(layer)[0][self._positions]
-                case Regroup():
-                    x = x.reshape(len(x), -1, layer.width)
-                case AveragePairs():
-                    x = (x[:, 0::2] + x[:, 1::2]) / 2
-                    self._mask = self._mask[..., ::2, ::2].contiguous()
-                case Residual():
-                    x = x + self._run(layer.layers, x)
-                case _:
-                    raise SystemExit(f"the recipe cannot run an encoder with a {type(layer).__name__} layer")
-        return x
-
-    def _attention(self, layer: Attention, x: torch.Tensor) -> torch.Tensor:
-        query, key, value = (
-            self._run([part], x).view(*x.shape[:2], layer.heads, -1).transpose(1, 2)
-            for part in (layer.query, layer.key, layer.value)
-        )
-        mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=self._mask, scale=1.0)
-        return self._run([layer.output], mixed.transpose(1, 2).flatten(2))

@@ -17,7 +17,6 @@ from models.recipe.design import (
     OFFSETS,
     ONE_PASS_AFTER,
     SCORER,
-    SECOND_AVERAGE_PAIRS_AFTER,
     STRIDE,
     TRAINING_WINDOWS,
 )
@@ -49,15 +48,7 @@ def main() -> None:
     )
     acoustic = ExportedNetwork(steps.width, tuple(network.export()), source=folder / WEIGHTS)
     scorer = SCORER if (folder / SCORER).exists() else None
-    save_folder(
-        folder,
-        steps,
-        acoustic,
-        Alphabet.of(ALPHABET),
-        scorer,
-        average_pairs_after=AVERAGE_PAIRS_AFTER,
-        second_average_pairs_after=SECOND_AVERAGE_PAIRS_AFTER,
-    )
+    save_folder(folder, steps, acoustic, Alphabet.of(ALPHABET), scorer, average_pairs_after=AVERAGE_PAIRS_AFTER)
 
 
 if __name__ == "__main__":

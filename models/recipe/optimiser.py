@@ -9,6 +9,14 @@ _MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.1
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ITERATIONS = 5
+_FIRST_RATE_SHARE = 0.05
+_WARM_UP_SHARE = 0.03
+_DECAY_SHARE = 0.7  # The rate falls to zero over this last part of the run.
+
+
+def rate_share(progress: float) -> float:
+    """The share of the highest learning rate, when so much of a run is done."""
+    return min(_FIRST_RATE_SHARE + progress / _WARM_UP_SHARE, 1, (1 - progress) / _DECAY_SHARE)
 
 
 def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
@@ -39,7 +47,9 @@ class Muon(torch.optim.Optimizer):
                 matrix.mul_(1 - group["lr"] * _WEIGHT_DECAY).sub_(update, alpha=group["lr"] * like_adam)
 
 
-def optimisers(parameters: list[torch.nn.Parameter], outputs: torch.Tensor) -> list[torch.optim.Optimizer]:
+def optimisers(
+    parameters: list[torch.nn.Parameter], outputs: torch.Tensor | None = None
+) -> list[torch.optim.Optimizer]:
     """`outputs` is the matrix that scores the classes, which is not a hidden one."""
     hidden = [each for each in parameters if each.ndim == 2 and each is not outputs]
     rest = [each for each in parameters if not any(each is matrix for matrix in hidden)]

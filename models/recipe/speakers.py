@@ -24,7 +24,7 @@ from models.recipe.augment import Augmenter, load, trim
 from models.recipe.corpora import audio_files, find_clips
 from models.recipe.design import ENCODER_WIDTH
 from models.recipe.encoder import load_encoder
-from models.recipe.optimiser import optimisers
+from models.recipe.optimiser import optimisers, rate_share
 
 HIDDEN_WIDTH = 384
 EMBEDDING_WIDTH = 128
@@ -36,8 +36,6 @@ _SPEEDS = (0.9, 1.0, 1.1)  # A voice at another speed counts as another speaker.
 _SCALE = 25.0
 _MARGIN = 0.2
 _RATE = 4e-3
-_WARM_UP_SHARE = 0.03
-_DECAY_SHARE = 0.7
 _MOST_LOWERING = 0.2  # Of the spectra, which is 8 dB: a louder speaker may set their window's level.
 
 
@@ -132,9 +130,7 @@ def train(crops: Crops, minutes: float, folder: Path) -> None:
         loss = _margin_loss(head(rows), centres, speakers, margin=_MARGIN * min(1, 3 * progress))
         torch.autograd.backward(loss)
         for updater in updaters:
-            updater.param_groups[0]["lr"] = _RATE * min(
-                0.05 + progress / _WARM_UP_SHARE, 1, (1 - progress) / _DECAY_SHARE
-            )
+            updater.param_groups[0]["lr"] = _RATE * rate_share(progress)
             updater.step()
             updater.zero_grad()
         progress = (time.monotonic() - started) / 60 / minutes

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from piper import PiperVoice, SynthesisConfig
 
-from models.recipe.commands import DIGITS, commands, confusable, repeated_digits, wake_like
+from models.recipe.commands import DIGITS, commands, confusable, repeated_digits, verb_first, wake_like
 from models.recipe.corpora import Clip, read_manifest, write_manifest
 
 _ACCENTS = ("en-us", "en-us", "en-gb", "en-gb-x-rp", "en-gb-scotland", "en-029", "en-gb-x-gbclan", "en-us-nyc")
@@ -58,7 +58,8 @@ def main() -> None:
     sentences = chance.choices(DIGITS, k=twentieth) + chance.sample(words, twentieth)
     sentences += [repeated_digits(chance) for _ in range(twentieth)]
     sentences += [wake_like(_NAMES + words[::40], chance) for _ in range(2 * twentieth)]
-    sentences += [confusable(chance) for _ in range(7 * twentieth)]
+    sentences += [confusable(chance) for _ in range(5 * twentieth)]
+    sentences += [verb_first(words, chance) for _ in range(6 * twentieth)]
     sentences += commands(args.count - len(sentences), chance)
     voices = [PiperVoice.load(path) for path in args.voices]
     args.folder.mkdir(parents=True, exist_ok=True)

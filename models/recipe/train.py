@@ -19,12 +19,9 @@ from models.recipe.design import ALPHABET, BLANK
 from models.recipe.encoder import FrozenEncoder, frozen_encoder
 from models.recipe.examples import Batch
 from models.recipe.network import Network
-from models.recipe.optimiser import optimisers
+from models.recipe.optimiser import optimisers, rate_share
 
 _STEP_SECONDS = BLOCKS_PER_STEP * BLOCK_SECONDS
-_FIRST_RATE_SHARE = 0.05
-_WARM_UP_SHARE = 0.03
-_DECAY_SHARE = 0.7  # The rate falls to zero over this last part of the run.
 _BATCHES_FOR_MEANS = 20
 
 
@@ -114,15 +111,13 @@ def main() -> None:
         while minutes < report_at:
             batch = next(batches)
             hours += sum(batch.steps) * _STEP_SECONDS / 3600
-            progress = minutes / args.minutes
-            share = min(_FIRST_RATE_SHARE + progress / _WARM_UP_SHARE, 1, (1 - progress) / _DECAY_SHARE)
             network.zero_grad()
             loss = _loss(encoder, network, batch)
             torch.autograd.backward(loss)
             losses.append(loss.detach())
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             for updater in updaters:
-                updater.param_groups[0]["lr"] = args.rate * share
+                updater.param_groups[0]["lr"] = args.rate * rate_share(progress=minutes / args.minutes)
                 updater.step()
             minutes = (time.monotonic() - started) / 60
 

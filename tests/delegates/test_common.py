@@ -52,6 +52,11 @@ NETWORKS = {
         *(positions(32), attention_block(CHANCE, 32, heads=2), AveragePairs()),
         *(attention_block(CHANCE, 32, heads=2), feed_forward_block(32)),
     ),
+    "adapted pairs": network(
+        32,
+        *(positions(32), attention_block(CHANCE, 32, heads=2)),
+        *(Regroup(64), feed_forward_block(64), Regroup(32), AveragePairs(), attention_block(CHANCE, 32, heads=2)),
+    ),
     "wide": network(384, attention_block(CHANCE, 384, heads=6), feed_forward_block(384)),
     "odd encoder": network(
         30,

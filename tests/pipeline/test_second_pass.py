@@ -6,14 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgestt import AudioError, ConfigError, Endpoints, Recognizer
-from edgestt.audio.samples import read_samples
-from edgestt.families.load import load_model
-from edgestt.families.parts import load_network
-from edgestt.pipeline.encoder import Encoder
-from edgestt.pipeline.engines import start_engine
-from edgestt.placement.board import load_board
-from edgestt.placement.placement import Placement
-from edgestt.system.files import cache_folder
 from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, WRITTEN, cer, samples, silence
 
 pytestmark = pytest.mark.default_model
@@ -84,24 +76,3 @@ def test_audio_may_be_an_array_bytes_or_a_file_object(recognizer):
         recognizer.transcribe(samples())
     with pytest.raises(AudioError, match="not StringIO"):
         recognizer.transcribe(io.StringIO("text"))
-
-
-@pytest.mark.parametrize("delegate", ["native", "tflite"])
-def test_the_second_encoding_averages_later_and_keeps_its_own_cached_graph(delegate, whole_folder):
-    model, samples = load_model(whole_folder), read_samples(CLIP, 16000, 2.0)
-
-    def encodings():
-        engine = start_engine(model, Placement(model, load_board("generic"), delegate))
-        assert np.allclose(engine.home_encoder(samples).values, engine.frontend.encoder(samples).values, atol=1e-4)
-        return engine.frontend.encoder(samples).values, engine.second_encoder(samples).values
-
-    def cached_graphs():
-        return {path: path.stat().st_mtime_ns for path in cache_folder().glob("derived/*.tflite")}
-
-    first, second = encodings()
-    graphs = cached_graphs()
-    whisper = load_network(whole_folder, "encoder")
-    unaveraged = Encoder(whisper, Placement(model, load_board("generic"), "native").place("encoder", whisper))(samples)
-    averaged_last = (unaveraged.values[0::2] + unaveraged.values[1::2]) / 2
-    assert np.abs(second - averaged_last).mean() < np.abs(first - averaged_last).mean()
-    assert np.array_equal(encodings()[1], second) and cached_graphs() == graphs

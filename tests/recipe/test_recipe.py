@@ -7,18 +7,21 @@ import pytest
 import soundfile
 
 from edgestt.evaluate.metrics import edit_distance
+from edgestt.families.averaging import split_after_layer, with_averaged_pairs
 from edgestt.families.folder import load_folder
 from edgestt.families.load import load_model
 from edgestt.features.windows import Windower
 from edgestt.lm.estimate import estimate
 from edgestt.lm.ngrams import START, vocabulary
+from edgestt.network.layers import Dense, Matrix, Residual
+from edgestt.network.reference import run_reference
 from edgestt.pipeline.encoder import Memory
 from edgestt.pipeline.frontend import EncoderFrontend
 from edgestt.placement.board import load_board
 from edgestt.placement.placement import Placement
 from models.recipe.books import read_books
 from models.recipe.corpora import read_manifest
-from models.recipe.design import FILE_WINDOWS, LIVE_WINDOWS, LOOK_AHEAD, STRIDE
+from models.recipe.design import AVERAGE_PAIRS_AFTER, FILE_WINDOWS, LIVE_WINDOWS, LOOK_AHEAD, STRIDE
 from models.recipe.examples import Batch, lay_out
 from models.recipe.mixture import mix, prune
 from models.recipe.sentences import HeldOut
@@ -26,6 +29,11 @@ from tests.support.command import edgestt
 from tests.support.data import CLIP, ROOT, SENTENCES, SPEECH, WORDS
 
 VERBS = ("walked", "hurried", "sailed", "drove", "crept", "rode", "strolled")
+
+
+def silenced(attention):
+    nothing = Dense(Matrix.quantise(0 * attention.output.matrix.floats()), 0 * attention.output.bias)
+    return replace(attention, output=nothing)
 
 
 def step(name, *arguments):
@@ -86,6 +94,30 @@ def test_the_recipe_runs_from_a_corpus_to_a_model_and_resumes(tmp_path):
     assert 0 < np.linalg.norm(trained - shipped) < 0.05 * np.linalg.norm(shipped)
     biases = [load_folder(each).acoustic.layers[-1].bias for each in (tmp_path / "mine", ROOT / "models/en-small")]
     np.testing.assert_allclose(*biases, atol=0.01)
+
+
+@pytest.mark.default_model
+def test_distillation_lowers_its_loss_and_exports_what_it_trained(tmp_path):
+    torch = pytest.importorskip("torch", reason="the `train` extra is not installed")
+    from models.recipe import distil
+    from models.recipe.encoder import whisper_encoder
+
+    encoder = whisper_encoder("en-small")
+    lower, upper = split_after_layer(encoder, AVERAGE_PAIRS_AFTER)
+    examples = list(distil.teacher_examples(encoder, [CLIP] * 12, noise=SPEECH, hours=1))
+    student = distil.Student(upper)
+    with torch.no_grad():
+        before = student(examples[:1])
+    distil.train(student, examples, epochs=4)
+    with torch.no_grad():
+        after = student(examples[:1])
+    assert (after - examples[0].wanted).norm() < (before - examples[0].wanted).norm()
+
+    adapted = with_averaged_pairs(encoder, AVERAGE_PAIRS_AFTER, student.export(tmp_path))
+    pass_through = Residual((silenced(upper[0].layers[1]),))  # Pairs may be averaged only after an attention.
+    exported = replace(adapted, inputs=encoder.outputs, layers=(pass_through, *adapted.layers[len(lower) :]))
+    found = run_reference(exported, examples[0].rows.float().numpy(), exported.initial_state()).values
+    assert np.linalg.norm(found - after.numpy()) < 0.1 * (after - before).norm()
 
 
 @pytest.mark.default_model
