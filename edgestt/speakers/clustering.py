@@ -13,7 +13,7 @@ import numpy as np
 from edgestt.speakers.embedding import WordEmbeddings
 
 MOST_SPEAKERS = 12
-SAME_SPEAKER = 0.63  # The cosine between two clusters' centres, corrected for their spread.
+SAME_SPEAKER = 0.6  # The cosine between two clusters' centres, corrected for their spread.
 _RUN_SECONDS = 1.6
 _RUN_PAUSE_SECONDS = 0.5
 _SPARE_CLUSTERS = 4
@@ -21,7 +21,7 @@ _SECONDS_PER_CLUSTER = 3.0
 _LEAST_SPEAKER_SECONDS = 2.0
 # A cluster with less speech may be a mere turn of voice, so its likeness to others is raised, by up to the doubt.
 _SURE_SECONDS = 10.0
-FILE_DOUBT = 0.4
+FILE_DOUBT = 0.5
 LIVE_DOUBT = 0.15  # There, every new speaker begins with little speech.
 _USUAL_COHESION = 0.5  # The cosine between two runs of one voice, where a cluster has too few to tell.
 _ITERATIONS = 8
@@ -73,6 +73,8 @@ def cluster_words(
     if first_count < 2 or (count or most) == 1:
         return labels
     labels = _resegmented(words, _k_means(runs, first_count))
+    if count:
+        doubt = 0.0  # Somebody who says little is likelier than one voice in two large clusters.
     for _ in range(2):
         clusters = _merged(_clusters(words, labels), count, most, doubt)
         if len(clusters) == 1:

@@ -4,6 +4,7 @@ import argparse
 import collections
 import json
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import parts
 from edgestt.families.folder import DESCRIPTION, SPEAKER_HEAD
-from edgestt.features.logmel import PATCH_WIDTH, SAMPLE_RATE
+from edgestt.features.logmel import BANDS, PATCH, PATCH_WIDTH, SAMPLE_RATE
 from edgestt.network.layers import Dense, Matrix, Regroup
 from edgestt.network.network import Network
 from edgestt.speakers.network import FRAME_SAMPLES, PATCHES_PER_FRAME, convolutions, speaker_inputs
@@ -37,6 +38,8 @@ _SCALE = 25.0
 _MARGIN = 0.2
 _RATE = 4e-3
 _MOST_LOWERING = 0.2  # Of the spectra, which is 8 dB: a louder speaker may set their window's level.
+_MOST_UNEVENNESS = 0.12  # A deviation on the same scale, which is about 5 dB.
+_RESPONSE_KNOTS = 9
 
 
 def read_voices(sources: list[Path]) -> list[np.ndarray]:
@@ -56,7 +59,6 @@ class Crops:
     """Short excerpts, each in a room and on a microphone of its own, so that only the voice tells who it is."""
 
     def __init__(self, voices: list[np.ndarray], noise: Path, encoder: Network) -> None:
-        self.speaker_count = len(voices) * len(_SPEEDS)
         self._voices = voices
         self._chance = np.random.default_rng(0)
         self._augmenter = Augmenter([load(path) for path in audio_files(noise)], voices, self._chance)
@@ -72,13 +74,23 @@ class Crops:
         crops = [self._crop(self._voices[voice], _SPEEDS[speed]) for voice, speed in zip(voices, speeds, strict=True)]
         return torch.tensor(np.array(crops)), torch.tensor(voices * len(_SPEEDS) + speeds)
 
+    def one_of_each(self) -> Iterator[torch.Tensor]:
+        """For each voice, a crop at each speed."""
+        for voice in self._voices:
+            yield torch.tensor(np.array([self._crop(voice, speed) for speed in _SPEEDS]))
+
     def _crop(self, voice: np.ndarray, speed: float) -> np.ndarray:
         length = round(_CROP_SAMPLES * speed) + 8
         start = self._chance.integers(len(voice) - length)
         samples = self._augmenter.elsewhere(voice[start : start + length].astype(np.float32), speed)
         patches = speaker_inputs(samples[:_CROP_SAMPLES]).reshape(-1, PATCH_WIDTH)
-        patches -= self._chance.uniform(0, _MOST_LOWERING)
+        patches -= self._chance.uniform(0, _MOST_LOWERING) + np.tile(self._uneven_response(), len(PATCH))
         return self._program.run(patches, self._convolutions.initial_state()).values
+
+    def _uneven_response(self) -> np.ndarray:
+        """A smooth change to each band's level, as from another microphone."""
+        knots = self._chance.normal(0, self._chance.uniform(0, _MOST_UNEVENNESS), _RESPONSE_KNOTS)
+        return np.interp(np.linspace(0, _RESPONSE_KNOTS - 1, BANDS), np.arange(_RESPONSE_KNOTS), knots)
 
 
 class Head(nn.Module):
@@ -96,6 +108,19 @@ class Head(nn.Module):
             x = functional.relu(norm(layer(x.reshape(-1, width))))
         embeddings: torch.Tensor = self.last_norm(self.last(x.reshape(len(rows), -1, HIDDEN_WIDTH).mean(dim=1)))
         return embeddings
+
+    @torch.no_grad()
+    def take_up(self, exported: Network, rows: torch.Tensor) -> None:
+        """Go on from an exported head. Each batch norm is set to change nothing on these crops."""
+        *hidden, last = exported.each(Dense)
+        x = rows
+        for dense, layer, norm in zip(hidden, self.hidden, self.norms, strict=True):
+            weights, bias = torch.tensor(dense.matrix.floats()), torch.tensor(dense.bias)
+            x = x.reshape(-1, dense.matrix.inputs) @ weights.T
+            layer.load_state_dict({"weight": weights / weights.norm(dim=1, keepdim=True)})
+            norm.load_state_dict({"weight": x.std(dim=0), "bias": x.mean(dim=0) + bias}, strict=False)
+            x = functional.relu(x + bias)
+        self.last.weight.copy_(functional.normalize(torch.tensor(last.matrix.floats())))
 
     def export(self, source: Path) -> Network:
         first, second, third = (_folded(*pair, cap=1e4) for pair in zip(self.hidden, self.norms, strict=True))
@@ -119,10 +144,18 @@ def _margin_loss(
     return functional.cross_entropy(_SCALE * (cosines - margin * functional.one_hot(speakers, len(centres))), speakers)
 
 
-def train(crops: Crops, minutes: float, folder: Path) -> None:
+@torch.no_grad()
+def _first_centres(head: Head, crops: Crops) -> torch.Tensor:
+    rows = torch.cat(list(crops.one_of_each()))
+    return 0.05 * torch.cat([head(part) for part in rows.tensor_split(len(rows) // _BATCH_CROPS + 1)])
+
+
+def train(crops: Crops, minutes: float, folder: Path, start_from: Path | None) -> None:
     """Save now and then, so that a run which is stopped leaves a head."""
     head = Head()
-    centres = nn.Parameter(0.05 * torch.randn(crops.speaker_count, EMBEDDING_WIDTH))
+    if start_from:
+        head.take_up(parts.load_network(start_from, SPEAKER_HEAD), rows=crops.batch()[0])
+    centres = nn.Parameter(_first_centres(head, crops))
     updaters = optimisers([*head.parameters(), centres], outputs=centres)
     started, progress, losses = time.monotonic(), 0.0, []
     while progress < 1:
@@ -153,6 +186,7 @@ def main() -> None:
     parser.add_argument("sources", type=Path, nargs="+", help="corpus folders or manifests, in any language")
     parser.add_argument("--noise", type=Path, required=True, help="a folder of noise recordings")
     parser.add_argument("--minutes", type=float, required=True, help="how long to train")
+    parser.add_argument("--start-from", type=Path, help="a model folder whose head to go on from")
     parser.add_argument("--encoder", default="en-small", help="the model whose encoder to use")
     args = parser.parse_args()
 
@@ -160,7 +194,7 @@ def main() -> None:
     torch.manual_seed(0)
     voices = read_voices(args.sources)
     print(f"{len(voices)} speakers, {sum(map(len, voices)) / SAMPLE_RATE / 3600:.1f} h", flush=True)
-    train(Crops(voices, args.noise, load_encoder(args.encoder)), args.minutes, args.folder)
+    train(Crops(voices, args.noise, load_encoder(args.encoder)), args.minutes, args.folder, args.start_from)
 
 
 if __name__ == "__main__":
