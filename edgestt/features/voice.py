@@ -4,7 +4,6 @@ So the level of a recording does not matter, and a fan or a hum soon looks like 
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from edgestt.features.spectrum import hann
 
@@ -13,6 +12,7 @@ _FRAMES = 4  # To a block. At 20 ms each, a spectrum's bins lie 50 Hz apart at a
 _BAND_EDGES = (2, 4, 6, 8, 10, 13, 16, 19, 23, 27, 32, 38, 45, 53, 61, 70, 80)
 _BANDS = len(_BAND_EDGES) - 1
 _FLOOR_BLOCKS = 24
+_FLOOR_OFFSETS = np.arange(_FLOOR_BLOCKS)
 _LEAST_POWER = 1e-10  # About that of 16-bit rounding.
 WIDTH = 2 * _FRAMES * _BANDS  # A block and the one before it.
 
@@ -35,7 +35,7 @@ class VoiceFeatures:
         bands = np.add.reduceat(power, _BAND_EDGES[:-1], axis=2) + np.float32(_LEAST_POWER)
 
         recent = np.concatenate([self._recent, bands.sum(axis=1) / _FRAMES])
-        floors = sliding_window_view(recent, _FLOOR_BLOCKS, axis=0).min(axis=2)
+        floors = recent[np.arange(len(blocks))[:, None] + _FLOOR_OFFSETS].min(axis=1)
         before = np.concatenate([bands[:1] if self._last is None else self._last, bands[:-1]])
         self._recent, self._last = recent[len(blocks) :], bands[-1:]
         above_floor = np.log10(np.concatenate([before, bands], axis=1) / floors[:, None])

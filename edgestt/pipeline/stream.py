@@ -199,8 +199,9 @@ class Stream:
         if not isinstance(rate, numbers.Real) or not float(rate).is_integer():
             raise AudioError(f"the sample rate must be a whole number, not {rate!r}")
         is_bytes = isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.format == "B")
-        block = np.empty(0, np.float32) if is_bytes else to_floats(as_array(samples))
-        if not is_sample(block).all():
+        given = np.empty(0, np.int16) if is_bytes else as_array(samples)
+        block = to_floats(given)
+        if given.dtype.kind == "f" and not is_sample(block).all():
             raise AudioError("some samples are infinite or not numbers; check the sample format")
         if block.ndim not in (1, 2):
             raise AudioError(f"samples must have the shape [frames] or [frames, channels], not {list(block.shape)}")
