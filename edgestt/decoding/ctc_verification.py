@@ -1,6 +1,8 @@
 """Align the decoder's text to the CTC scores, which time its words and show what it has invented or dropped."""
 
-from collections.abc import Callable, Sequence
+import re
+import string
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
@@ -16,8 +18,10 @@ from edgestt.text.punctuation import capitalised, closing_marks
 _HOT_WORD_ALLOWANCE = (15.0, 3.0)
 _LONE_WORD_ALLOWANCE = (4.0, 1.5)  # With no sentence around a word, the decoder is no better.
 _REPEATED_WORD_ALLOWANCE = (4.0, 0.0)  # It copies its first guess, so the repeats tell nothing more.
+_WRONG_DIGIT = 40.0  # What another digit must gain. Fifteen for fifty gains less, and there the decoder knows better.
 DROPPED_WORDS = 3  # It may leave out fewer, as it does with a stammer.
 SURE_CONFIDENCE = 0.7
+_LONG_FIGURE = re.compile(r"\d,\d{3}")
 
 # The decoder's text for a stretch alone, given the stretch and its first-pass words.
 DecodeAgain = Callable[[CtcLogProbs, Sequence[Word]], str]
@@ -58,6 +62,7 @@ class CtcVerification:
         return verified
 
     def _settled(self, dispute: Dispute, written: list[Unit], decode_again: DecodeAgain | None) -> list[Unit]:
+        written = self._with_corrected_digit(dispute, written)
         heard = units_as_heard(dispute.first_pass)
         sure = units_as_heard([word for word in dispute.first_pass if self._is_sure(word)])
         allowance = self._strict_allowance(dispute, written, heard)
@@ -72,6 +77,20 @@ class CtcVerification:
             text = decode_again(dispute.inside, dispute.first_pass)
             return self._verified(text, dispute.first_pass, dispute.inside, decode_again=None)
         return _punctuated_like(written, sure)
+
+    def _with_corrected_digit(self, dispute: Dispute, written: list[Unit]) -> list[Unit]:
+        """In a long figure the decoder may write a digit for which there is no sound, as in 8,995,970 for 8,095,970."""
+        figures = [at for at, unit in enumerate(written) if _LONG_FIGURE.search(unit.written)]
+        if len(figures) != 1 or dispute.fits(written, _WRONG_DIGIT):
+            return written
+        (at,), speller, alphabet = figures, self._vocabulary.speller, dispute.log_probs.alphabet
+        trials = [
+            [*written[:at], *units_of(text, speller, alphabet), *written[at + 1 :]]
+            for text in _with_another_digit(written[at].written)
+        ]
+        best = max(trials, key=dispute.log_prob)
+        is_plain_gain = dispute.log_prob(best) > dispute.log_prob(written) + _WRONG_DIGIT
+        return best if is_plain_gain and dispute.fits(best, _WRONG_DIGIT / 2) else written
 
     def _strict_allowance(self, dispute: Dispute, written: list[Unit], heard: list[Unit]) -> float | None:
         """For the few cases in which the first pass is as good a listener as the decoder."""
@@ -114,6 +133,12 @@ def _punctuated_like(written: list[Unit], heard: list[Unit]) -> list[Unit]:
             units[0] = replace(units[0], written=capitalised(units[0].written))
         units[-1] = replace(units[-1], written=units[-1].written + closing_marks(written[-1].written))
     return units
+
+
+def _with_another_digit(text: str) -> Iterator[str]:
+    for digit in re.finditer(r"\d", text):
+        for other in string.digits:
+            yield text[: digit.start()] + other + text[digit.end() :]
 
 
 def _with_digits(units: list[Unit]) -> list[Unit]:

@@ -38,6 +38,15 @@ def test_an_alignment_is_the_best_of_all_paths(seed, length, word):
     )
 
 
+def test_a_digit_for_which_there_is_no_sound_is_corrected():
+    said = "about two million forty thousand people"
+    assert (
+        written("About 2,440,000 people.", said)
+        == written("About 2,040,000 people.", said)
+        == "About 2,040,000 people."
+    )
+
+
 def test_the_decoder_mends_what_sounds_alike():
     assert written("Call Jeff, their doctor.", "call geoff there docter") == "Call Jeff, their doctor."
 

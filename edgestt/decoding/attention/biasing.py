@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgestt.decoding.attention.lookahead import continuation
 from edgestt.decoding.attention.state import DecoderState, log_softmax
 from edgestt.decoding.hotwords import HotWord
 from edgestt.text.tokenizer import Tokenizer
@@ -59,6 +60,10 @@ class HotWordBiasing:
         self._first_tokens = np.array([each.tokens[0] for each in self._favoured], int)
         self._bonuses = np.array([each.bonus for each in self._favoured], np.float32)
 
+    @property
+    def favours_any(self) -> bool:
+        return bool(self._favoured)
+
     def prompt(self) -> list[int]:
         """As many as fit. A word that is one token is familiar already, and in a prompt it starts loops."""
         names: list[str] = []
@@ -80,7 +85,7 @@ class HotWordBiasing:
         score, tokens = max((self._try(each.tokens, first, state) + each.bonus, each.tokens) for each in hopeful)
         if tokens == (logits.argmax(),):
             return None
-        own_score, own_tokens = self._own_way(len(tokens) + _RIVAL_TOKENS, first, state)
+        own_score, own_tokens = continuation(len(tokens) + _RIVAL_TOKENS, first, state)
         comes_later = self._tokenizer.decode(tokens).lower() in self._tokenizer.decode(own_tokens[1:]).lower()
         return list(tokens) if score > own_score and not comes_later else None
 
@@ -89,14 +94,4 @@ class HotWordBiasing:
         logits, further = state.step(list(tokens))
         rows = [first, *log_softmax(logits)]
         spelled = sum(float(row[token]) for row, token in zip(rows, tokens, strict=False))
-        return spelled + self._own_way(_RIVAL_TOKENS, rows[-1], further)[0]
-
-    def _own_way(self, count: int, row: np.ndarray, state: DecoderState) -> tuple[float, list[int]]:
-        """The decoder's next choices, and how likely they are."""
-        total, tokens = float(row.max()), [int(row.argmax())]
-        while len(tokens) < count and tokens[-1] != self._tokenizer.end:
-            logits, state = state.step(tokens[-1:])
-            row = log_softmax(logits[0])
-            total += float(row.max())
-            tokens.append(int(row.argmax()))
-        return total, [token for token in tokens if token != self._tokenizer.end]
+        return spelled + continuation(_RIVAL_TOKENS, rows[-1], further)[0]

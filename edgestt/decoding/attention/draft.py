@@ -30,6 +30,9 @@ class Draft:
     def words_left(self) -> int:
         return sum(piece.startswith(b" ") for piece in self._plain[self._next :])
 
+    def opens_with(self, token: int) -> bool:
+        return self._plain[0] == self._tokenizer.pieces[token].lower()
+
     def follow(self, token: int) -> None:
         piece = self._tokenizer.pieces[token].lower()
         self._begins_sentence = piece.endswith(_SENTENCE_END)

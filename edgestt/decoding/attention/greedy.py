@@ -8,12 +8,14 @@ import numpy as np
 
 from edgestt.decoding.attention.biasing import HotWordBiasing
 from edgestt.decoding.attention.draft import Draft
+from edgestt.decoding.attention.lookahead import best_opening
 from edgestt.decoding.attention.state import DecoderState, spare_rows
 from edgestt.network.reference import HIDDEN
 
 _ROOM = 64  # Positions that are kept free for trying a hot word.
 _MANY_WORDS = 5  # The decoder is apt to stop at a full stop, with sentences still to come.
 _FEW_WORDS = 4
+_CLOSE_LOGITS = 1.0
 _LONG_PERIOD = 8  # So many tokens are not said twice running.
 _REPEATED_TOKENS = 12  # Nor are shorter runs repeated for so long.
 
@@ -54,7 +56,12 @@ def greedy_search(
                 logits[tokenizer.numbers[b" "]] = HIDDEN
             if draft.words_left >= _MANY_WORDS and logits.argmax() == tokenizer.end and leaves_out(_MANY_WORDS):
                 logits[tokenizer.end] = HIDDEN
-            pending = biasing.better_than_likeliest(logits, state) or [int(logits.argmax())]
+            if hot_word := biasing.better_than_likeliest(logits, state):
+                pending = hot_word
+            elif tokens or not draft_text:
+                pending = [int(logits.argmax())]
+            else:
+                pending = [_first_token(logits, state, draft, biasing)]
             if pending == [tokenizer.end]:
                 return
             tokens += pending
@@ -65,6 +72,17 @@ def greedy_search(
                 yield from zip(pending[1:], state.step(pending[:-1])[0], strict=True)
             if pending != guesses[right_guesses : right_guesses + 1]:
                 break
+
+
+def _first_token(logits: np.ndarray, state: DecoderState, draft: Draft, biasing: HotWordBiasing) -> int:
+    """With hot words, the draft is the text without them. Their prompt must not tip a close choice against it."""
+    likeliest = int(logits.argmax())
+    if likeliest != state.decoder.tokenizer.end and draft.opens_with(likeliest):
+        return likeliest
+    if not biasing.favours_any:
+        return best_opening(logits, state)
+    (drafted,) = draft.guess(1)
+    return drafted if logits[drafted] >= logits[likeliest] - _CLOSE_LOGITS else likeliest
 
 
 def loop_start(written: list[int]) -> int | None:
