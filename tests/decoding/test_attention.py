@@ -81,3 +81,16 @@ def test_rescoring_shares_beginnings_and_stops_below_the_floor():
     calls = decoder.calls
     rescorer.score("the cat sat on the mat all night")
     assert decoder.calls == calls + 1
+
+
+def test_a_short_utterance_opens_with_the_token_that_goes_on_best():
+    texts = {"Ten of them.": 0, "Ten on top.": 0, "Ten or so.": 0, "Tan it now.": 0.8, "Turn on lights.": 1}
+    assert text_of(FakeDecoder(texts), "then on lights") == "Turn on lights."
+    assert text_of(FakeDecoder(texts), "ten on lights").startswith("Ten")
+
+
+def test_a_loop_within_a_word_is_cut_even_where_ctc_scores_judge_the_text():
+    decoder = FakeDecoder({"Spelled R" + "-R" * 30: 0})
+    transcriber = Transcriber(decoding_settings().vocabulary, decoder.tokenizer)
+    tokens = transcriber.tokens(Search(decoder.begin(), most_tokens=80), "spelled are")
+    assert transcriber.text(tokens).count("R") <= 2

@@ -15,6 +15,7 @@ from edgestt.network.reference import HIDDEN
 _ROOM = 64  # Positions that are kept free for trying a hot word.
 _MANY_WORDS = 5  # The decoder is apt to stop at a full stop, with sentences still to come.
 _FEW_WORDS = 4
+_COMMAND_WORDS = 6  # In longer speech, the opening that goes on best is often one that skips words.
 _CLOSE_LOGITS = 1.0
 _LONG_PERIOD = 8  # So many tokens are not said twice running.
 _REPEATED_TOKENS = 12  # Nor are shorter runs repeated for so long.
@@ -80,7 +81,7 @@ def _first_token(logits: np.ndarray, state: DecoderState, draft: Draft, biasing:
     if likeliest != state.decoder.tokenizer.end and draft.opens_with(likeliest):
         return likeliest
     if not biasing.favours_any:
-        return best_opening(logits, state)
+        return best_opening(logits, state) if draft.words_left <= _COMMAND_WORDS else likeliest
     (drafted,) = draft.guess(1)
     return drafted if logits[drafted] >= logits[likeliest] - _CLOSE_LOGITS else likeliest
 

@@ -26,7 +26,7 @@ class Token:
 
 @dataclass(frozen=True)
 class Search:
-    """Only where it `is_scored` do tokens get their `log_prob`, and is a loop cut off: CTC scores do both better."""
+    """Only where it `is_scored` do tokens get a `log_prob`, and is a loop of words cut: CTC scores do both better."""
 
     state: DecoderState
     most_tokens: int
@@ -39,9 +39,14 @@ class Search:
         for number, logits in itertools.islice(chosen, self.most_tokens):
             numbers.append(number)
             tokens.append(Token(number, log_prob=float(log_softmax(logits)[number]) if self.is_scored else 0.0))
-            if self.is_scored and (length := loop_start(numbers)) is not None:
+            length = loop_start(numbers)
+            if length is not None and (self.is_scored or self._is_within_a_word(numbers[length:])):
                 return tokens[:length]
         return tokens
+
+    def _is_within_a_word(self, numbers: list[int]) -> bool:
+        """CTC scores miss a loop such as "R-R-R", whose letters take so few frames that they fit anywhere."""
+        return " " not in self.state.decoder.tokenizer.decode(numbers)
 
 
 class Transcriber:
