@@ -39,4 +39,27 @@ __attribute__((target("avx2"))) void edgestt_kernel_avx2(const uint8_t *panel, c
     for (int n = 0; n < 8; n++)
         _mm256_storeu_si256((__m256i *)sums + n, _mm256_sub_epi32(wide[n], _mm256_set1_epi32(n < 4 ? 0 : 8 * total)));
 }
+
+/* Eight outputs at a time. Each weight's sign is moved to its input, so that the weights are the unsigned side. */
+__attribute__((target("avx2"))) void edgestt_dense_kernel_avx2(const int8_t *weights, const int8_t *inputs,
+                                                               uint32_t depth, int32_t *sums) {
+    const __m256i ones = _mm256_set1_epi16(1);
+    for (size_t first = 0; first < SUMS; first += 8, weights += 8 * depth) {
+        __m256i totals[8] = {0};
+        for (size_t i = 0; i < depth; i += sizeof(__m256i)) {
+            const __m256i values = _mm256_loadu_si256((const __m256i *)(inputs + i));
+#pragma GCC unroll 8
+            for (size_t n = 0; n < 8; n++) {
+                __m256i signs = _mm256_loadu_si256((const __m256i *)(weights + n * depth + i));
+                __m256i pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(signs), _mm256_sign_epi8(values, signs));
+                totals[n] = _mm256_add_epi32(totals[n], _mm256_madd_epi16(pairs, ones));
+                __asm__("" : "+x"(totals[n])); /* Or GCC copies each total in each turn. */
+            }
+        }
+        __m256i low = _mm256_hadd_epi32(_mm256_hadd_epi32(totals[0], totals[1]), _mm256_hadd_epi32(totals[2], totals[3]));
+        __m256i high = _mm256_hadd_epi32(_mm256_hadd_epi32(totals[4], totals[5]), _mm256_hadd_epi32(totals[6], totals[7]));
+        __m256i eight = _mm256_add_epi32(_mm256_permute2x128_si256(low, high, 0x20), _mm256_permute2x128_si256(low, high, 0x31));
+        _mm256_storeu_si256((__m256i *)(sums + first), eight);
+    }
+}
 #endif

@@ -84,4 +84,37 @@ void edgestt_kernel_neon(const uint8_t *panel, const uint16_t *columns, const in
         widen(sums + 48, high2, high3);
     }
 }
+
+/* Sixteen inputs by four outputs. Two products of bytes fit in 16 bits, and are then widened into the totals. */
+#if defined(__aarch64__)
+#define FIRST_PRODUCT(n) "smull %[pair" #n "].8h, %[weights" #n "].8b, %[values].8b\n"
+#define SECOND_PRODUCT(n) "smlal2 %[pair" #n "].8h, %[weights" #n "].16b, %[values].16b\n"
+#define ADD_PAIRS(n) "sadalp %[total" #n "].4s, %[pair" #n "].8h\n"
+#else
+#define FIRST_PRODUCT(n) "vmull.s8 %q[pair" #n "], %e[weights" #n "], %e[values]\n"
+#define SECOND_PRODUCT(n) "vmlal.s8 %q[pair" #n "], %f[weights" #n "], %f[values]\n"
+#define ADD_PAIRS(n) "vpadal.s16 %q[total" #n "], %q[pair" #n "]\n"
+#endif
+#define FOUR_TIMES(step) step(0) step(1) step(2) step(3)
+#define RESULTS(n) [total##n] "+w"(totals[n]), [pair##n] "=&w"(pair##n)
+#define WEIGHTS(n) [weights##n] "w"(vld1q_s8(rows[n] + part))
+
+void edgestt_dense_kernel_neon(const int8_t *weights, const int8_t *inputs, uint32_t depth, int32_t *sums) {
+    for (size_t first = 0; first < SUMS; first += 4, weights += 4 * depth) {
+        int32x4_t totals[4] = {0};
+        const int8_t *rows[4] = {weights, weights + depth, weights + 2 * depth, weights + 3 * depth};
+        for (size_t i = 0; i < depth; i += 64) {
+            __builtin_prefetch(weights + 4 * (depth + i));
+#pragma GCC unroll 4
+            for (size_t part = 0; part < 64; part += 16) {
+                int16x8_t pair0, pair1, pair2, pair3;
+                __asm__(FOUR_TIMES(FIRST_PRODUCT) FOUR_TIMES(SECOND_PRODUCT) FOUR_TIMES(ADD_PAIRS)
+                        : RESULTS(0), RESULTS(1), RESULTS(2), RESULTS(3)
+                        : WEIGHTS(0), WEIGHTS(1), WEIGHTS(2), WEIGHTS(3), [values] "w"(vld1q_s8(inputs + i + part)));
+            }
+            for (int n = 0; n < 4; n++) rows[n] += 64;
+        }
+        for (int n = 0; n < 4; n++) sums[first + n] = totals[n][0] + totals[n][1] + totals[n][2] + totals[n][3];
+    }
+}
 #endif

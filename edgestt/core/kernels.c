@@ -16,6 +16,14 @@ void edgestt_kernel_plain(const uint8_t *panel, const uint16_t *columns, const i
     }
 }
 
+void edgestt_dense_kernel_plain(const int8_t *weights, const int8_t *inputs, uint32_t depth, int32_t *sums) {
+    for (size_t output = 0; output < SUMS; output++) {
+        int32_t sum = 0;
+        for (size_t i = 0; i < depth; i++) sum += weights[output * depth + i] * inputs[i];
+        sums[output] = sum;
+    }
+}
+
 #if defined(__aarch64__) || defined(__arm__)
 #include <sys/auxv.h>
 #endif

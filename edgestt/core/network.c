@@ -1,6 +1,7 @@
 /* The native delegate for networks with an LSTM: a list of packed layers. delegates/packing.py makes the layout.
  *
  * A matrix is cut into blocks of 64 outputs. A block is one panel of 4-bit weights, or two of int8 ones.
+ * Where few inputs are zero, int8 weights lie row by row instead, for the dense kernel.
  * An LSTM's block holds all four gates of 16 cells, so that they are finished while their sums are at hand.
  */
 #include <math.h>
@@ -24,7 +25,7 @@ typedef struct {
     const float *scales;
     const uint32_t *outlier_starts; /* For each block, and one more. */
     const Outlier *outliers;
-    uint32_t inputs, blocks, bits;
+    uint32_t inputs, blocks, bits, is_dense;
 } Matrix;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
     uint32_t two_passes; /* What rounding the input to int8 leaves over is multiplied too. */
 } Layer;
 
-/* One step's input as int8: whole, and as the list of what is not zero. */
+/* One step's input as int8: whole, and for the sparse kernel as the list of what is not zero. */
 typedef struct {
     int8_t *whole, *values;
     uint16_t *columns;
@@ -49,6 +50,7 @@ typedef struct {
     uint32_t layer_count;
     Pool *pool;
     Kernel *kernel;
+    DenseKernel *dense_kernel;
     Row *rows; /* One for each step, one for the recurrence, and one for each step's remainder. */
     uint8_t *row_memory;
     float *gates, *activations[2];
@@ -72,7 +74,8 @@ typedef struct {
     uint32_t step;
 } Cursor;
 
-static void quantise(const float *restrict input, uint32_t size, Row *row) {
+static void quantise(const float *restrict input, const Matrix *reader, Row *row) {
+    const uint32_t size = reader->inputs;
     uint32_t largest = 0; /* The bits of floats without their sign sort as integers, which vectorises. */
     for (uint32_t i = 0; i < size; i++) {
         uint32_t bits = load_u32((const uint8_t *)&input[i]) & 0x7fffffff;
@@ -89,7 +92,7 @@ static void quantise(const float *restrict input, uint32_t size, Row *row) {
     }
     uint32_t count = 0;
     int32_t total = 0;
-    for (uint32_t i = 0; i < size; i++) {
+    for (uint32_t i = 0; i < size && !reader->is_dense; i++) {
         columns[count] = (uint16_t)i;
         values[count] = whole[i];
         total += whole[i];
@@ -101,11 +104,14 @@ static void quantise(const float *restrict input, uint32_t size, Row *row) {
 }
 
 /* output = base + (one block of the matrix) x row */
-static void multiply(Kernel *kernel, const Matrix *matrix, uint32_t block, const Row *row,
+static void multiply(const Network *network, const Matrix *matrix, uint32_t block, const Row *row,
                      const float *restrict base, float *restrict output) {
     const size_t panel_bytes = (size_t)matrix->inputs * ENTRY_BYTES;
     int32_t sums[BLOCK], halves[SUMS];
-    if (matrix->bits == 4) {
+    Kernel *kernel = network->kernel;
+    if (matrix->is_dense) {
+        network->dense_kernel((const int8_t *)matrix->panels + 2 * block * panel_bytes, row->whole, matrix->inputs, sums);
+    } else if (matrix->bits == 4) {
         kernel(matrix->panels + block * panel_bytes, row->columns, row->values, row->count, sums);
         for (int j = 0; j < ENTRY_BYTES; j++) sums[j] -= 8 * row->total; /* Low halves are stored plus 8. */
         for (uint32_t i = matrix->outlier_starts[block]; i < matrix->outlier_starts[block + 1]; i++) {
@@ -140,11 +146,11 @@ static void quantise_input(const void *cursor, uint32_t step) {
     uint32_t inputs = at->layer->matrix.inputs;
     const float *input = at->input + (size_t)step * inputs;
     Row *row = &at->job->network->rows[step];
-    quantise(input, inputs, row);
+    quantise(input, &at->layer->matrix, row);
     if (!at->layer->two_passes) return;
     float remainder[inputs];
     for (uint32_t i = 0; i < inputs; i++) remainder[i] = input[i] - row->whole[i] * row->scale;
-    quantise(remainder, inputs, row + at->job->steps + 1);
+    quantise(remainder, &at->layer->matrix, row + at->job->steps + 1);
 }
 
 /* One block for all steps, so that its weights come from memory once. */
@@ -158,10 +164,10 @@ static void multiply_input(const void *cursor, uint32_t block) {
         const Row *row = &network->rows[step];
         const float *base = layer->bias + block * BLOCK;
         if (layer->two_passes) {
-            multiply(network->kernel, &layer->matrix, block, row + at->job->steps + 1, base, with_remainder);
+            multiply(network, &layer->matrix, block, row + at->job->steps + 1, base, with_remainder);
             base = with_remainder;
         }
-        multiply(network->kernel, &layer->matrix, block, row, base, result);
+        multiply(network, &layer->matrix, block, row, base, result);
         if (layer->kind >= LSTM) continue;
         for (int j = 0; j < BLOCK && layer->kind == CAPPED; j++) sums[j] = clamp(sums[j], 0, layer->cap);
         size_t count = smaller(BLOCK, layer->width - block * BLOCK);
@@ -172,7 +178,7 @@ static void multiply_input(const void *cursor, uint32_t block) {
 static void quantise_recurrence(const void *cursor, uint32_t item) {
     const Cursor *at = cursor;
     (void)item;
-    quantise(at->state + at->layer->width, at->layer->width, &at->job->network->rows[at->job->steps]);
+    quantise(at->state + at->layer->width, &at->layer->recurrent, &at->job->network->rows[at->job->steps]);
 }
 
 static void step_cells(const void *cursor, uint32_t item) {
@@ -183,7 +189,7 @@ static void step_cells(const void *cursor, uint32_t item) {
     uint32_t blocks = layer->recurrent.blocks, block = at->step % 2 ? blocks - 1 - item : item;
     const float *from_input = network->gates + ((size_t)at->step * blocks + block) * BLOCK;
     float gates[BLOCK], cells[CELLS] = {0}, outputs[CELLS];
-    multiply(network->kernel, &layer->recurrent, block, &network->rows[at->job->steps], from_input, gates);
+    multiply(network, &layer->recurrent, block, &network->rows[at->job->steps], from_input, gates);
 
     uint32_t first = block * CELLS, count = smaller(CELLS, layer->width - first);
     memcpy(cells, at->state + first, count * sizeof(float));
@@ -233,7 +239,7 @@ EXPORT void edgestt_network_free(Network *network) {
 
 /* `layers` and `pool` must outlive the network. Returns NULL if memory is short. */
 EXPORT Network *edgestt_network_new(const Layer *layers, uint32_t layer_count, uint32_t most_steps,
-                                    Pool *pool, Kernel *kernel) {
+                                    Pool *pool, Kernel *kernel, DenseKernel *dense_kernel) {
     size_t longest = 0, widest = 0, most_gates = 0;
     for (const Layer *layer = layers; layer < layers + layer_count; layer++) {
         if (layer->matrix.inputs > longest) longest = layer->matrix.inputs;
@@ -244,7 +250,7 @@ EXPORT Network *edgestt_network_new(const Layer *layers, uint32_t layer_count, u
     size_t rows = 2 * most_steps + 1;
     Network *network = malloc(sizeof(Network));
     if (!network) return NULL;
-    *network = (Network){layers, layer_count, pool, kernel, calloc(rows, sizeof(Row)),
+    *network = (Network){layers, layer_count, pool, kernel, dense_kernel, calloc(rows, sizeof(Row)),
                          calloc(rows, 4 * room), calloc(most_steps, (most_gates + 2 * widest) * sizeof(float)),
                          {NULL, NULL}};
     if (!network->rows || !network->row_memory || !network->gates) {

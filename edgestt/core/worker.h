@@ -71,10 +71,11 @@ INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, boo
     const uint32_t row_blocks = (task->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
     const size_t first_row = item % row_blocks * BLOCK_ROWS;
     const uint32_t rows = task->rows - first_row < BLOCK_ROWS ? task->rows - first_row : BLOCK_ROWS;
-    /* The last block is moved back until it is whole, and writes only what is new. Small matrices are filled up. */
+    /* The last block is moved back until it is whole, and writes only what is new. Small matrices are filled up,
+     * and so are those with headroom. */
     const size_t first_new = item / row_blocks * BLOCK_OUTPUTS;
     const size_t last_whole = step->outputs > BLOCK_OUTPUTS ? step->outputs - BLOCK_OUTPUTS : 0;
-    const size_t first = first_new < last_whole ? first_new : last_whole;
+    const size_t first = first_new < last_whole || step->has_headroom ? first_new : last_whole;
     const size_t count = step->outputs - first_new < BLOCK_OUTPUTS ? step->outputs - first_new : BLOCK_OUTPUTS;
 
     int32_t sums[BLOCK_ROWS][BLOCK_OUTPUTS] __attribute__((aligned(32)));

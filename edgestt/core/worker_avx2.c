@@ -54,32 +54,53 @@ EXPORT void edgestt_sums_avx2(const int8_t *rows, uint32_t row_count, const int8
             tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
 }
 
-/* The inputs are unsigned, and the weights have headroom for four products. */
+enum { GROUP_OUTPUTS = 16, WORD = 4, PREFETCH_BYTES = 2048 };
+
+INLINE __m256i word_in_every_lane(const int8_t *at) { return _mm256_set1_epi32(load_u32((const uint8_t *)at)); }
+
+/* Reorders weights, in place, so that each lane of a vector is one output, and holds a word of four inputs' weights.
+ * Four vectors follow each other: a word from each half of a unit for eight outputs, and the same for the next eight. */
+EXPORT void edgestt_interleave_avx2(int8_t *weights, uint32_t outputs, uint32_t depth) {
+    for (size_t first = 0; first < outputs; first += GROUP_OUTPUTS) {
+        int8_t group[GROUP_OUTPUTS][depth];
+        memcpy(group, weights, sizeof group);
+        for (size_t unit = 0; unit < depth; unit += DEPTH_UNIT)
+            for (size_t word = unit; word < unit + DEPTH_UNIT / 2; word += WORD)
+                for (size_t vector = 0; vector < 4; vector++)
+                    for (size_t lane = 0; lane < LANES; lane++, weights += WORD)
+                        memcpy(weights, &group[vector / 2 * LANES + lane][word + vector % 2 * DEPTH_UNIT / 2], WORD);
+    }
+}
+
+/* Four rows by sixteen outputs. The inputs are unsigned, and the interleaved weights have headroom for four products. */
 INLINE void headroom_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
     const __m256i ones = _mm256_set1_epi16(1);
     __m256i totals[TILE][2] = {0};
-    for (size_t i = 0; i < depth; i += DEPTH_UNIT) {
-        __builtin_prefetch(weights + 2 * i + 8 * depth);
-        __builtin_prefetch(weights + 2 * i + 8 * depth + 64);
-        const __m256i halves[2][2] = {{bytes(weights + i), bytes(weights + i + 32)},
-                                      {bytes(weights + depth + i), bytes(weights + depth + i + 32)}};
+    for (const int8_t *unit = rows; unit < rows + depth; unit += DEPTH_UNIT)
+#pragma GCC unroll 8
+        for (size_t word = 0; word < DEPTH_UNIT / 2; word += WORD, weights += 4 * sizeof(__m256i)) {
+            __builtin_prefetch(weights + PREFETCH_BYTES);
+            __builtin_prefetch(weights + PREFETCH_BYTES + 64);
+            const __m256i halves[2][2] = {{bytes(weights), bytes(weights + 32)}, {bytes(weights + 64), bytes(weights + 96)}};
 #pragma GCC unroll 4
-        for (int row = 0; row < TILE; row++)
+            for (int row = 0; row < TILE; row++) {
+                const __m256i low = word_in_every_lane(unit + row * depth + word);
+                const __m256i high = word_in_every_lane(unit + row * depth + word + DEPTH_UNIT / 2);
 #pragma GCC unroll 2
-            for (int output = 0; output < 2; output++) {
-                __m256i low = _mm256_maddubs_epi16(bytes(rows + row * depth + i), halves[output][0]);
-                __m256i high = _mm256_maddubs_epi16(bytes(rows + row * depth + i + 32), halves[output][1]);
-                __m256i widened = _mm256_madd_epi16(_mm256_add_epi16(low, high), ones);
-                totals[row][output] = _mm256_add_epi32(totals[row][output], widened);
-                __asm__("" : "+x"(totals[row][output]) :: "memory");
+                for (int n = 0; n < 2; n++) {
+                    __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(low, halves[n][0]), _mm256_maddubs_epi16(high, halves[n][1]));
+                    totals[row][n] = _mm256_add_epi32(totals[row][n], _mm256_madd_epi16(fours, ones));
+                    __asm__("" : "+x"(totals[row][n]) :: "memory");
+                }
             }
-    }
-    store_sums(totals, sums);
+        }
+    for (int row = 0; row < TILE; row++)
+        for (int n = 0; n < 2; n++) _mm256_storeu_si256((__m256i *)(sums + row * BLOCK_OUTPUTS) + n, totals[row][n]);
 }
 
 EXPORT void edgestt_headroom_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights,
                                        uint32_t output_count, uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
-    for (size_t output = 0; output < output_count; output += 2)
+    for (size_t output = 0; output < output_count; output += GROUP_OUTPUTS)
         for (size_t row = 0; row < row_count; row += TILE)
             headroom_tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
 }

@@ -28,6 +28,7 @@ _FIELDS: dict[str, np.dtype] = {
     "outliers": OUTLIER,
 }
 _ALIGNMENT = 64
+_DENSE_INPUTS_UNIT = 64
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,19 @@ class PackedLayer:
     matrices: list[PackedMatrix]
     bias: np.ndarray
     two_passes: bool
+    follows_relu: bool
+
+    def is_dense(self, index: int) -> bool:
+        """Whether `native` gives a matrix to its dense kernel. For int8 weights, skipping pays only after a ReLU."""
+        matrix, has_sparse_input = self.matrices[index], index == 0 and self.follows_relu
+        return matrix.bits == 8 and matrix.inputs % _DENSE_INPUTS_UNIT == 0 and not has_sparse_input
 
 
 def fits_four_bits(weights: np.ndarray) -> bool:
     return bool(np.count_nonzero(weights > 7) + np.count_nonzero(weights < -8) <= _MOST_OUTLIERS * weights.size)
 
 
-def _in_blocks(rows: np.ndarray, layer: Dense | Lstm) -> np.ndarray:
+def in_blocks(rows: np.ndarray, layer: Dense | Lstm) -> np.ndarray:
     """[blocks, BLOCK, ...], filled up with zeros."""
     gates = GATES if isinstance(layer, Lstm) else 1
     rest = rows.shape[1:]
@@ -77,7 +84,7 @@ def _in_blocks(rows: np.ndarray, layer: Dense | Lstm) -> np.ndarray:
 
 
 def _pack(matrix: Matrix, layer: Dense | Lstm) -> PackedMatrix:
-    weights = _in_blocks(matrix.weights, layer)
+    weights = in_blocks(matrix.weights, layer)
     counts, outliers = np.zeros(len(weights) + 1, np.uint32), np.zeros(0, OUTLIER)
     if fits_four_bits(weights):
         small = np.clip(weights, -8, 7)
@@ -87,7 +94,7 @@ def _pack(matrix: Matrix, layer: Dense | Lstm) -> PackedMatrix:
         counts[1:] = np.bincount(blocks, minlength=len(weights))
         weights = small[:, ENTRY_BYTES:] * np.int8(16) + small[:, :ENTRY_BYTES] + np.int8(8)
     panels = weights.reshape(-1, ENTRY_BYTES, matrix.inputs).swapaxes(1, 2).ravel().view(np.uint8)
-    scales = _in_blocks(matrix.scales, layer).ravel()
+    scales = in_blocks(matrix.scales, layer).ravel()
     return PackedMatrix(matrix.inputs, panels, scales, counts.cumsum(dtype=np.uint32), outliers)
 
 
@@ -96,14 +103,16 @@ def _packable(network: Network) -> list[Dense | Lstm]:
 
 
 def _with_biases(network: Network, packed: Iterator[PackedMatrix]) -> list[PackedLayer]:
+    layers = _packable(network)
     return [
         PackedLayer(
             layer=layer,
             matrices=[next(packed) for _ in matrices(layer)],
-            bias=_in_blocks(layer.bias, layer).ravel(),
+            bias=in_blocks(layer.bias, layer).ravel(),
             two_passes=isinstance(layer, Dense) and layer.wide_range,
+            follows_relu=isinstance(before, Dense) and before.cap is not None,
         )
-        for layer in _packable(network)
+        for before, layer in zip([None, *layers], layers, strict=False)
     ]
 
 

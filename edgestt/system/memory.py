@@ -1,16 +1,20 @@
 """Keeping the process small, and refusing work that the machine has no room for."""
 
 import ctypes
+import math
 import mmap
 import os
 import re
 import resource
 from pathlib import Path
 
+import numpy as np
+
 from edgestt.errors import ConfigError
 from edgestt.system import host
 
 _SPARE_SHARE = 0.8
+_CACHE_LINE_BYTES = 64
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
@@ -44,6 +48,13 @@ def return_freed_memory() -> None:
     """glibc keeps what was freed in the middle of its heap, unless it is asked."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """It begins at a cache line. NumPy's own arrays need not, and a vector load across two lines is slow."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + _CACHE_LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, buffer=room, offset=-room.ctypes.data % _CACHE_LINE_BYTES)
 
 
 def release_pages(path: Path) -> None:

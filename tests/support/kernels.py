@@ -38,6 +38,11 @@ def check_integer_sums(name):
             weights[:], inputs[:] = (-128, 127)[trial % 2], (-127, 127)[trial // 2]
         for each in ("plain", name):
             assert np.array_equal(_sums(f"sums_{each}", inputs, weights), inputs.astype(np.int32) @ weights.T), trial
+        for each in ("plain", name.replace("sdot", "neon")):
+            sums = np.empty(64, np.int32)
+            kernel = core.function(f"dense_kernel_{each}", None, c_void_p, c_void_p, c_uint32, c_void_p)
+            kernel(weights.ctypes.data, inputs.ctypes.data, depth, sums.ctypes.data)
+            assert np.array_equal(sums, weights @ inputs[0].astype(np.int32)), (each, trial)
         if name in ("avx2", "neon"):
             _check_headroom(name, inputs, weights)
         if depth % 128 == 0:
@@ -49,12 +54,13 @@ def check_integer_sums(name):
 
 def _check_headroom(name, inputs, weights):
     """Inputs with the signs of a row's weights come nearest to overflowing."""
-    scaled = with_headroom(Matrix(weights, np.ones(64, np.float32)), Path())
+    matrix = Matrix(weights, np.ones(64, np.float32))
+    scaled, laid_out = with_headroom(matrix, Path()), with_headroom(matrix, Path(), is_interleaved=name == "avx2")
     assert (np.abs(scaled.weights * scaled.scales[:, None] - weights) <= 0.501 * scaled.scales[:, None]).all()
     for sign in (0, 1, -1):
         given = sign * 127 * np.sign(weights[: len(inputs)]) if sign else inputs
         given = (given.astype(np.int16) + 128).astype(np.uint8) if name == "avx2" else given
-        found = _sums(f"headroom_sums_{name}", given, scaled.weights)
+        found = _sums(f"headroom_sums_{name}", given, laid_out.weights)
         assert np.array_equal(found, given.astype(np.int32) @ scaled.weights.T)
 
 

@@ -31,7 +31,7 @@ class FeedForwardProgram:
     def __init__(self, network: Network, threads: int, worker: str) -> None:
         self.device = device(worker)
         self._network = network
-        self._steps = Steps(network, wants_headroom=worker != "sdot")  # That instruction sums in 32 bits anyway.
+        self._steps = Steps(network, worker)
         self._pool = Pool(threads)
         self._worker = core.function(f"worker_{worker}", None)
         self._starts = np.cumsum([0, *self._steps.sizes]).tolist()

@@ -1,4 +1,4 @@
-"""Dense layers and LSTMs, on packed weights, skipping the inputs that are zero. The work is in core/network.c."""
+"""Dense layers and LSTMs, on packed weights. The work is in core/network.c."""
 
 import ctypes
 import threading
@@ -11,11 +11,12 @@ import numpy as np
 from edgestt import core
 from edgestt.delegates.base import DelegateOptions, check_chunk
 from edgestt.delegates.native.processor import Pool, device
-from edgestt.delegates.packing import PackedLayer, PackedMatrix
+from edgestt.delegates.packing import PackedLayer, PackedMatrix, in_blocks
 from edgestt.errors import DelegateError
-from edgestt.network.layers import Lstm
+from edgestt.network.layers import Lstm, matrices
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
+from edgestt.system.memory import aligned_empty
 
 _LINEAR, _CAPPED, _LSTM, _RESIDUAL_LSTM = range(4)
 
@@ -23,7 +24,7 @@ _LINEAR, _CAPPED, _LSTM, _RESIDUAL_LSTM = range(4)
 class _Matrix(ctypes.Structure):
     _fields_ = [
         *((name, c_void_p) for name in ("panels", "scales", "starts", "outliers")),
-        *((name, c_uint32) for name in ("inputs", "blocks", "bits")),
+        *((name, c_uint32) for name in ("inputs", "blocks", "bits", "is_dense")),
     ]
 
 
@@ -38,19 +39,28 @@ class _Layer(ctypes.Structure):
     ]
 
 
-def _matrix(packed: PackedMatrix) -> _Matrix:
-    arrays = (packed.panels, packed.scales, packed.starts, packed.outliers)
-    return _Matrix(*(array.ctypes.data for array in arrays), packed.inputs, packed.blocks, packed.bits)
+def _weights(packed: PackedLayer, index: int) -> np.ndarray:
+    if not packed.is_dense(index):
+        return packed.matrices[index].panels
+    rows = in_blocks(matrices(packed.layer)[index].weights, packed.layer)
+    aligned = aligned_empty(rows.shape, np.int8)
+    aligned[...] = rows
+    return aligned
 
 
-def _layer(packed: PackedLayer) -> _Layer:
+def _matrix(packed: PackedMatrix, weights: np.ndarray, is_dense: bool) -> _Matrix:
+    arrays = (weights, packed.scales, packed.starts, packed.outliers)
+    return _Matrix(*(array.ctypes.data for array in arrays), packed.inputs, packed.blocks, packed.bits, is_dense)
+
+
+def _layer(packed: PackedLayer, weights: list[np.ndarray]) -> _Layer:
     layer = packed.layer
     if isinstance(layer, Lstm):
         kind, cap = _RESIDUAL_LSTM if layer.residual else _LSTM, 0.0
     else:
         kind, cap = _LINEAR if layer.cap is None else _CAPPED, layer.cap or 0.0
-    matrices = (_Matrix * 2)(*map(_matrix, packed.matrices))
-    return _Layer(matrices, packed.bias.ctypes.data, kind, layer.width, cap, packed.two_passes)
+    in_c = [_matrix(each, weights[index], packed.is_dense(index)) for index, each in enumerate(packed.matrices)]
+    return _Layer((_Matrix * 2)(*in_c), packed.bias.ctypes.data, kind, layer.width, cap, packed.two_passes)
 
 
 class NativeProgram:
@@ -60,13 +70,14 @@ class NativeProgram:
         self.device = device(kernel)
         self._pool = Pool(options.threads)
         self._network = network
-        self._packed = packed  # C holds pointers into these arrays.
-        self._layers = (_Layer * len(packed))(*map(_layer, packed))
+        self._packed = packed  # C holds pointers into these arrays, and the next.
+        self._weights = [[_weights(layer, index) for index in range(len(layer.matrices))] for layer in packed]
+        self._layers = (_Layer * len(packed))(*map(_layer, packed, self._weights))
         self._most_steps = options.most_steps
         self._lock = threading.Lock()
-        new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p)
-        inner_loop = core.function(f"kernel_{kernel}", None)
-        self._handle = new(self._layers, len(packed), options.most_steps, self._pool.address, inner_loop)
+        new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p, c_void_p)
+        kernels = (core.function(f"kernel_{kernel}", None), core.function(f"dense_kernel_{kernel}", None))
+        self._handle = new(self._layers, len(packed), options.most_steps, self._pool.address, *kernels)
         if not self._handle:
             raise DelegateError("there is not enough memory for the native delegate")
         weakref.finalize(self, core.function("network_free", None, c_void_p), self._handle).atexit = False

@@ -8,6 +8,7 @@ import numpy as np
 from edgestt import core
 from edgestt.network.layers import Dense, Matrix
 from edgestt.network.network import Network
+from edgestt.system.memory import aligned_empty
 
 WEIGHTS_PER_BYTE = 4
 _ROUGH_UNIT = 128
@@ -39,7 +40,7 @@ def shortlisted_layer(network: Network) -> Dense | None:
 def rough_matrix(matrix: Matrix) -> RoughMatrix:
     sample = matrix.floats(slice(None, None, max(1, matrix.outputs // _SAMPLED_ROWS)))
     rough = RoughMatrix(
-        packed=np.empty((matrix.outputs, matrix.inputs // WEIGHTS_PER_BYTE), np.uint8),
+        packed=aligned_empty((matrix.outputs, matrix.inputs // WEIGHTS_PER_BYTE), np.uint8),
         scales=np.empty(matrix.outputs, np.float32),
         totals=np.empty(matrix.outputs, np.float32),
         means=sample.mean(axis=0),

@@ -65,9 +65,10 @@ class Steps:
     hold nothing else.
     """
 
-    def __init__(self, network: Network, wants_headroom: bool) -> None:
+    def __init__(self, network: Network, worker: str) -> None:
         self._source = network.source
-        self._wants_headroom = wants_headroom
+        self._wants_headroom = worker != "sdot"  # That instruction sums in 32 bits anyway.
+        self._interleaves = worker == "avx2"
         self.sizes = [0, 0]
         self.keys_values: list[tuple[int, int]] = []
         self.key_shapes: list[KeyShape] = []
@@ -155,7 +156,10 @@ class Steps:
         self._append(_QUANTISE, x, depth=whole_depth(x.width), has_headroom=self._has_headroom(reader))
 
     def _product(self, layer: Dense, x: _Rows) -> _Rows:
-        dense = with_headroom(layer.matrix, self._source) if self._has_headroom(layer) else as_stored(layer.matrix)
+        if self._has_headroom(layer):
+            dense = with_headroom(layer.matrix, self._source, is_interleaved=self._interleaves)
+        else:
+            dense = as_stored(layer.matrix)
         y = self._new(size=x.size * layer.width // x.width, width=layer.width)
         self._append(
             _PRODUCT,

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgestt import core
 from edgestt.network.layers import Matrix
-from edgestt.system.memory import release_pages
+from edgestt.system.memory import aligned_empty, release_pages
 
 BLOCK_OUTPUTS = 64
 _DEPTH_UNIT = 64
@@ -31,27 +31,30 @@ def whole_depth(width: int) -> int:
 
 def as_stored(matrix: Matrix) -> DenseWeights:
     """If they need no filling, the weights are read from the model's own file."""
-    return _with_totals(*_filled(matrix))
+    return _with_totals(*_filled(matrix, outputs=max(matrix.outputs, BLOCK_OUTPUTS)))
 
 
-_scaled: weakref.WeakKeyDictionary[Matrix, DenseWeights] = weakref.WeakKeyDictionary()
+_scaled: weakref.WeakKeyDictionary[Matrix, dict[bool, DenseWeights]] = weakref.WeakKeyDictionary()
 
 
-def with_headroom(matrix: Matrix, source: Path) -> DenseWeights:
+def with_headroom(matrix: Matrix, source: Path, is_interleaved: bool = False) -> DenseWeights:
     """A copy that core/headroom.c describes. It takes the place of the file's pages, and networks share it."""
-    if matrix not in _scaled:
-        weights, scales = _filled(matrix)
-        scaled, factors = np.empty_like(weights), np.empty_like(scales)
+    layouts = _scaled.setdefault(matrix, {})
+    if is_interleaved not in layouts:
+        weights, scales = _filled(matrix, outputs=matrix.outputs + (-matrix.outputs) % BLOCK_OUTPUTS)
+        scaled, factors = aligned_empty(weights.shape, np.int8), np.empty_like(scales)
         give_headroom = core.function("give_headroom", None, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p)
         give_headroom(weights.ctypes.data, *weights.shape, scaled.ctypes.data, factors.ctypes.data)
-        _scaled[matrix] = _with_totals(scaled, scales / factors)
+        layouts[is_interleaved] = _with_totals(scaled, scales / factors)
+        if is_interleaved:
+            core.function("interleave_avx2", None, c_void_p, c_uint32, c_uint32)(scaled.ctypes.data, *scaled.shape)
         if weights.nbytes >= _WORTH_RELEASING:
             release_pages(source)
-    return _scaled[matrix]
+    return layouts[is_interleaved]
 
 
-def _filled(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    rows = (0, max(0, BLOCK_OUTPUTS - matrix.outputs))
+def _filled(matrix: Matrix, outputs: int) -> tuple[np.ndarray, np.ndarray]:
+    rows = (0, outputs - matrix.outputs)
     columns = (0, whole_depth(matrix.inputs) - matrix.inputs)
     weights = np.pad(matrix.weights, (rows, columns)) if rows[1] or columns[1] else matrix.weights
     return np.ascontiguousarray(weights), np.pad(matrix.scales, rows)
