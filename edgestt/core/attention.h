@@ -56,7 +56,7 @@ INLINE Floats soften(Floats *scores, uint32_t keys, int vectors) {
 
 INLINE void attend_to(const Task *task, uint32_t head, uint32_t first, uint32_t count, int vectors, uint32_t head_width) {
     const Step *step = task->step;
-    const Memory *earlier = &task->memories[0], *own = &task->memories[1];
+    const Memory *earlier = task->earlier, *own = &task->own;
     const uint32_t keys = earlier->rows + own->rows, lanes = vectors * LANES;
     const size_t corner = (size_t)first * step->width + head * head_width;
     Floats queries[head_width * vectors], mixed[head_width * vectors], scores[keys * vectors], totals[2];
@@ -83,10 +83,25 @@ INLINE void attend_to(const Task *task, uint32_t head, uint32_t first, uint32_t 
     }
 }
 
+static void join_head(const Task *task, size_t head, size_t head_width) {
+    const Memory *parts[2] = {task->earlier, &task->own};
+    const size_t head_size = (parts[0]->rows + parts[1]->rows) * head_width;
+    float *keys = task->earlier->joined + head * head_size, *values = keys + task->step->heads * head_size;
+    for (int n = 0; n < 2; n++) {
+        const size_t size = parts[n]->rows * head_width;
+        if (!size) continue;
+        memcpy(keys, parts[n]->keys + head * parts[n]->head_stride, size * sizeof(float));
+        memcpy(values, parts[n]->values + head * parts[n]->head_stride, size * sizeof(float));
+        keys += size;
+        values += size;
+    }
+}
+
 /* Whisper's head width is spelled out, so that the compiler can fold it into the addresses. */
 static void attend(const Task *task, uint32_t item) {
     const uint32_t groups = (task->rows + QUERIES - 1) / QUERIES, head = item / groups;
     const uint32_t head_width = task->step->width / task->step->heads;
+    if (task->earlier->joined && item % groups == 0) join_head(task, head, head_width);
     uint32_t first = item % groups * QUERIES, stop = first + QUERIES < task->rows ? first + QUERIES : task->rows;
     for (; first < stop; first += 2 * LANES) {
         uint32_t count = stop - first < 2 * LANES ? stop - first : 2 * LANES;

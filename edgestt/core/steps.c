@@ -4,16 +4,26 @@
 
 #include "pool.h"
 
+enum { INPUT, POSITIONS };
+
+/* `starts` has each other register's place in `floats`, for each row that the network is given. */
 typedef struct {
     const Step *steps;
-    uint32_t step_count, rows;
-    float *const *registers;
+    const uint32_t *starts;
+    float *input, *positions, *floats;
     const Memory *memories;
     int8_t *quantised;
     Range *ranges;
     Worker *worker;
+    uint32_t step_count, rows;
     Progress progress;
 } Job;
+
+static float *register_of(const Job *job, uint32_t number) {
+    if (number == INPUT) return job->input;
+    if (number == POSITIONS) return job->positions;
+    return job->floats + (size_t)job->rows * job->starts[number];
+}
 
 static uint32_t groups(uint32_t count, uint32_t size) { return (count + size - 1) / size; }
 
@@ -31,24 +41,27 @@ static void work(void *shared) {
     for (const Step *step = job->steps; step < job->steps + job->step_count; step++) {
         Task task = {
             .step = step,
-            .input = job->registers[step->input],
-            .other = job->registers[step->other],
-            .output = job->registers[step->output],
-            .memories = job->memories + step->memory,
+            .input = register_of(job, step->input),
+            .other = register_of(job, step->other),
+            .output = register_of(job, step->output),
+            .earlier = job->memories + step->memory,
             .quantised = job->quantised,
             .ranges = job->ranges,
             .rows = (uint64_t)job->rows * step->size / step->width,
         };
+        if (step->is_self)
+            task.own = (Memory){
+                .keys = register_of(job, step->keys),
+                .values = register_of(job, step->values),
+                .rows = task.rows,
+                .head_stride = task.rows * (step->width / step->heads),
+            };
         phase(&turn, items_of(step, task.rows), job->worker, &task);
     }
 }
 
 /* All that it writes is the caller's, so any number of calls may run at once. */
-EXPORT void edgestt_steps_run(const Step *steps, uint32_t step_count, uint32_t rows, float *const *registers,
-                              const Memory *memories, int8_t *quantised, Range *ranges, Worker *worker, Pool *pool) {
-    Job job = {steps, step_count, rows, registers, memories, quantised, ranges, worker, {0, 0}};
-    pool_run(pool, work, &job);
-}
+EXPORT void edgestt_steps_run(Job *job, Pool *pool) { pool_run(pool, work, job); }
 
 EXPORT void edgestt_sum_rows(const int8_t *weights, uint32_t outputs, uint32_t depth, float *totals) {
     for (size_t output = 0; output < outputs; output++) {

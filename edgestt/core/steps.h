@@ -34,7 +34,8 @@ typedef struct {
     uint32_t input, other, output; /* Numbers of registers, each of which holds rows. */
     uint32_t size;                 /* The input's floats for each row that the network is given. */
     uint32_t width, depth, outputs;
-    uint32_t heads, is_causal, memory; /* Attention reads the memory of that number, and the one after it. */
+    uint32_t heads, is_causal, memory; /* Attention reads the memory of that number. */
+    uint32_t is_self, keys, values;    /* Self-attention also reads its own rows', from those registers. */
     uint32_t has_gelu, shortlist;
     uint32_t has_headroom; /* For a product, and for the rows that are quantised for it: headroom.c explains it. */
     float cap; /* 0 if there is none. */
@@ -44,6 +45,7 @@ typedef struct {
 typedef struct {
     const float *keys, *values;
     const float *log_weights; /* For each row, or NULL. */
+    float *joined;            /* Or NULL. It gets these keys with the call's own after them, and then the values. */
     uint32_t rows, head_stride;
 } Memory;
 
@@ -57,7 +59,8 @@ typedef struct {
     const Step *step;
     const float *input, *other;
     float *output;
-    const Memory *memories;
+    const Memory *earlier;
+    Memory own;
     int8_t *quantised; /* [rows, filled up to a TILE][depth] */
     Range *ranges;
     uint32_t rows;

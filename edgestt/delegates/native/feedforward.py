@@ -1,18 +1,20 @@
 """A network without an LSTM, as one call of core/steps.c. Keys and values are read where they lie."""
 
 import ctypes
+import weakref
 from ctypes import c_uint32, c_void_p
+from dataclasses import replace
 
 import numpy as np
 
 from edgestt import core
 from edgestt.delegates.base import check_rows, position_rows
 from edgestt.delegates.native.processor import Pool, device
-from edgestt.delegates.native.steps import INPUT, POSITIONS, TILE, Steps
+from edgestt.delegates.native.steps import INPUT, TILE, AttentionShape, Steps
 from edgestt.errors import DelegateError
-from edgestt.network.layers import Attention
 from edgestt.network.network import Network
-from edgestt.network.state import Output, State
+from edgestt.network.state import Context, Output, State
+from edgestt.system.memory import aligned_empty
 
 _FLOAT_BYTES = 4
 _MOST_KEYS = 4096  # Their scores lie on a thread's stack.
@@ -20,8 +22,16 @@ _MOST_KEYS = 4096  # Their scores lie on a thread's stack.
 
 class _Memory(ctypes.Structure):
     _fields_ = [
-        *((name, c_void_p) for name in ("keys", "values", "log_weights")),
+        *((name, c_void_p) for name in ("keys", "values", "log_weights", "joined")),
         *((name, c_uint32) for name in ("rows", "head_stride")),
+    ]
+
+
+class _Job(ctypes.Structure):
+    _fields_ = [
+        *((name, c_void_p) for name in ("steps", "starts", "input", "positions", "floats", "memories")),
+        *((name, c_void_p) for name in ("quantised", "ranges", "worker")),
+        *((name, c_uint32) for name in ("step_count", "rows", "claimed", "finished")),
     ]
 
 
@@ -33,79 +43,87 @@ class FeedForwardProgram:
         self._network = network
         self._steps = Steps(network, worker)
         self._pool = Pool(threads)
-        self._worker = core.function(f"worker_{worker}", None)
-        self._starts = np.cumsum([0, *self._steps.sizes]).tolist()
+        self._worker = ctypes.cast(core.function(f"worker_{worker}", None), c_void_p)
+        self._starts = np.cumsum([0, *self._steps.sizes], dtype=np.uint32)
+        self._context_memories: weakref.WeakKeyDictionary[Context, list[_Memory]] = weakref.WeakKeyDictionary()
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
         steps, rows = self._steps, len(inputs)
         check_rows(inputs, self._network)
         inputs = np.ascontiguousarray(inputs, np.float32)
         positions = np.ascontiguousarray(position_rows(self._network, state, rows))
-        floats = np.empty(rows * self._starts[-1], np.float32)
-        registers = [floats.ctypes.data + _FLOAT_BYTES * rows * start for start in self._starts[:-1]]
-        registers[INPUT], registers[POSITIONS] = inputs.ctypes.data, positions.ctypes.data
-        keys_values = self._room_for_keys_values(rows, is_kept=state.keeps_new_rows)
-        for (for_keys, for_values), both in zip(steps.keys_values, keys_values, strict=True):
-            registers[for_keys], registers[for_values] = both.ctypes.data, both.ctypes.data + both.nbytes // 2
-        cache_weights = np.full(state.cached_rows, state.cache_log_weight, np.float32)
-        memories = self._memories(state, keys_values, cache_weights)
-        quantised = np.empty((rows + TILE) * steps.most_quantised_bytes, np.int8)
+        floats = aligned_empty((rows * int(self._starts[-1]),), np.float32)
+        quantised = aligned_empty(((rows + TILE) * steps.most_quantised_bytes,), np.int8)
         ranges = np.empty((rows * steps.most_quantised_rows, 2), np.float32)
-
-        run = core.function("steps_run", None, c_void_p, c_uint32, c_uint32, *[c_void_p] * 6)
-        run(
-            steps.in_c,
-            len(steps.in_c),
-            rows,
-            (c_void_p * len(registers))(*registers),
-            (_Memory * len(memories))(*memories),
-            quantised.ctypes.data,
-            ranges.ctypes.data,
-            self._worker,
-            self._pool.address,
+        cache_weights = np.full(state.cached_rows, state.cache_log_weight, np.float32)
+        memories, grown_cache = self._memories(state, rows, cache_weights)
+        job = _Job(
+            steps=ctypes.addressof(steps.in_c),
+            starts=self._starts.ctypes.data,
+            input=inputs.ctypes.data,
+            positions=positions.ctypes.data,
+            floats=floats.ctypes.data,
+            memories=ctypes.addressof(memories),
+            quantised=quantised.ctypes.data,
+            ranges=ranges.ctypes.data,
+            worker=self._worker,
+            step_count=len(steps.in_c),
+            rows=rows,
         )
-        output = inputs if steps.output == INPUT else floats[rows * self._starts[steps.output] :]
+        core.function("steps_run", None, c_void_p, c_void_p)(ctypes.addressof(job), self._pool.address)
+
+        output = inputs if steps.output == INPUT else floats[rows * int(self._starts[steps.output]) :]
         values = output.reshape(-1)[: rows * steps.output_size].reshape(-1, self._network.outputs)
         is_most = 2 * values.size > floats.size  # Else a view would keep all the rest alive.
-        return Output(values if is_most else values.copy(), state.advanced(rows, keys_values))
+        kv_cache = tuple(grown_cache) if state.keeps_new_rows else state.kv_cache
+        after = replace(state, kv_cache=kv_cache, position=state.position + rows)
+        return Output(values if is_most else values.copy(), after)
 
-    def _room_for_keys_values(self, rows: int, is_kept: bool) -> list[np.ndarray]:
-        """Unless they are kept, attentions of one shape share it."""
-        shapes = [(2, each.heads, rows // each.stride, each.head_width) for each in self._steps.key_shapes]
-        shared = {} if is_kept else {shape: np.empty(shape, np.float32) for shape in set(shapes)}
-        return [np.empty(shape, np.float32) if is_kept else shared[shape] for shape in shapes]
+    def _memories(
+        self, state: State, rows: int, cache_weights: np.ndarray
+    ) -> tuple[ctypes.Array[_Memory], list[np.ndarray]]:
+        """What each attention has cached, or its context. Also room for the cache with the new rows, if it grows."""
+        cached, contexts = iter(state.kv_cache or ()), iter(self._of_context(state.context))
+        memories, grown_cache = [], []
+        for shape in self._steps.attentions:
+            if not shape.is_self:
+                memories.append(next(contexts))
+                continue
+            earlier = next(cached, None)
+            memory = _Memory() if earlier is None else _memory(earlier[0], earlier[1], shape, cache_weights)
+            if state.keeps_new_rows:
+                all_rows = memory.rows + rows // shape.stride
+                grown_cache.append(np.empty((2, shape.heads, all_rows, shape.head_width), np.float32))
+                memory.joined = grown_cache[-1].ctypes.data
+            memories.append(memory)
+        return (_Memory * len(memories))(*memories), grown_cache
 
-    def _memories(self, state: State, keys_values: list[np.ndarray], cache_weights: np.ndarray) -> list[_Memory]:
-        """Two for each attention: what it has cached or its context, and then its own rows."""
-        own, cached = iter(keys_values), iter(state.kv_cache or ())
-        contexts = iter(state.context.keys_values if state.context else ())
-        memories = []
-        for layer in self._steps.attentions:
-            shape = (layer.heads, layer.query.width // layer.heads)
-            if isinstance(layer, Attention):
-                earlier = next(cached, None)
-                memories += [_Memory() if earlier is None else _memory(earlier[0], earlier[1], shape, cache_weights)]
-                both = next(own)
-                memories += [_memory(both[0], both[1], shape)]
-            else:
-                assert state.context
-                memories += [_memory(*next(contexts), shape, state.context.log_weights), _Memory()]
-        return memories
+    def _of_context(self, context: Context | None) -> list[_Memory]:
+        """A decoder makes many calls with one context."""
+        if context is None:
+            return []
+        if context not in self._context_memories:
+            shapes = [shape for shape in self._steps.attentions if not shape.is_self]
+            self._context_memories[context] = [
+                _memory(keys, values, shape, context.log_weights)
+                for (keys, values), shape in zip(context.keys_values, shapes, strict=True)
+            ]
+        return self._context_memories[context]
 
 
-def _memory(keys: np.ndarray, values: np.ndarray, shape: tuple[int, int], weights: np.ndarray | None = None) -> _Memory:
+def _memory(keys: np.ndarray, values: np.ndarray, shape: AttentionShape, log_weights: np.ndarray) -> _Memory:
     """Within a head the rows must follow each other."""
     heads, rows, width = keys.shape
     if not rows:
         return _Memory()
-    fits = (heads, width) == shape and values.shape == keys.shape and rows <= _MOST_KEYS
+    fits = (heads, width) == (shape.heads, shape.head_width) and values.shape == keys.shape and rows <= _MOST_KEYS
     is_laid_out = keys.strides == values.strides and keys.strides[2] == _FLOAT_BYTES and keys[0].flags.c_contiguous
-    if not (fits and is_laid_out and (weights is None or weights.nbytes >= _FLOAT_BYTES * rows)):
+    if not (fits and is_laid_out and log_weights.nbytes >= _FLOAT_BYTES * rows):
         raise DelegateError(f"keys and values of the shape {keys.shape} do not fit the network")
     return _Memory(
         keys=keys.ctypes.data,
         values=values.ctypes.data,
-        log_weights=None if weights is None else weights.ctypes.data,
+        log_weights=log_weights.ctypes.data,
         rows=rows,
         head_stride=keys.strides[0] // _FLOAT_BYTES,
     )

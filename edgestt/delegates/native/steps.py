@@ -28,14 +28,15 @@ TILE = 4
 _WORTH_HEADROOM = 1 << 17  # Weights. A smaller matrix, such as Whisper's first, loses more than it saves.
 _ADD, _NORM, _QUANTISE, _PRODUCT, _SPLIT_HEADS, _ATTEND, _AVERAGE_HALVES, _SCALE, _ROUGH_PRODUCT, _REFINE = range(10)
 
-INPUT, POSITIONS = range(2)  # Registers that a call fills itself.
+INPUT, _POSITIONS = range(2)  # Registers that a call fills itself.
 
 
 class Step(ctypes.Structure):
     _fields_ = [
         *((name, c_void_p) for name in ("weights", "scales", "bias", "totals", "means")),
         *((name, c_uint32) for name in ("kind", "input", "other", "output", "size", "width", "depth", "outputs")),
-        *((name, c_uint32) for name in ("heads", "is_causal", "memory", "has_gelu", "shortlist", "has_headroom")),
+        *((name, c_uint32) for name in ("heads", "is_causal", "memory", "is_self", "keys", "values")),
+        *((name, c_uint32) for name in ("has_gelu", "shortlist", "has_headroom")),
         ("cap", c_float),
     ]
 
@@ -50,29 +51,24 @@ class _Rows:
 
 
 @dataclass(frozen=True)
-class KeyShape:
+class AttentionShape:
     """A self-attention has one key for each `stride` rows that the network is given."""
 
+    is_self: bool
     heads: int
     stride: int
     head_width: int
 
 
 class Steps:
-    """A network's steps, and the room that they need for each row that it is given.
-
-    `sizes` has each register's floats. An attention's keys and values go to the two registers in `keys_values`, which
-    hold nothing else.
-    """
+    """A network's steps, and the room that they need for each row that it is given. `sizes` has each register's."""
 
     def __init__(self, network: Network, worker: str) -> None:
         self._source = network.source
         self._wants_headroom = worker != "sdot"  # That instruction sums in 32 bits anyway.
         self._interleaves = worker == "avx2"
         self.sizes = [0, 0]
-        self.keys_values: list[tuple[int, int]] = []
-        self.key_shapes: list[KeyShape] = []
-        self.attentions: list[Attention | CrossAttention] = []
+        self.attentions: list[AttentionShape] = []
         self.most_quantised_rows = 1
         self.most_quantised_bytes = 0
         self._steps: list[Step] = []
@@ -108,7 +104,7 @@ class Steps:
             case Attention() | CrossAttention():
                 return self._attention(layer, x)
             case Positions():
-                return self._step(_ADD, x, other=POSITIONS)
+                return self._step(_ADD, x, other=_POSITIONS)
             case Regroup():
                 return replace(x, width=layer.width)
             case AveragePairs():
@@ -124,26 +120,26 @@ class Steps:
 
     def _attention(self, layer: Attention | CrossAttention, x: _Rows) -> _Rows:
         self._quantise(x, reader=layer.query)  # The keys' and the values' matrices are of its size.
+        own_rows: list[_Rows] = []
+        fields = {"heads": layer.heads, "memory": len(self.attentions)}
         if isinstance(layer, Attention):
-            self.key_shapes.append(KeyShape(layer.heads, stride=x.width // x.size, head_width=x.width // layer.heads))
-            self.keys_values.append(
-                (self._by_head(layer.key, x, layer.heads), self._by_head(layer.value, x, layer.heads))
-            )
+            keys, values = own_rows = [self._by_head(each, x, layer.heads) for each in (layer.key, layer.value)]
+            fields |= {"is_self": True, "is_causal": layer.causal, "keys": keys.register, "values": values.register}
         queries = self._product(layer.query, x)
-        is_causal = isinstance(layer, Attention) and layer.causal
-        mixed = self._step(_ATTEND, queries, heads=layer.heads, is_causal=is_causal, memory=2 * len(self.attentions))
-        self.attentions.append(layer)
-        self._release(queries)
+        mixed = self._step(_ATTEND, queries, **fields)
+        head_width = layer.query.width // layer.heads
+        self.attentions.append(AttentionShape(bool(own_rows), layer.heads, x.width // x.size, head_width))
+        for each in (queries, *own_rows):
+            self._release(each)
         self._quantise(mixed, reader=layer.output)
         self._release(mixed)
         return self._product(layer.output, mixed)
 
-    def _by_head(self, layer: Dense, x: _Rows, heads: int) -> int:
+    def _by_head(self, layer: Dense, x: _Rows, heads: int) -> _Rows:
         rows = self._product(layer, x)
-        self.sizes.append(0)
-        self._append(_SPLIT_HEADS, rows, output=len(self.sizes) - 1, heads=heads)
+        split = self._step(_SPLIT_HEADS, rows, heads=heads)
         self._release(rows)
-        return len(self.sizes) - 1
+        return split
 
     def _has_headroom(self, layer: Dense | None) -> bool:
         return self._wants_headroom and layer is not None and layer.matrix.weights.size >= _WORTH_HEADROOM
