@@ -1,7 +1,6 @@
 """Samples as they arrive, to one channel at the model's rate."""
 
 import logging
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -26,26 +25,31 @@ class Intake:
         self._block = round(sample_rate * _BLOCK_SECONDS)
         self._mixer = Mixer(channels)
         self._resampler = Resampler(sample_rate, target_rate)
-        self._held = np.empty((0, channels), np.float32)
+        self._held = [np.empty((0, channels), np.float32)]
+        self._held_frames = 0
         self._peak = 0.0
 
     def push(self, samples: np.ndarray) -> np.ndarray:
+        self._held_frames += len(samples)
+        if self._held_frames < self._block:
+            self._held.append(samples.copy())  # The caller may fill its array again.
+            return np.empty(0, np.float32)
+        held = np.concatenate([*self._held, samples])
+        self._held_frames %= self._block
+        whole = len(held) - self._held_frames
+        self._held = [held[whole:]]
+        return np.concatenate(self._convert(held[:whole]))
+
+    def finish(self) -> np.ndarray:
+        converted = self._convert(np.concatenate(self._held))
+        if 0 < self._peak <= _TOO_QUIET:
+            _log.warning("the audio is all but silent; are these 16-bit values in a 32-bit type?")
+        return np.concatenate([*converted, self._resampler.finish()])
+
+    def _convert(self, samples: np.ndarray) -> list[np.ndarray]:
         peak = float(np.abs(samples).max(initial=0))
         if self._peak <= _TOO_LOUD < peak:
             _log.warning("samples reach %.0f, but floats should lie in -1..1; divide them by their full scale", peak)
         self._peak = max(self._peak, peak)
-        held = np.concatenate([self._held, samples])
-        whole = len(held) - len(held) % self._block
-        self._held = held[whole:]
-        if not whole:
-            return np.empty(0, np.float32)
-        return np.concatenate([np.empty(0, np.float32), *self._convert(held[:whole])])
-
-    def finish(self) -> np.ndarray:
-        if 0 < self._peak <= _TOO_QUIET:
-            _log.warning("the audio is all but silent; are these 16-bit values in a 32-bit type?")
-        return np.concatenate([*self._convert(self._held), self._resampler.finish()])
-
-    def _convert(self, samples: np.ndarray) -> Iterator[np.ndarray]:
-        for start in range(0, len(samples), self._block):
-            yield self._resampler.push(self._mixer(samples[start : start + self._block]))
+        blocks = (samples[start : start + self._block] for start in range(0, len(samples), self._block))
+        return [self._resampler.push(self._mixer(block)) for block in blocks]

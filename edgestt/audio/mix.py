@@ -22,24 +22,34 @@ def favouring_the_centre(block: np.ndarray) -> np.ndarray:
     return np.asarray(block * gains)
 
 
+class _OffsetRemover:
+    """For one channel."""
+
+    def __init__(self) -> None:
+        self._weight = 0.0
+        self._sum = 0.0
+
+    def __call__(self, samples: np.ndarray) -> np.ndarray:
+        self._weight = self._weight * _MEMORY + len(samples)
+        self._sum = self._sum * _MEMORY + float(samples.sum())
+        offset = self._sum / self._weight
+        return np.asarray(samples - offset) if abs(offset) > _SMALLEST_OFFSET else samples
+
+
 class Mixer:
     def __init__(self, channels: int) -> None:
-        self._weight = 0.0
-        self._sums = np.zeros(channels)
+        self._removers = [_OffsetRemover() for _ in range(channels)]
         self._covariance = np.zeros((channels, channels))
         self._signs = np.ones(channels)
 
     def __call__(self, block: np.ndarray) -> np.ndarray:
         """[frames, channels] to [frames]."""
+        if len(self._removers) == 1:
+            return self._removers[0](block[:, 0])
         channels = np.ascontiguousarray(block.T)
-        means = channels.mean(axis=1)
-        self._weight = self._weight * _MEMORY + len(block)
-        self._sums = self._sums * _MEMORY + means * len(block)
-        offsets = self._sums / self._weight
-        levelled = channels - np.where(np.abs(offsets) > _SMALLEST_OFFSET, offsets, 0).astype(np.float32)[:, None]
-        if len(channels) == 1:
-            return np.asarray(levelled[0])
-        return np.asarray(np.einsum("cf,c->f", levelled, self._gains(channels - means[:, None])))
+        levelled = [remove(channel) for remove, channel in zip(self._removers, channels, strict=True)]
+        gains = self._gains(channels - channels.mean(axis=1, keepdims=True))
+        return np.asarray(np.einsum("cf,c->f", levelled, gains))
 
     def _gains(self, centred: np.ndarray) -> np.ndarray:
         self._covariance = self._covariance * _MEMORY + np.einsum("af,bf->ab", centred, centred)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgestt.features.spectrum import FilterBank, frames_of, hann
+from edgestt.features.spectrum import FilterBank, frames_of, hann, spectra_of, with_edges
 
 SAMPLE_RATE = 16_000
 BANDS = 80
@@ -54,9 +54,9 @@ def _peak(levels: np.ndarray) -> float:
 
 def spectrogram(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:
     """Return [spectrum, band] on Whisper's scale, and their own peak level. Block n reads from spectrum 2n on."""
-    frames = frames_of(np.pad(samples, _MARGIN, "edge"), FFT_SIZE, HOP)
-    spectra = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * _WINDOW)
-    power = (spectra.real**2 + spectra.imag**2).astype(np.float32)
+    frames = frames_of(with_edges(samples, _MARGIN, _MARGIN), FFT_SIZE, HOP)
+    spectra = spectra_of(frames - frames.mean(axis=1, keepdims=True), _WINDOW)
+    power = spectra.real**2 + spectra.imag**2
     levels = np.log10(np.maximum(_FILTERS(power), np.float32(_SILENT_POWER)))
     peak = _peak(levels)
     levels -= np.float32(max(peak, _QUIETEST_PEAK, *earlier_peaks))
@@ -67,4 +67,4 @@ def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[n
     """Return [blocks, PATCH_WIDTH] for a whole number of blocks of samples, and their own peak level."""
     levels, peak = spectrogram(samples, earlier_peaks)
     count = len(samples) // BLOCK_SAMPLES
-    return levels[2 * np.arange(count)[:, None] + PATCH].reshape(count, PATCH_WIDTH), peak
+    return levels.take(2 * np.arange(count)[:, None] + PATCH, axis=0).reshape(count, PATCH_WIDTH), peak

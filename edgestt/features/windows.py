@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from edgestt.features.logmel import BLOCK_SAMPLES, BLOCK_SECONDS
+from edgestt.features.spectrum import with_edges
 
 BLOCKS_PER_STEP = 2  # The LSTM takes one step per two blocks.
 SHORTEST_WINDOW = 100  # Whisper's features decay in windows under two seconds.
@@ -107,7 +108,7 @@ class AudioBuffer:
         silence_before = max(0, -first)
         silence_after = max(0, last - len(self.samples))
         # Silence holds the nearest sample's value, which makes no click on audio with an offset.
-        return np.pad(self.samples[max(0, first) : last], (silence_before, silence_after), "edge")
+        return with_edges(self.samples[max(0, first) : last], silence_before, silence_after)
 
 
 class Windower:

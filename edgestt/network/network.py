@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -32,8 +32,8 @@ class Network:
         check_layers(self.layers, self.inputs)
 
     @cached_property
-    def _flattened(self) -> list[Layer]:
-        return list(flattened(self.layers))
+    def _by_kind(self) -> dict[type, list[Any]]:
+        return {}
 
     @cached_property
     def outputs(self) -> int:
@@ -58,7 +58,9 @@ class Network:
 
     def each(self, kind: type[Kind]) -> list[Kind]:
         """Its layers of one kind, in the order in which they run."""
-        return [layer for layer in self._flattened if isinstance(layer, kind)]
+        if kind not in self._by_kind:
+            self._by_kind[kind] = [layer for layer in flattened(self.layers) if isinstance(layer, kind)]
+        return list(self._by_kind[kind])
 
     def initial_state(self, use_cache: bool = False) -> State:
         """With `use_cache`, attention also sees the rows of earlier calls."""

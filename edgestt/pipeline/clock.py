@@ -1,8 +1,6 @@
 """Where a stream's time goes."""
 
-import contextlib
 import time
-from collections.abc import Iterator
 
 from edgestt.results import STAGES
 
@@ -15,14 +13,24 @@ class Clock:
         self.total = 0.0
         self.acoustic_devices: dict[str, str] = {}
 
-    @contextlib.contextmanager
-    def timing(self, stage: str | None = None) -> Iterator[None]:
-        """Add the block's time to a stage, or with none to the total."""
-        started = time.perf_counter()
-        try:
-            yield
-        finally:
-            if stage:
-                self.stages[stage] += time.perf_counter() - started
-            else:
-                self.total += time.perf_counter() - started
+    def timing(self, stage: str | None = None) -> "_Timing":
+        """Add a `with` block's time to a stage, or with none to the total."""
+        return _Timing(self, stage)
+
+
+class _Timing:
+    """It runs several times for each block of audio, and `contextlib.contextmanager` costs three times as much."""
+
+    def __init__(self, clock: Clock, stage: str | None) -> None:
+        self._clock = clock
+        self._stage = stage
+
+    def __enter__(self) -> None:
+        self._started = time.perf_counter()
+
+    def __exit__(self, *raised: object) -> None:
+        seconds = time.perf_counter() - self._started
+        if self._stage:
+            self._clock.stages[self._stage] += seconds
+        else:
+            self._clock.total += seconds

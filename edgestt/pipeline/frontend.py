@@ -59,7 +59,7 @@ class EncodedStream:
         blocks = len(self.frames_ahead) * self.spec.stride - _UNUSABLE_BLOCKS
         if blocks <= 0:
             return np.empty(0)
-        filled = np.pad(self.frames_ahead, ((0, self.spec.look_ahead), (0, 0)), "edge")
+        filled = np.concatenate([self.frames_ahead, self.frames_ahead[-1:].repeat(self.spec.look_ahead, axis=0)])
         return self.spec.steps(filled, 0, blocks)
 
     def _steps(self, window: Window) -> np.ndarray:

@@ -36,25 +36,23 @@ class AttentionDecoder:
         self._decoder = decoder
         self._program = program
         self._context_program = context_program
-        self._tail = self._keys_values(decoder.tail)
+        self._cross_attentions = decoder.network.each(CrossAttention)
+        self._tail = [np.ascontiguousarray(each) for each in self._keys_values(decoder.tail)]
         self.suppress_mask = suppress_mask(self.tokenizer)
 
     def begin(self, frames: EncoderFrames, language: str | None = None) -> "DecoderState":
         """`frames` were encoded alone, from position 0. The stored tail stands for the silence up to 30 s."""
         step, stride = self._decoder.tail_step, round(frames.frame_seconds / BLOCK_SECONDS)
-        tail = self._tail[first_row_after(len(frames.values) * stride, step) :]
+        first = first_row_after(len(frames.values) * stride, step)
+        tail_rows = len(self._decoder.tail[first:])
         # Each row stands for so many of the frames that Whisper was trained on.
-        log_weights = np.log(np.repeat(np.array([stride, step], np.float32), [len(frames.values), len(tail)]))
-        both = (self._keys_values(frames.values), tail)
+        log_weights = np.log(np.repeat(np.array([stride, step], np.float32), [len(frames.values), tail_rows]))
         keys_values = []
-        start = 0
-        for layer in self._decoder.network.each(CrossAttention):
-            stop = start + 2 * layer.query.width
-            by_head = [each[:, start:stop].reshape(len(each), 2, layer.heads, -1) for each in both if len(each)]
-            room = np.empty((2, layer.heads, len(log_weights), layer.query.width // layer.heads), np.float32)
-            keys, values = np.concatenate([each.transpose(1, 2, 0, 3) for each in by_head], axis=2, out=room)
+        for speech, tail in zip(self._keys_values(frames.values), self._tail, strict=True):
+            _, heads, _, head_width = tail.shape
+            room = np.empty((2, heads, len(log_weights), head_width), np.float32)
+            keys, values = np.concatenate([speech, tail[:, :, first:]], axis=2, out=room)
             keys_values.append((keys, values))
-            start = stop
         state = self._decoder.network.initial_state(use_cache=True)
         return DecoderState(self, replace(state, context=Context(tuple(keys_values), log_weights)), language)
 
@@ -67,8 +65,14 @@ class AttentionDecoder:
         if self._program.delegate != "native":  # That one reads all its weights from the file.
             release_pages(self._decoder.network.source)
 
-    def _keys_values(self, frames: np.ndarray) -> np.ndarray:
-        return self._context_program.run(frames, self._decoder.context.initial_state()).values
+    def _keys_values(self, frames: np.ndarray) -> list[np.ndarray]:
+        """For each cross-attention, a view [2, head, frame, head width]."""
+        rest = self._context_program.run(frames, self._decoder.context.initial_state()).values
+        by_layer = []
+        for layer in self._cross_attentions:
+            own, rest = rest[:, : 2 * layer.query.width], rest[:, 2 * layer.query.width :]
+            by_layer.append(own.reshape(len(frames), 2, layer.heads, -1).transpose(1, 2, 0, 3))
+        return by_layer
 
 
 @dataclass(frozen=True)
