@@ -62,12 +62,11 @@ typedef struct {
     const float *features;
     float *state, *scores;
     uint32_t steps;
-    Progress progress;
 } Job;
 
 /* Where one thread stands in the job. */
 typedef struct {
-    Job *job;
+    const Job *job;
     const Layer *layer;
     const float *input;
     float *output, *state;
@@ -204,20 +203,19 @@ static void step_cells(const void *cursor, uint32_t item) {
         at->output[offset + j] = outputs[j] + (layer->kind == RESIDUAL_LSTM ? at->input[offset + j] : 0);
 }
 
-static void work(void *shared) {
-    Job *job = shared;
+static void work(const void *shared, Turn *turn) {
+    const Job *job = shared;
     const Network *network = job->network;
-    Turn turn = {.progress = &job->progress};
     Cursor at = {.job = job, .input = job->features, .state = job->state};
     for (uint32_t index = 0; index < network->layer_count; index++, at.input = at.output) {
         at.layer = &network->layers[index];
         at.output = index + 1 == network->layer_count ? job->scores : network->activations[index % 2];
-        phase(&turn, job->steps, quantise_input, &at);
-        phase(&turn, at.layer->matrix.blocks, multiply_input, &at);
+        phase(turn, job->steps, quantise_input, &at);
+        phase(turn, at.layer->matrix.blocks, multiply_input, &at);
         if (at.layer->kind < LSTM) continue;
         for (at.step = 0; at.step < job->steps; at.step++) {
-            phase(&turn, 1, quantise_recurrence, &at);
-            phase(&turn, at.layer->recurrent.blocks, step_cells, &at);
+            phase(turn, 1, quantise_recurrence, &at);
+            phase(turn, at.layer->recurrent.blocks, step_cells, &at);
         }
         at.state += 2 * at.layer->width;
     }
@@ -226,7 +224,7 @@ static void work(void *shared) {
 /* Runs up to `most_steps` steps and updates `state`. A network serves one call at a time. */
 EXPORT void edgestt_network_run(const Network *network, const float *features, uint32_t steps, float *state,
                                 float *scores) {
-    Job job = {network, features, state, scores, steps, {0, 0}};
+    Job job = {network, features, state, scores, steps};
     pool_run(network->pool, work, &job);
 }
 

@@ -9,8 +9,9 @@ enum { MOST_THREADS = 64 };
 struct Pool {
     pthread_mutex_t lock; /* It guards all below. */
     pthread_cond_t has_job;
-    void (*work)(void *); /* NULL once the job needs no more helpers. */
-    void *job;
+    Work *work; /* NULL once the job needs no more helpers. */
+    const void *job;
+    Turn first_turn;
     uint32_t job_number, helper_count;
     atomic_uint working; /* It rises only under the lock. */
     bool is_taken, is_closing;
@@ -27,12 +28,13 @@ static void *help(void *shared) {
             pthread_cond_wait(&pool->has_job, &pool->lock);
             continue;
         }
-        void (*work)(void *) = pool->work;
-        void *job = pool->job;
+        Work *work = pool->work;
+        const void *job = pool->job;
+        Turn turn = pool->first_turn;
         last_job = pool->job_number;
         pool->working++;
         pthread_mutex_unlock(&pool->lock);
-        work(job);
+        work(job, &turn);
         pool->working--;
         pthread_mutex_lock(&pool->lock);
     }
@@ -40,7 +42,7 @@ static void *help(void *shared) {
     return NULL;
 }
 
-static bool take(Pool *pool, void (*work)(void *), void *job) {
+static bool take(Pool *pool, Work *work, const void *job, Turn turn) {
     if (!pool->helper_count || pool->process != getpid()) return false;
     pthread_mutex_lock(&pool->lock);
     bool is_free = !pool->is_taken;
@@ -48,6 +50,7 @@ static bool take(Pool *pool, void (*work)(void *), void *job) {
         pool->is_taken = true;
         pool->work = work;
         pool->job = job;
+        pool->first_turn = turn;
         pool->job_number++;
         pthread_cond_broadcast(&pool->has_job);
     }
@@ -55,9 +58,11 @@ static bool take(Pool *pool, void (*work)(void *), void *job) {
     return is_free;
 }
 
-void pool_run(Pool *pool, void (*work)(void *), void *job) {
-    bool has_helpers = take(pool, work, job);
-    work(job);
+void pool_run(Pool *pool, Work *work, const void *job) {
+    Progress progress = {0};
+    Turn turn = {.progress = &progress, .threads = pool->helper_count + 1};
+    bool has_helpers = take(pool, work, job, turn);
+    work(job, &turn);
     if (!has_helpers) return;
     pthread_mutex_lock(&pool->lock);
     pool->work = NULL;

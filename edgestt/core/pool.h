@@ -13,30 +13,36 @@ typedef struct Pool Pool;
 EXPORT Pool *edgestt_pool_new(uint32_t threads);
 EXPORT void edgestt_pool_free(Pool *pool);
 
-/* Runs `work` on the caller's thread and, unless they are busy with another caller's, on the helpers too. */
-void pool_run(Pool *pool, void (*work)(void *), void *job);
+enum { CACHE_LINE_BYTES = 64, SPINS_BEFORE_YIELDING = 2000 };
 
 typedef struct {
-    atomic_uint claimed, finished;
+    _Alignas(CACHE_LINE_BYTES) atomic_uint claimed;
+    atomic_uint finished;
 } Progress;
 
 /* One thread's place in a job. */
 typedef struct {
     Progress *progress;
-    uint32_t items_before;
+    uint32_t threads, items_before;
 } Turn;
 
-enum { SPINS_BEFORE_YIELDING = 2000 };
+typedef void Work(const void *job, Turn *turn);
 
-/* Takes items until none is left, and waits for the others'. A thread that was put aside by the system
- * holds nobody up unless it is in the middle of an item, and slow cores simply take fewer. */
+/* Runs `work` on the caller's thread and, unless they are busy with another caller's, on the helpers too. */
+void pool_run(Pool *pool, Work *work, const void *job);
+
+/* Takes items until none is left, and waits for the others'. This is guided self-scheduling: a claim is a share of what
+ * is left, so claims are few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread
+ * that was put aside by the system holds nobody up unless it has a claim. */
 static inline void phase(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
     Progress *progress = turn->progress;
     uint32_t end = turn->items_before + items;
     for (unsigned next = atomic_load(&progress->claimed); next < end;) {
-        if (!atomic_compare_exchange_weak(&progress->claimed, &next, next + 1)) continue;
-        task(subject, next++ - turn->items_before);
-        atomic_fetch_add(&progress->finished, 1);
+        const uint32_t count = (end - next - 1) / (2 * turn->threads) + 1;
+        if (!atomic_compare_exchange_weak(&progress->claimed, &next, next + count)) continue;
+        for (uint32_t i = 0; i < count; i++) task(subject, next++ - turn->items_before);
+        atomic_fetch_add(&progress->finished, count);
+        next = atomic_load(&progress->claimed);
     }
     for (uint32_t spins = 0; atomic_load(&progress->finished) < end; spins++)
         if (spins > SPINS_BEFORE_YIELDING) sched_yield();

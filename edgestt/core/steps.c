@@ -16,7 +16,6 @@ typedef struct {
     Range *ranges;
     Worker *worker;
     uint32_t step_count, rows;
-    Progress progress;
 } Job;
 
 static float *register_of(const Job *job, uint32_t number) {
@@ -35,33 +34,62 @@ static uint32_t items_of(const Step *step, uint32_t rows) {
     return groups(rows, ROWS_PER_ITEM);
 }
 
-static void work(void *shared) {
-    Job *job = shared;
-    Turn turn = {.progress = &job->progress};
-    for (const Step *step = job->steps; step < job->steps + job->step_count; step++) {
-        Task task = {
-            .step = step,
-            .input = register_of(job, step->input),
-            .other = register_of(job, step->other),
-            .output = register_of(job, step->output),
-            .earlier = job->memories + step->memory,
-            .quantised = job->quantised,
-            .ranges = job->ranges,
-            .rows = (uint64_t)job->rows * step->size / step->width,
+static Task task_of(const Job *job, const Step *step) {
+    Task task = {
+        .step = step,
+        .input = register_of(job, step->input),
+        .other = register_of(job, step->other),
+        .output = register_of(job, step->output),
+        .earlier = job->memories + step->memory,
+        .quantised = job->quantised,
+        .ranges = job->ranges,
+        .rows = (uint64_t)job->rows * step->size / step->width,
+    };
+    if (step->is_self)
+        task.own = (Memory){
+            .keys = register_of(job, step->keys),
+            .values = register_of(job, step->values),
+            .rows = task.rows,
+            .head_stride = task.rows * (step->width / step->heads),
         };
-        if (step->is_self)
-            task.own = (Memory){
-                .keys = register_of(job, step->keys),
-                .values = register_of(job, step->values),
-                .rows = task.rows,
-                .head_stride = task.rows * (step->width / step->heads),
-            };
-        phase(&turn, items_of(step, task.rows), job->worker, &task);
+    return task;
+}
+
+/* Steps in which each row needs only itself are fused: an item takes its rows through all of them. */
+enum { MOST_FUSED = 4 };
+
+typedef struct {
+    Worker *worker;
+    Task tasks[MOST_FUSED];
+    uint32_t count;
+} Fused;
+
+static bool is_row_wise(const Step *step) {
+    return step->kind == STEP_ADD || step->kind == STEP_NORM || step->kind == STEP_SCALE || step->kind == STEP_QUANTISE;
+}
+
+static bool can_fuse(const Step *step, const Step *next) {
+    return is_row_wise(step) && is_row_wise(next) && step->width == next->width && step->size == next->size;
+}
+
+static void work_on_fused(const void *subject, uint32_t item) {
+    const Fused *fused = subject;
+    for (uint32_t i = 0; i < fused->count; i++) fused->worker(&fused->tasks[i], item);
+}
+
+static void work(const void *shared, Turn *turn) {
+    const Job *job = shared;
+    Fused fused = {.worker = job->worker};
+    for (const Step *step = job->steps, *end = step + job->step_count; step < end; step++) {
+        fused.tasks[fused.count++] = task_of(job, step);
+        if (step + 1 < end && fused.count < MOST_FUSED && can_fuse(step, step + 1)) continue;
+        phase(turn, items_of(step, fused.tasks[0].rows), work_on_fused, &fused);
+        fused.count = 0;
     }
 }
 
 /* All that it writes is the caller's, so any number of calls may run at once. */
-EXPORT void edgestt_steps_run(Job *job, Pool *pool) { pool_run(pool, work, job); }
+EXPORT void edgestt_steps_run(const Job *job, Pool *pool) { pool_run(pool, work, job); }
 
 EXPORT void edgestt_sum_rows(const int8_t *weights, uint32_t outputs, uint32_t depth, float *totals) {
     for (size_t output = 0; output < outputs; output++) {

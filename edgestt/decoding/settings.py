@@ -22,10 +22,11 @@ class Endpoints:
 
 @dataclass(frozen=True)
 class DecodingSettings:
-    """`frame_seconds` is the length of a CTC frame."""
+    """`frame_seconds` is the length of a CTC frame. If the first pass `is_draft`, a second writes the final text."""
 
     vocabulary: Vocabulary
     frame_seconds: float
     beam_width: int
     endpoints: Endpoints
     alternatives: int = 1
+    is_draft: bool = False

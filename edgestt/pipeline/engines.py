@@ -94,7 +94,7 @@ class TwoPassEngine:
         return (ENCODER, ACOUSTIC, DECODER)
 
     def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
-        settings, encoder = language.settings, self.frontend.encoder
+        settings, encoder = replace(language.settings, is_draft=True), self.frontend.encoder
         chunker: FileChunker | LiveChunker
         if _encodes_twice(settings, live):
             first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)

@@ -10,10 +10,20 @@ from edgestt.decoding.settings import DecodingSettings
 from edgestt.results import Alternative, Segment
 
 # Pruning: the least likely label tried, and how far below the best a hypothesis may fall. With a closed vocabulary,
-# the right word may need labels of very low probability, so the search looks further.
+# the right word may need labels of very low probability, so the search looks further. A draft gets half the work,
+# which adds one word error in a thousand words.
 OPEN_PRUNING = (2e-4, 14.0)
 CLOSED_PRUNING = (1e-5, 30.0)
+_DRAFT_PRUNING = (1e-3, 10.0)
 _OPEN_SECONDS = 15.0  # Older text is settled.
+
+
+def _pruning(settings: DecodingSettings) -> tuple[float, float]:
+    vocabulary = settings.vocabulary
+    if vocabulary.bias.is_closed:
+        return CLOSED_PRUNING
+    needs_rivals = vocabulary.hot_words or vocabulary.phrases or settings.alternatives > 1
+    return _DRAFT_PRUNING if settings.is_draft and not needs_rivals else OPEN_PRUNING
 
 
 @dataclass
@@ -29,7 +39,7 @@ class Segmenter:
             return round(min(seconds / settings.frame_seconds, NEVER))
 
         bias = settings.vocabulary.bias
-        label_floor, score_range = CLOSED_PRUNING if bias.is_closed else OPEN_PRUNING
+        label_floor, score_range = _pruning(settings)
         options = Options(
             beam_width=settings.beam_width,
             greedy=settings.beam_width == 1 and not (bias.model or bias.hot_words),

@@ -31,7 +31,7 @@ class _Job(ctypes.Structure):
     _fields_ = [
         *((name, c_void_p) for name in ("steps", "starts", "input", "positions", "floats", "memories")),
         *((name, c_void_p) for name in ("quantised", "ranges", "worker")),
-        *((name, c_uint32) for name in ("step_count", "rows", "claimed", "finished")),
+        *((name, c_uint32) for name in ("step_count", "rows")),
     ]
 
 
@@ -99,14 +99,14 @@ class FeedForwardProgram:
         return (_Memory * len(memories))(*memories), grown_cache
 
     def _of_context(self, context: Context | None) -> list[_Memory]:
-        """A decoder makes many calls with one context."""
+        """A decoder makes many calls with one context. A network of its lower layers reads only their part."""
         if context is None:
             return []
         if context not in self._context_memories:
             shapes = [shape for shape in self._steps.attentions if not shape.is_self]
             self._context_memories[context] = [
                 _memory(keys, values, shape, context.log_weights)
-                for (keys, values), shape in zip(context.keys_values, shapes, strict=True)
+                for (keys, values), shape in zip(context.keys_values, shapes, strict=False)
             ]
         return self._context_memories[context]
 
