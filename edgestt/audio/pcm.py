@@ -34,7 +34,8 @@ def to_floats(samples: np.ndarray) -> np.ndarray:
             return samples.astype(np.float32, copy=False)
     if kind not in "iu" or bits > 32:
         raise AudioError(f"samples must be floats, or integers of 8, 16 or 32 bits, not {samples.dtype}")
-    floats = np.multiply(samples, 0.5 ** (bits - 1), dtype=np.float32, casting="unsafe")
+    floats = samples.astype(np.float32)
+    floats *= 0.5 ** (bits - 1)
     return np.asarray(floats - np.float32(1) if kind == "u" else floats)
 
 

@@ -31,10 +31,10 @@ typedef void Work(const void *job, Turn *turn);
 /* Runs `work` on the caller's thread and, unless they are busy with another caller's, on the helpers too. */
 void pool_run(Pool *pool, Work *work, const void *job);
 
-/* Takes items until none is left, and waits for the others'. This is guided self-scheduling: a claim is a share of what
+/* Takes items until none is left. This is guided self-scheduling: a claim is a share of what
  * is left, so claims are few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread
  * that was put aside by the system holds nobody up unless it has a claim. */
-static inline void phase(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
+static inline void take_items(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
     Progress *progress = turn->progress;
     uint32_t end = turn->items_before + items;
     for (unsigned next = atomic_load(&progress->claimed); next < end;) {
@@ -44,7 +44,12 @@ static inline void phase(Turn *turn, uint32_t items, void (*task)(const void *, 
         atomic_fetch_add(&progress->finished, count);
         next = atomic_load(&progress->claimed);
     }
-    for (uint32_t spins = 0; atomic_load(&progress->finished) < end; spins++)
-        if (spins > SPINS_BEFORE_YIELDING) sched_yield();
     turn->items_before = end;
+}
+
+/* Takes items, and waits until all so far are finished. */
+static inline void phase(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
+    take_items(turn, items, task, subject);
+    for (uint32_t spins = 0; atomic_load(&turn->progress->finished) < turn->items_before; spins++)
+        if (spins > SPINS_BEFORE_YIELDING) sched_yield();
 }

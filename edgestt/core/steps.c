@@ -83,7 +83,10 @@ static void work(const void *shared, Turn *turn) {
     for (const Step *step = job->steps, *end = step + job->step_count; step < end; step++) {
         fused.tasks[fused.count++] = task_of(job, step);
         if (step + 1 < end && fused.count < MOST_FUSED && can_fuse(step, step + 1)) continue;
-        phase(turn, items_of(step, fused.tasks[0].rows), work_on_fused, &fused);
+        const uint32_t items = items_of(step, fused.tasks[0].rows);
+        const bool makes_keys_or_values = step->kind == STEP_PRODUCT && step->heads; /* The next step reads neither. */
+        if (makes_keys_or_values) take_items(turn, items, work_on_fused, &fused);
+        else phase(turn, items, work_on_fused, &fused);
         fused.count = 0;
     }
 }

@@ -9,7 +9,6 @@ enum {
     STEP_NORM,
     STEP_QUANTISE,
     STEP_PRODUCT,
-    STEP_SPLIT_HEADS,
     STEP_ATTEND,
     STEP_AVERAGE_HALVES,
     STEP_SCALE,
@@ -34,7 +33,8 @@ typedef struct {
     uint32_t input, other, output; /* Numbers of registers, each of which holds rows. */
     uint32_t size;                 /* The input's floats for each row that the network is given. */
     uint32_t width, depth, outputs;
-    uint32_t heads, is_causal, memory; /* Attention reads the memory of that number. */
+    uint32_t heads;                    /* A product that has them writes [head][row][head width]. */
+    uint32_t is_causal, memory;        /* Attention reads the memory of that number. */
     uint32_t is_self, keys, values;    /* Self-attention also reads its own rows', from those registers. */
     uint32_t has_gelu, shortlist;
     uint32_t has_headroom; /* For a product, and for the rows that are quantised for it: headroom.c explains it. */

@@ -65,6 +65,15 @@ static Range quantise_row(const float *restrict input, uint32_t width, int8_t *r
     return (Range){middle - offset * scale, scale};
 }
 
+static void write_by_head(const Task *task, size_t row, size_t first, size_t count, const float *results) {
+    const size_t head_width = task->step->outputs / task->step->heads;
+    for (size_t done = 0, length; done < count; done += length) {
+        const size_t head = (first + done) / head_width, column = (first + done) % head_width;
+        length = head_width - column < count - done ? head_width - column : count - done;
+        memcpy(task->output + (head * task->rows + row) * head_width + column, results + done, length * sizeof(float));
+    }
+}
+
 /* Blocks that read the same weights follow each other, so those come from memory once. */
 INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, bool is_rough) {
     const Step *step = task->step;
@@ -86,7 +95,7 @@ INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, boo
         if (is_rough) centre_sums(inputs + row * step->depth, step->depth, sums[row]);
         const Range range = task->ranges[first_row + row];
         float part[BLOCK_OUTPUTS], *output = task->output + (first_row + row) * step->outputs + first_new;
-        float *results = count == BLOCK_OUTPUTS ? output : part;
+        float *results = count == BLOCK_OUTPUTS && !step->heads ? output : part;
         for (size_t i = 0; i < BLOCK_OUTPUTS; i += LANES) {
             Floats y = __builtin_convertvector(*(Ints *)&sums[row][i], Floats) * range.scale;
             y = (y + load(step->totals + first + i) * range.middle) * load(step->scales + first + i);
@@ -95,16 +104,9 @@ INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, boo
             else if (step->cap) y = smaller(larger(y, all(0)), all(step->cap));
             store(results + i, y);
         }
-        if (results == part) memcpy(output, part + (first_new - first), count * sizeof(float));
+        if (step->heads) write_by_head(task, first_row + row, first_new, count, part + (first_new - first));
+        else if (results == part) memcpy(output, part + (first_new - first), count * sizeof(float));
     }
-}
-
-/* From [row][head][head width] to [head][row][head width]. */
-static void split_row(const Task *task, size_t row) {
-    const size_t head_width = task->step->width / task->step->heads;
-    for (size_t head = 0; head < task->step->heads; head++)
-        memcpy(task->output + (head * task->rows + row) * head_width,
-               task->input + row * task->step->width + head * head_width, head_width * sizeof(float));
 }
 
 INLINE void work_on(const Task *task, uint32_t item, IntegerKernels kernels) {
@@ -121,7 +123,6 @@ INLINE void work_on(const Task *task, uint32_t item, IntegerKernels kernels) {
         else if (step->kind == STEP_NORM) norm_row(step, task->input + at, task->output + at);
         else if (step->kind == STEP_AVERAGE_HALVES) average_halves(task->input + at, task->output + at / 2, step->width / 2);
         else if (step->kind == STEP_SCALE) scale_row(step, task->input + at, task->output + at);
-        else if (step->kind == STEP_SPLIT_HEADS) split_row(task, row);
         else task->ranges[row] = quantise_row(task->input + at, step->width, task->quantised + row * step->depth, step->depth, offset);
     }
 }

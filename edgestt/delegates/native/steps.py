@@ -26,7 +26,7 @@ from edgestt.system.memory import release_pages
 
 TILE = 4
 _WORTH_HEADROOM = 1 << 17  # Weights. A smaller matrix, such as Whisper's first, loses more than it saves.
-_ADD, _NORM, _QUANTISE, _PRODUCT, _SPLIT_HEADS, _ATTEND, _AVERAGE_HALVES, _SCALE, _ROUGH_PRODUCT, _REFINE = range(10)
+_ADD, _NORM, _QUANTISE, _PRODUCT, _ATTEND, _AVERAGE_HALVES, _SCALE, _ROUGH_PRODUCT, _REFINE = range(9)
 
 INPUT, _POSITIONS = range(2)  # Registers that a call fills itself.
 
@@ -123,7 +123,7 @@ class Steps:
         own_rows: list[_Rows] = []
         fields = {"heads": layer.heads, "memory": len(self.attentions)}
         if isinstance(layer, Attention):
-            keys, values = own_rows = [self._by_head(each, x, layer.heads) for each in (layer.key, layer.value)]
+            keys, values = own_rows = [self._product(each, x, layer.heads) for each in (layer.key, layer.value)]
             fields |= {"is_self": True, "is_causal": layer.causal, "keys": keys.register, "values": values.register}
         queries = self._product(layer.query, x)
         mixed = self._step(_ATTEND, queries, **fields)
@@ -135,12 +135,6 @@ class Steps:
         self._release(mixed)
         return self._product(layer.output, mixed)
 
-    def _by_head(self, layer: Dense, x: _Rows, heads: int) -> _Rows:
-        rows = self._product(layer, x)
-        split = self._step(_SPLIT_HEADS, rows, heads=heads)
-        self._release(rows)
-        return split
-
     def _has_headroom(self, layer: Dense | None) -> bool:
         return self._wants_headroom and layer is not None and layer.matrix.weights.size >= _WORTH_HEADROOM
 
@@ -151,7 +145,7 @@ class Steps:
         self.most_quantised_bytes = max(self.most_quantised_bytes, rows * whole_depth(x.width))
         self._append(_QUANTISE, x, depth=whole_depth(x.width), has_headroom=self._has_headroom(reader))
 
-    def _product(self, layer: Dense, x: _Rows) -> _Rows:
+    def _product(self, layer: Dense, x: _Rows, heads: int = 0) -> _Rows:
         if self._has_headroom(layer):
             dense = with_headroom(layer.matrix, self._source, is_interleaved=self._interleaves)
         else:
@@ -168,6 +162,7 @@ class Steps:
             has_headroom=self._has_headroom(layer),
             depth=whole_depth(x.width),
             outputs=layer.width,
+            heads=heads,
             has_gelu=layer.gelu,
             cap=layer.cap or 0,
         )
