@@ -98,6 +98,11 @@ class Alignment:
         alphabet, frame_seconds = self.log_probs.alphabet, self.log_probs.frame_seconds
         return [timed_word(tokens.tolist(), alphabet, frame_seconds) for tokens in self.word_tokens]
 
+    def inner_shortfall(self) -> float:
+        """How much worse than the likeliest labels the words fit, from their first label to their last."""
+        first, last = (int(self.word_tokens[at]["frame"][at]) - self.log_probs.first_frame for at in (0, -1))
+        return float((self.log_probs.scores.max(axis=1) - self.on_path)[first : last + 1].sum())
+
     def shortfalls(self) -> np.ndarray:
         """How much worse than the likeliest labels each word fits, up to halfway to its neighbours."""
         lost = self.log_probs.scores.max(axis=1) - self.on_path

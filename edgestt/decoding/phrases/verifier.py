@@ -10,7 +10,7 @@ import numpy as np
 from edgestt.decoding.attention.rescoring import Rescorer
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.phrases import evidence
+from edgestt.decoding.phrases import evidence, rivals
 from edgestt.decoding.phrases.candidates import Candidate, candidate_of, differences
 from edgestt.decoding.phrases.evidence import Evidence
 from edgestt.decoding.settings import DecodingSettings
@@ -154,22 +154,43 @@ class Verifier:
         scored.sort(key=lambda each: -each.score)
         if not scored:
             return []
-        is_enough = self._evidence(scored, utterance, spoken, free_score, rescorer).is_enough
+        found = self._evidence(scored, utterance, spoken, free_score, rescorer)
+        if self.grammar.is_matched_again:
+            is_enough = found.is_enough_in_a_home()
+        else:
+            is_enough = found.is_enough_for_a_list() and self._beats_substitutions(
+                scored[0].candidate, utterance, spoken, rescorer
+            )
         return [each.candidate for each in scored] if is_enough else []
 
     def _like_numbers(self, candidate: Candidate) -> list[tuple[str, ...]]:
-        return evidence.with_like_numbers(candidate.spoken, number_words(self.settings.vocabulary.speller.language))
+        return rivals.with_like_numbers(candidate.spoken, number_words(self.settings.vocabulary.speller.language))
 
-    def _number_lead(self, best: Candidate, rescorer: Rescorer, weight: float) -> float:
-        """The decoder judges the numbers in figures, as it would write them."""
-        log_probs, language = best.alignment.log_probs, self.settings.vocabulary.speller.language
+    def _joint_score(self, words: Sequence[str], utterance: Utterance, rescorer: Rescorer) -> float:
+        """The decoder judges numbers in figures, as it would write them."""
+        numbers = number_words(self.settings.vocabulary.speller.language)
+        figures = " ".join(str(numbers.get(word, word)) for word in words)
+        ctc_score = CTC_WEIGHT * utterance.log_probs.log_prob(words) if utterance.has_real_scores else 0.0
+        return rescorer.score(figures) + ctc_score
 
-        def score(words: Sequence[str]) -> float:
-            figures = " ".join(str(number_words(language).get(word, word)) for word in words)
-            return rescorer.score(figures) + weight * log_probs.log_prob(words)
+    def _number_lead(self, best: Candidate, utterance: Utterance, rescorer: Rescorer) -> float:
+        scores = [self._joint_score(words, utterance, rescorer) for words in self._like_numbers(best)]
+        return self._joint_score(best.spoken, utterance, rescorer) - max(scores) if scores else math.inf
 
-        rivals = self._like_numbers(best)
-        return score(best.spoken) - max(map(score, rivals)) if rivals else math.inf
+    def _beats_substitutions(
+        self, best: Candidate, utterance: Utterance, free: Sequence[str], rescorer: Rescorer
+    ) -> bool:
+        """In noise the free text is poor as a whole, and may still have the one word right that matters."""
+        texts = (free, _spoken(utterance.words)) if utterance.has_free_words else (free,)
+        for rival in dict.fromkeys(each for text in texts for each in rivals.substitutions(best.spoken, text)):
+            if rival.has_prefix and utterance.log_probs.log_prob(rival.words) > best.alignment.log_prob:
+                return False
+            if len(best.listed_words) > evidence.SUBSTITUTION_WORDS:
+                continue
+            own_score = self._joint_score(best.spoken, utterance, rescorer)
+            if self._joint_score(rival.words, utterance, rescorer) > own_score + evidence.SUBSTITUTION_MARGIN:
+                return False
+        return True
 
     def _proposals(self, utterance: Utterance, free: Sequence[Word]) -> list[Candidate]:
         """From both passes in turn. A number on which the two agree stands."""
@@ -209,19 +230,19 @@ class Verifier:
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
-            number_lead=self._number_lead(candidate, rescorer, weight=_ctc_weight(utterance)),
+            number_lead=self._number_lead(candidate, utterance, rescorer),
             wildcard_surprise=-rescorer.least_log_prob(best.text, short_wildcards),
             unexplained=unexplained,
-            letter_shortfall=float(candidate.alignment.shortfalls().sum()) / letter_count if has_scores else 0.0,
+            letter_shortfall=candidate.alignment.inner_shortfall() / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
             changed_letters=len("".join(changed).encode()),
             listed_words=len(candidate.listed_words),
             is_unheard=not set(candidate.listed_words) & {*free, *first_pass},
-            has_listed_rivals=self.grammar.is_matched_again,
             has_wildcard=candidate.has_free_text,
             has_unheard_name=bool(set(changed) & set(names)),
-            has_name=evidence.has_misspelled_name(candidate, free, names),
+            has_misspelled_name=evidence.has_misspelled_name(candidate, free, names),
             sounds_alike=evidence.sounds_alike(candidate, free),
+            differs_slightly=evidence.differs_slightly(candidate, free),
             is_first_pass_text=has_scores and candidate.spoken == first_pass,
             passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
         )
@@ -232,8 +253,8 @@ class Verifier:
         if len(best) > 1:
             return best
         score = best[0].alternatives[0].score
-        rivals = [each[0].alternatives[0] for each in others if len(each) == 1]
-        ranked = sorted((replace(each, score=min(each.score, score)) for each in rivals), key=lambda each: -each.score)
+        singles = [each[0].alternatives[0] for each in others if len(each) == 1]
+        ranked = sorted((replace(each, score=min(each.score, score)) for each in singles), key=lambda each: -each.score)
         return [replace(best[0], alternatives=(*best[0].alternatives, *ranked))]
 
     def _candidates(
