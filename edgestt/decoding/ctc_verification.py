@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.disputes import Comparison, Dispute, units_as_heard
+from edgestt.decoding.disputes import Comparison, Dispute, Stretch, units_as_heard
 from edgestt.decoding.doubt import is_unsure
 from edgestt.decoding.readings import Unit, letter_count, spoken_words, units_of
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.results import Word
 from edgestt.text.english import as_digits
+from edgestt.text.numerals import number_words
 from edgestt.text.punctuation import capitalised, closing_marks
 
 # Stricter than a dispute's usual allowance: natural logs, in all and for each letter.
@@ -20,6 +21,7 @@ _LONE_WORD_ALLOWANCE = (4.0, 1.5)  # With no sentence around a word, the decoder
 _REPEATED_WORD_ALLOWANCE = (4.0, 0.0)  # It copies its first guess, so the repeats tell nothing more.
 _WRONG_DIGIT = 40.0  # What another digit must gain. Fifteen for fifty gains less, and there the decoder knows better.
 DROPPED_WORDS = 3  # It may leave out fewer, as it does with a stammer.
+_FALSE_START_WORDS = 4
 SURE_CONFIDENCE = 0.7
 _LONG_FIGURE = re.compile(r"\d,\d{3}")
 
@@ -55,7 +57,7 @@ class CtcVerification:
         units = units_of(text, self._vocabulary.speller, log_probs.alphabet)
         verified = []
         for stretch in Comparison(units, first_pass, log_probs).stretches():
-            if stretch.dispute:
+            if stretch.dispute and not _is_false_start(stretch, first_pass):
                 verified += self._settled(stretch.dispute, stretch.written, decode_again)
             else:
                 verified += stretch.written
@@ -123,6 +125,19 @@ class CtcVerification:
 
     def _boosts(self, units: Sequence[Unit]) -> float:
         return sum(hot_word.boost for _, _, hot_word in self._vocabulary.spellings.find(spoken_words(units)))
+
+
+def _is_false_start(stretch: Stretch, first_pass: Sequence[Word]) -> bool:
+    """Whether the decoder left out a few words that are said again at once, as in "we had, we had a problem"."""
+    words = [word.word for word in first_pass]
+    start, stop = stretch.words.start, stretch.words.stop
+    if stretch.written or stop - start > _FALSE_START_WORDS:
+        return False
+    left_out = set(words[start:stop])
+    nearby = {*words[:start][-_FALSE_START_WORDS:], *words[stop:][:_FALSE_START_WORDS]}
+    goes_on = len(words) - stop >= _FALSE_START_WORDS
+    may_be_digits = len(left_out) == 1 or bool(left_out & set(number_words("en")))
+    return goes_on and left_out <= nearby and not may_be_digits
 
 
 def _punctuated_like(written: list[Unit], heard: list[Unit]) -> list[Unit]:

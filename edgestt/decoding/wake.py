@@ -1,6 +1,7 @@
 """Wake phrases as users give them, and when a hit is sure enough to wake.
 
-Scores are natural logs. The limits were fitted with benchmarks/wake.py, on other phrases than those that it reports.
+Scores are natural logs. The limits were fitted on other phrases than those that docs/wake.md reports: 22 names in
+synthetic voices, against Common Voice clips in other languages.
 """
 
 import logging
@@ -24,10 +25,12 @@ _MOST_READINGS = 4  # Of a phrase with figures.
 
 _CANDIDATE_SHORTFALL = 1.7  # For each letter: a hit that fits worse gets no second look.
 _CTC_SHORTFALL = 0.6  # For each letter, where there is no decoder.
-_CTC_WEIGHT = 0.5
-_SHORTFALL = 0.97  # For each letter, of both scores together.
+_CTC_WEIGHT = 0.3
+_SHORTFALL = 0.77  # For each letter, of both scores together.
 _OPENING_LETTERS = 4  # A text's first token is a surprise, however short the text.
-_IN_RUNNING_SPEECH = 5.0  # The cost of a hit that does not stand out. People pause before a wake phrase.
+_IN_RUNNING_SPEECH = 2.75  # The cost of a hit that does not stand out. People pause before a wake phrase.
+_CTC_IN_RUNNING_SPEECH = 5.0
+_RUNS_ON = 1.75  # The cost of one that more letters follow at once, as in a longer word.
 
 _FEWEST_LETTERS = 6
 _COMMON_LOG10 = -4.0  # Once in so many words is about once in an hour of talk.
@@ -52,20 +55,27 @@ class WakeSettings:
             raise ConfigError(f"the wake time-out is {self.timeout_seconds} s; it must be 0 or more")
 
     def accepts_by_ctc(self, hit: Hit, stands_out: bool) -> bool:
-        return -hit.score <= self._allowance(_CTC_SHORTFALL * len(hit.keyword.labels), stands_out)
+        cost = 0.0 if stands_out else _CTC_IN_RUNNING_SPEECH
+        return -hit.score <= self._allowance(_CTC_SHORTFALL * len(hit.keyword.labels)) - cost
 
-    def accepts(self, hit: Hit, stands_out: bool, state: DecoderState) -> bool:
-        """The second look. The decoder's `state` holds the hit's audio alone.
+    def accepts(self, hit: Hit, state: DecoderState, stands_out: bool, runs_on: bool) -> bool:
+        """The second look. The decoder's `state` holds the hit's audio, and a little of what follows.
 
         The phrase is not in its prompt, since it would then hear that in almost anything.
         """
-        allowance = self._allowance(_SHORTFALL * (len(hit.keyword.labels) + _OPENING_LETTERS), stands_out)
+        allowance = self._allowance(_SHORTFALL * (len(hit.keyword.labels) + _OPENING_LETTERS))
+        if not stands_out:
+            allowance -= _IN_RUNNING_SPEECH
+        if runs_on:
+            allowance -= _RUNS_ON
         floor = -allowance - _CTC_WEIGHT * hit.score
-        return Rescorer(state, names=[]).score(hit.keyword.text, floor) >= floor
+        rescorer = Rescorer(state, names=[])
+        if rescorer.opening_score(hit.keyword.text, floor) < floor:
+            return False
+        return not runs_on or rescorer.ends_a_word(hit.keyword.text)
 
-    def _allowance(self, usual: float, stands_out: bool) -> float:
-        allowance = usual * (1 + self.sensitivity - DEFAULT_SENSITIVITY)
-        return allowance if stands_out else allowance - _IN_RUNNING_SPEECH
+    def _allowance(self, usual: float) -> float:
+        return usual * (1 + self.sensitivity - DEFAULT_SENSITIVITY)
 
 
 def name_and_sounds(phrase: str) -> tuple[str, str]:

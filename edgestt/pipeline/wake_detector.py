@@ -17,6 +17,7 @@ from edgestt.pipeline.near_voice import peak_decibels
 
 _BEFORE_LABEL_SECONDS = 0.06  # A sound begins about so long before its label.
 _LEAD_SECONDS = 0.24  # Of the audio before a hit, the second look gets at most so much.
+_FOLLOWING_SECONDS = 0.5  # And of what has come after it. That tells "computer" from "computerise".
 _SAME_HIT_SECONDS = 0.2
 _BETTER_HIT = 3.0  # A natural log. Scores with more context must raise a hit so far to earn it another look.
 _KEPT_SECONDS = 12.0
@@ -33,6 +34,10 @@ class Detection:
     hit: Hit
     cut_seconds: float
     earlier_speech_end: float
+
+    @property
+    def runs_on(self) -> bool:
+        return self.cut_seconds < round(self.hit.end + _BEFORE_LABEL_SECONDS, 3)
 
 
 class WakeDetector:
@@ -110,11 +115,11 @@ class WakeDetector:
         if isinstance(engine, CtcEngine):
             return self._settings.accepts_by_ctc(hit, stands_out)
         start = min(max(hit.start - _LEAD_SECONDS, detection.earlier_speech_end), hit.start - _BEFORE_LABEL_SECONDS)
-        speech = self._audio.between(start, detection.cut_seconds)
+        speech = self._audio.between(start, min(hit.end + _FOLLOWING_SECONDS, self._audio.stop_seconds))
         padding = max(0, round(SHORTEST_WINDOW * BLOCK_SECONDS * SAMPLE_RATE) - len(speech))
         with engine.decoder.turn, self._clock.timing("second_pass"):
             frames = engine.frontend.encoder(np.pad(speech, (0, padding), "edge"))
-            return self._settings.accepts(hit, stands_out, engine.decoder.begin(frames))
+            return self._settings.accepts(hit, engine.decoder.begin(frames), stands_out, runs_on=detection.runs_on)
 
     def _stands_out(self, detection: Detection) -> bool:
         """Whether it follows a pause, or is much louder than the speech before it."""

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from edgestt.errors import ModelError
 
 # Pieces never reach across these bounds: an English ending, or a space with the letters, digits or signs after it.
@@ -41,6 +43,11 @@ class Tokenizer:
     @cached_property
     def numbers(self) -> dict[bytes, int]:
         return dict(zip(self.pieces, itertools.count()))
+
+    @cached_property
+    def word_starts(self) -> np.ndarray:
+        """The tokens that begin with a space."""
+        return np.flatnonzero([piece.startswith(b" ") for piece in self.pieces])
 
     def sot_sequence(self, language: str | None, translates: bool = False) -> list[int]:
         if language not in self.languages:

@@ -51,6 +51,13 @@ def test_the_decoder_mends_what_sounds_alike():
     assert written("Call Jeff, their doctor.", "call geoff there docter") == "Call Jeff, their doctor."
 
 
+def test_a_false_start_may_be_left_out_but_no_repeated_digit():
+    fluent = "So we had a long talk today."
+    assert written(fluent, "so we we had we had a long talk today") == fluent
+    said = "dial two two two two and then hang up"
+    assert written("Dial two and then hang up.", said).lower() == f"{said}."
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from edgestt import ConfigError
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.ctc.spotting import Keyword, Spotter
-from edgestt.decoding.wake import parse_wake_phrases
+from edgestt.decoding.ctc.spotting import Hit, Keyword, Spotter
+from edgestt.decoding.wake import WakeSettings, parse_wake_phrases
 from edgestt.text.alphabet import Alphabet
 from tests.support.ctc import ENGLISH, decoding_settings, spoken
+from tests.support.decoder import FakeDecoder
 
 FRAME_SECONDS = 0.02
 SMALL = Alphabet.of(["a", "b"])
@@ -52,6 +53,20 @@ def test_each_saying_is_found_once_however_the_scores_arrive(cuts):
     (keyword,) = keywords("jarvis")
     hits = hits_in(keyword, spoken("well jarvis said that jarvis is not on a visit"), cuts=cuts)
     assert [(hit.start, hit.score) for hit in hits] == [(pytest.approx(0.2), 0), (pytest.approx(0.88), 0)]
+
+
+def test_a_hit_that_runs_on_into_more_letters_must_score_better():
+    (keyword,) = keywords("jarvis")
+    hit, state = Hit(keyword, start=0, end=0.5, score=0), FakeDecoder({"Jarvis.": -7, "Harvest.": 0}).begin()
+    assert WakeSettings().accepts(hit, state, stands_out=True, runs_on=False)
+    assert not WakeSettings().accepts(hit, state, stands_out=True, runs_on=True)
+
+
+@pytest.mark.parametrize(("text", "wakes"), [("Jarvis open up.", True), ("Jarvis'", False)])
+def test_the_phrase_may_begin_a_sentence_but_not_a_longer_word(text, wakes):
+    (keyword,) = keywords("jarvis")
+    state = FakeDecoder({text: 0, "Jarvis.": -2}).begin()
+    assert WakeSettings().accepts(Hit(keyword, 0, 0.5, score=0), state, stands_out=True, runs_on=True) == wakes
 
 
 def test_a_phrase_may_have_another_spelling_and_figures():

@@ -43,10 +43,11 @@ def either(likelier, other):
     ("word", "heard", "passes_agree", "margin"),
     [
         ("gate", "date", False, evidence.NARROW_MARGIN),
-        ("shutters", "stutters", False, 8 * evidence.MARGIN_PER_LETTER),
+        ("shutters", "stutters", False, evidence.SUBSTITUTION_MARGIN),
         ("shutters", "stutters", True, evidence.NARROW_MARGIN),
         ("old iron gate", "old iron date", False, evidence.MARGIN),
-        ("refrigerator", "defrigerator", False, evidence.MARGIN),
+        ("shutters", "st tters", False, 8 * evidence.MARGIN_PER_LETTER),
+        ("refrigerator", "de rigerator", False, evidence.MARGIN),
     ],
 )
 def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(word, heard, passes_agree, margin, beyond, is_match):
@@ -54,6 +55,25 @@ def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(word, heard, pas
     texts = {f"{free.capitalize()}.": 0, f"{listed.capitalize()}.": -margin - beyond}
     scores = either(free, listed) if passes_agree else either(listed, free)
     assert verdict([listed], scores, texts) == [listed] * is_match
+
+
+@pytest.mark.parametrize(("beyond", "is_match"), [(-0.5, True), (0.5, False)])
+def test_a_poor_free_text_does_not_hide_a_word_that_the_first_pass_heard(beyond, is_match):
+    listed, said = "open the gate", "open the date"
+    texts = {"Hoping a dates.": -8, "Open the date.": 0, "Open the gate.": -evidence.SUBSTITUTION_MARGIN - beyond}
+    assert verdict([listed], either(said, listed), texts) == [listed] * is_match
+
+
+def test_a_prefix_that_the_first_pass_heard_is_not_dropped():
+    texts = {"And luck the door.": -2, "Lock the door.": -1, "Unlock the door.": -1}
+    assert verdict(["lock the door"], either("unlock the door", "  lock the door"), texts) == []
+    assert verdict(["lock the door"], either("  lock the door", "unlock the door"), texts) == ["lock the door"]
+
+
+def test_a_plural_is_no_rival():
+    listed, heard = f"open the gate {PLACE}", f"open the gates {PLACE}"
+    texts = {f"{heard.capitalize()}.": 0, f"{listed.capitalize()}.": -evidence.MARGIN + 1}
+    assert verdict([listed], either(heard, f"open the gate  {PLACE}"), texts) == [listed]
 
 
 @pytest.mark.parametrize(("beyond", "matches"), [(0.3, ["open the gate"]), (-0.3, [])])

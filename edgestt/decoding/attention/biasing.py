@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoding.attention.lookahead import continuation
+from edgestt.decoding.attention.lookahead import LOOK_AHEAD_TOKENS, continuation, log_prob_with_continuation
 from edgestt.decoding.attention.state import DecoderState, log_softmax
 from edgestt.decoding.hotwords import HotWord
 from edgestt.text.tokenizer import Tokenizer
@@ -14,7 +14,6 @@ _LONGEST_PROMPT = 120  # Characters.
 _LARGEST_BONUS = 9.0  # As a natural log. With much more, a hot word would be written wherever a word like it is said.
 _FULL_BONUS_LETTERS = 6  # A shorter word sounds like many others, so it gets a share of its boost.
 _MOST_TRIED = 3  # At one place in the text.
-_RIVAL_TOKENS = 3
 
 
 @dataclass(frozen=True)
@@ -82,16 +81,11 @@ class HotWordBiasing:
         if not hopeful:
             return None
         first = log_softmax(logits)
-        score, tokens = max((self._try(each.tokens, first, state) + each.bonus, each.tokens) for each in hopeful)
+        score, tokens = max(
+            (log_prob_with_continuation(each.tokens, first, state) + each.bonus, each.tokens) for each in hopeful
+        )
         if tokens == (logits.argmax(),):
             return None
-        own_score, own_tokens = continuation(len(tokens) + _RIVAL_TOKENS, first, state)
+        own_score, own_tokens = continuation(len(tokens) + LOOK_AHEAD_TOKENS, first, state)
         comes_later = self._tokenizer.decode(tokens).lower() in self._tokenizer.decode(own_tokens[1:]).lower()
         return list(tokens) if score > own_score and not comes_later else None
-
-    def _try(self, tokens: tuple[int, ...], first: np.ndarray, state: DecoderState) -> float:
-        """How likely the tokens are, with the decoder's choices after them. Those show whether it can go on."""
-        logits, further = state.step(list(tokens))
-        rows = [first, *log_softmax(logits)]
-        spelled = sum(float(row[token]) for row, token in zip(rows, tokens, strict=False))
-        return spelled + continuation(_RIVAL_TOKENS, rows[-1], further)[0]

@@ -1,6 +1,7 @@
 """Look a few tokens ahead, where the likeliest token may lead greedy search astray."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from edgestt.decoding.attention.state import DecoderState, log_softmax
 _UNSURE_LOG_PROB = math.log(0.4)
 _RIVAL_RANGE = 1.5  # A natural log, below the likeliest token's.
 _MOST_OPENINGS = 3
-_OPENING_TOKENS = 3  # After the first.
+LOOK_AHEAD_TOKENS = 3
 
 
 def continuation(count: int, log_probs: np.ndarray, state: DecoderState) -> tuple[float, list[int]]:
@@ -24,16 +25,21 @@ def continuation(count: int, log_probs: np.ndarray, state: DecoderState) -> tupl
     return total, [token for token in tokens if token != end]
 
 
+def log_prob_with_continuation(tokens: Sequence[int], log_probs: np.ndarray, state: DecoderState) -> float:
+    """That of the tokens, with the decoder's choices after them. Those show whether it can go on."""
+    logits, further = state.step(list(tokens))
+    rows = [log_probs, *log_softmax(logits)]
+    own = sum(float(row[token]) for row, token in zip(rows, tokens, strict=False))
+    return own + continuation(LOOK_AHEAD_TOKENS, rows[-1], further)[0]
+
+
 def best_opening(logits: np.ndarray, state: DecoderState) -> int:
     """The first token has no words before it to lean on. Where it is in doubt, this is the rival that goes on best."""
     log_probs, likeliest = log_softmax(logits), int(logits.argmax())
-    close = np.flatnonzero(log_probs >= log_probs[likeliest] - _RIVAL_RANGE).tolist()
-    rivals = sorted(close, key=lambda token: -log_probs[token])[:_MOST_OPENINGS]
-    if log_probs[likeliest] >= _UNSURE_LOG_PROB or len(rivals) == 1 or state.decoder.tokenizer.end in rivals:
+    if log_probs[likeliest] >= _UNSURE_LOG_PROB:
         return likeliest
-
-    def score(token: int) -> float:
-        next_logits, further = state.step([token])
-        return float(log_probs[token]) + continuation(_OPENING_TOKENS, log_softmax(next_logits[0]), further)[0]
-
-    return max(rivals, key=score)
+    close = np.flatnonzero(log_probs >= log_probs[likeliest] - _RIVAL_RANGE).tolist()
+    rivals: list[int] = sorted(close, key=lambda token: -log_probs[token])[:_MOST_OPENINGS]
+    if len(rivals) == 1 or state.decoder.tokenizer.end in rivals:
+        return likeliest
+    return max(rivals, key=lambda token: log_prob_with_continuation([token], log_probs, state))

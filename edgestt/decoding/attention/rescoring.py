@@ -24,15 +24,17 @@ class Rescorer:
 
     def score(self, text: str, floor: float = -math.inf) -> float:
         """A natural log. The work stops once that is below the `floor`."""
-        tokens, total = self._tokens(text), 0.0
-        if len(tokens) > self._most_tokens:
-            return -math.inf
-        for count in range(len(self._prefix), len(tokens)):
-            total += self._share(self._powers(tokens, count), tokens[count])
-            if total < floor:
-                return total
+        return self._score(text, floor, followers=[self._tokenizer.end, *self._punctuation])
+
+    def opening_score(self, text: str, floor: float) -> float:
+        """The same for a text that more words may follow. Its last word must be whole."""
+        return self._score(text, floor, followers=self._word_boundaries())
+
+    def ends_a_word(self, text: str) -> bool:
+        """Whether the decoder would sooner end the text's last word than make it longer."""
+        tokens = self._tokens(text)
         powers = self._powers(tokens, len(tokens))
-        return total + _log(powers[[self._tokenizer.end, *self._punctuation]].sum() / powers.sum())
+        return bool(2 * powers[self._word_boundaries()].sum() >= powers.sum())
 
     def least_log_prob(self, text: str, parts: Sequence[str]) -> float:
         """That of the least likely token in any word of these parts of the text."""
@@ -46,6 +48,20 @@ class Rescorer:
             if words[word_number] in wanted:
                 log_probs.append(self._share(self._powers(tokens, count), tokens[count]))
         return min(log_probs, default=0.0)
+
+    def _word_boundaries(self) -> np.ndarray:
+        return np.append(self._tokenizer.word_starts, [self._tokenizer.end, *self._punctuation])
+
+    def _score(self, text: str, floor: float, followers: list[int] | np.ndarray) -> float:
+        tokens, total = self._tokens(text), 0.0
+        if len(tokens) > self._most_tokens:
+            return -math.inf
+        for count in range(len(self._prefix), len(tokens)):
+            total += self._share(self._powers(tokens, count), tokens[count])
+            if total < floor:
+                return total
+        powers = self._powers(tokens, len(tokens))
+        return total + _log(powers[followers].sum() / powers.sum())
 
     def _tokens(self, text: str) -> tuple[int, ...]:
         plain = _plain(text)

@@ -24,8 +24,8 @@ WIDE_MARGIN = 14.0  # For a name that the decoder may never have met, or another
 NAME_SURPRISE = 0.25  # For each letter. With more, a name in the prompt explains too little to earn the wide margin.
 LEAD = 1.5  # By which it must beat every listed sentence that does something else.
 SLOT_LEAD = 3.0  # The same for a list's sentence with a wildcard.
+HOME_LEAD = 1.0  # The same for any of a home's.
 NUMBER_LEAD = 4.0  # And itself with any number that sounds like its own, listed or not.
-HOME_NUMBER_LEAD = 3.0
 SUBSTITUTION_MARGIN = 5.0  # By how much a list's sentence may lose to itself with one word as either pass heard it.
 SUBSTITUTION_WORDS = 7  # That holds up to this length. In a longer one, a misheard word is likelier than a near miss.
 WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a short wildcard, such as a list's item.
@@ -65,7 +65,7 @@ class Evidence:
         is_guess = self._has_doubtful_slot and self.is_unheard and not (self.has_misspelled_name or self.sounds_alike)
         if is_guess or self.wildcard_surprise > WILDCARD_SURPRISE:
             return False
-        leads = self.lead >= LEAD and self.number_lead >= HOME_NUMBER_LEAD
+        leads = self.lead >= HOME_LEAD and self.number_lead >= NUMBER_LEAD
         return leads and self._fits(margin=self._spelling_margin() or self._home_margin())
 
     def is_enough_for_a_list(self) -> bool:
@@ -91,7 +91,7 @@ class Evidence:
     def _list_margin(self) -> float:
         if self._has_doubtful_slot:
             return NARROW_MARGIN
-        if self.differs_slightly or self.is_first_pass_text:
+        if self.differs_slightly:
             return MARGIN
         if self.passes_agree:
             return NARROW_MARGIN
