@@ -14,6 +14,11 @@ EXPORT void edgestt_filter_bank(const float *spectra, uint32_t count, uint32_t w
         }
 }
 
+/* In place. NumPy's own rounds differently on each kind of processor, and after eight-bit layers that changes words. */
+EXPORT void edgestt_log10(float *values, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) values[i] = log10f(values[i]);
+}
+
 /* The rest is for the voice activity detector. features/voice.py says what it sees. */
 enum { FRAMES = 4, BANDS = 16, FLOOR_BLOCKS = 24 };
 #define LEAST_POWER 1e-10f /* About that of 16-bit rounding. */

@@ -1,9 +1,11 @@
 """Whisper's log-mel spectrogram of one window, cut into the patches that its encoder reads."""
 
 from collections.abc import Sequence
+from ctypes import c_uint32, c_void_p
 
 import numpy as np
 
+from edgestt import core
 from edgestt.features.spectrum import FilterBank, frames_of, hann, spectra_of, with_edges
 
 SAMPLE_RATE = 16_000
@@ -57,7 +59,8 @@ def spectrogram(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tup
     frames = frames_of(with_edges(samples, _MARGIN, _MARGIN), FFT_SIZE, HOP)
     spectra = spectra_of(frames - frames.mean(axis=1, keepdims=True), _WINDOW)
     power = spectra.real**2 + spectra.imag**2
-    levels = np.log10(np.maximum(_FILTERS(power), np.float32(_SILENT_POWER)))
+    levels = np.maximum(_FILTERS(power), np.float32(_SILENT_POWER))
+    core.function("log10", None, c_void_p, c_uint32)(levels.ctypes.data, levels.size)
     peak = _peak(levels)
     levels -= np.float32(max(peak, _QUIETEST_PEAK, *earlier_peaks))
     return np.asarray((np.clip(levels, -_RANGE, _LOUDEST) + _PEAK + 4) / 4, np.float32), peak

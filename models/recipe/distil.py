@@ -5,6 +5,7 @@ The teacher is Whisper's encoder as it was, with only its final frames averaged.
 
 import argparse
 import itertools
+import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import parts
 from edgestt.families.averaging import ADAPTERS, split_after_layer
+from edgestt.families.folder import DESCRIPTION
 from edgestt.features import logmel
 from edgestt.features.windows import SHORTEST_WINDOW
 from edgestt.network.layers import Dense, Layer, Matrix, Norm, Regroup, Residual
@@ -178,6 +180,8 @@ def main() -> None:
     student = Student(upper_layers=split_after_layer(encoder, AVERAGE_PAIRS_AFTER)[1])
     train(student, list(teacher_examples(encoder, paths, args.noise, args.hours)), args.epochs)
     parts.save_network(args.folder, ADAPTERS, student.export(args.folder / f"{ADAPTERS}.npz"))
+    description = json.loads((args.folder / DESCRIPTION).read_bytes())
+    parts.write_json(args.folder / DESCRIPTION, description | {ADAPTERS: True})
 
 
 if __name__ == "__main__":

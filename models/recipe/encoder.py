@@ -89,13 +89,10 @@ class TorchEncoder:
 
     @torch.no_grad()
     def __call__(self, batch: Batch) -> torch.Tensor:
-        rows = {name: self._tensor(batch.rows[name].copy()) for name in ROW.names or ()}
-        spectra = self._tensor(batch.spectra).float()
+        rows = {name: self._layers.tensor(batch.rows[name].copy()) for name in ROW.names or ()}
+        spectra = self._layers.tensor(batch.spectra).float()
         examples = torch.arange(len(spectra), device=self.device)[:, None, None]
-        patches = spectra[examples, rows["spectrum"][..., None] + self._tensor(PATCH)].flatten(2)
+        patches = spectra[examples, rows["spectrum"][..., None] + self._layers.tensor(PATCH)].flatten(2)
         self._layers.positions, self._layers.mask = rows["position"], _visible(rows)
         with torch.autocast(self.device.type, torch.float16, enabled=self.device.type == "cuda"):
             return self._layers.run(self._network.layers, patches).float()
-
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
-        return torch.tensor(array, device=self.device)

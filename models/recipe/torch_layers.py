@@ -30,17 +30,17 @@ class TorchLayers:
         self._device = device
         self._weights = functools.cache(self._upload)
 
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, device=self._device)
 
     def _upload(self, layer: Dense | Norm | Positions) -> list[torch.Tensor]:
         match layer:
             case Dense():
-                return [self._tensor(layer.matrix.floats()), self._tensor(layer.bias)]
+                return [self.tensor(layer.matrix.floats()), self.tensor(layer.bias)]
             case Norm():
-                return [self._tensor(layer.gain), self._tensor(layer.shift)]
+                return [self.tensor(layer.gain), self.tensor(layer.shift)]
             case Positions():
-                return [self._tensor(layer.table)]
+                return [self.tensor(layer.table)]
 
     def run(self, layers: Sequence[Layer], x: torch.Tensor) -> torch.Tensor:
         for layer in layers:

@@ -46,7 +46,7 @@ class AttentionDecoder:
         first = first_row_after(len(frames.values) * stride, step)
         tail_rows = len(self._decoder.tail[first:])
         # Each row stands for so many of the frames that Whisper was trained on.
-        log_weights = np.log(np.repeat(np.array([stride, step], np.float32), [len(frames.values), tail_rows]))
+        log_weights = np.repeat(np.log([stride, step]).astype(np.float32), [len(frames.values), tail_rows])
         keys_values = []
         for speech, tail in zip(self._keys_values(frames.values), self._tail, strict=True):
             _, heads, _, head_width = tail.shape

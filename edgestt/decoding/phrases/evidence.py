@@ -23,8 +23,8 @@ CONTEXT_WORDS = 5  # In a home, so many listed words vouch for a wildcard or an 
 WIDE_MARGIN = 14.0  # For a name that the decoder may never have met, or another spelling of the same sounds.
 NAME_SURPRISE = 0.25  # For each letter. With more, a name in the prompt explains too little to earn the wide margin.
 LEAD = 1.5  # By which it must beat every listed sentence that does something else.
-SLOT_LEAD = 3.0  # The same for a list's sentence with a wildcard.
-HOME_LEAD = 1.0  # The same for any of a home's.
+SLOT_LEAD = 3.0  # The same, if it has a wildcard, or a name that the free text lacks.
+HOME_LEAD = 1.0  # In a home, this takes LEAD's place, and LEAD takes SLOT_LEAD's.
 NUMBER_LEAD = 4.0  # And itself with any number that sounds like its own, listed or not.
 SUBSTITUTION_MARGIN = 5.0  # By how much a list's sentence may lose to itself with one word as either pass heard it.
 SUBSTITUTION_WORDS = 7  # That holds up to this length. In a longer one, a misheard word is likelier than a near miss.
@@ -65,7 +65,7 @@ class Evidence:
         is_guess = self._has_doubtful_slot and self.is_unheard and not (self.has_misspelled_name or self.sounds_alike)
         if is_guess or self.wildcard_surprise > WILDCARD_SURPRISE:
             return False
-        leads = self.lead >= HOME_LEAD and self.number_lead >= NUMBER_LEAD
+        leads = self.lead >= (LEAD if self._has_doubtful_slot else HOME_LEAD) and self.number_lead >= NUMBER_LEAD
         return leads and self._fits(margin=self._spelling_margin() or self._home_margin())
 
     def is_enough_for_a_list(self) -> bool:
