@@ -31,9 +31,9 @@ typedef void Work(const void *job, Turn *turn);
 /* Runs `work` on the caller's thread and, unless they are busy with another caller's, on the helpers too. */
 void pool_run(Pool *pool, Work *work, const void *job);
 
-/* Takes items until none is left. This is guided self-scheduling: a claim is a share of what
- * is left, so claims are few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread
- * that was put aside by the system holds nobody up unless it has a claim. */
+/* Takes items until none is left. This is guided self-scheduling: a claim is a share of what is left. So claims are
+ * few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread that was put aside by
+ * the system holds nobody up unless it has a claim. */
 static inline void take_items(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
     Progress *progress = turn->progress;
     uint32_t end = turn->items_before + items;

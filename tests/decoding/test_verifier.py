@@ -7,6 +7,7 @@ import pytest
 from edgestt import Alternative, Segment, Word
 from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import candidate_of
+from edgestt.decoding.phrases.rivals import SUBSTITUTION_MARGIN
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.decoding.phrases.verifier import Verifier
@@ -43,7 +44,7 @@ def either(likelier, other):
     ("word", "heard", "passes_agree", "margin"),
     [
         ("gate", "date", False, evidence.NARROW_MARGIN),
-        ("shutters", "stutters", False, evidence.SUBSTITUTION_MARGIN),
+        ("shutters", "stutters", False, SUBSTITUTION_MARGIN),
         ("shutters", "stutters", True, evidence.NARROW_MARGIN),
         ("old iron gate", "old iron date", False, evidence.MARGIN),
         ("shutters", "st tters", False, 8 * evidence.MARGIN_PER_LETTER),
@@ -60,7 +61,7 @@ def test_the_free_text_may_beat_a_listed_sentence_by_the_margin(word, heard, pas
 @pytest.mark.parametrize(("beyond", "is_match"), [(-0.5, True), (0.5, False)])
 def test_a_poor_free_text_does_not_hide_a_word_that_the_first_pass_heard(beyond, is_match):
     listed, said = "open the gate", "open the date"
-    texts = {"Hoping a dates.": -8, "Open the date.": 0, "Open the gate.": -evidence.SUBSTITUTION_MARGIN - beyond}
+    texts = {"Hoping a dates.": -8, "Open the date.": 0, "Open the gate.": -SUBSTITUTION_MARGIN - beyond}
     assert verdict([listed], either(said, listed), texts) == [listed] * is_match
 
 
@@ -68,6 +69,13 @@ def test_a_prefix_that_the_first_pass_heard_is_not_dropped():
     texts = {"And luck the door.": -2, "Lock the door.": -1, "Unlock the door.": -1}
     assert verdict(["lock the door"], either("unlock the door", "  lock the door"), texts) == []
     assert verdict(["lock the door"], either("  lock the door", "unlock the door"), texts) == ["lock the door"]
+
+
+@pytest.mark.parametrize(("listed", "heard"), [("zone a", "zone b"), ("do not disturb", "do     disturb")])
+def test_a_letter_or_a_missing_word_is_no_slight_difference(listed, heard):
+    listed, heard = f"{listed} {PLACE}", f"{heard} {PLACE}"
+    texts = {f"{' '.join(heard.split()).capitalize()}.": 0, f"{listed.capitalize()}.": -evidence.NARROW_MARGIN - 0.5}
+    assert verdict([listed], either(heard, listed), texts) == []
 
 
 def test_a_plural_is_no_rival():

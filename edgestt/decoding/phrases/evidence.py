@@ -9,8 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from edgestt.decoding.phrases.candidates import Candidate, differences
-from edgestt.decoding.phrases.rivals import is_slight
-from edgestt.decoding.phrases.sounds import as_sounded, sound_alike
+from edgestt.decoding.phrases.sounds import as_sounded, is_slight, sound_alike
 from edgestt.decoding.resemblance import similarity
 
 # By how much the free text may beat a listed sentence. A short word, such as "on", is seldom misheard by a wide margin.
@@ -26,8 +25,6 @@ LEAD = 1.5  # By which it must beat every listed sentence that does something el
 SLOT_LEAD = 3.0  # The same, if it has a wildcard, or a name that the free text lacks.
 HOME_LEAD = 1.0  # In a home, this takes LEAD's place, and LEAD takes SLOT_LEAD's.
 NUMBER_LEAD = 4.0  # And itself with any number that sounds like its own, listed or not.
-SUBSTITUTION_MARGIN = 5.0  # By how much a list's sentence may lose to itself with one word as either pass heard it.
-SUBSTITUTION_WORDS = 7  # That holds up to this length. In a longer one, a misheard word is likelier than a near miss.
 WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a short wildcard, such as a list's item.
 SHORT_WILDCARD_WORDS = 6  # A longer text is understood despite a misheard word.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.

@@ -1,11 +1,17 @@
 """Texts that differ from a listed sentence in one place. They need not be listed, and it must beat them too."""
 
 import difflib
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from edgestt.decoding.phrases.sounds import sound_alike
+from edgestt.decoding.attention.rescoring import Rescorer
+from edgestt.decoding.phrases.candidates import Candidate
+from edgestt.decoding.phrases.sounds import is_slight
 
+# By how much, as a natural log, a sentence may lose to itself with one word as either pass heard it.
+SUBSTITUTION_MARGIN = 5.0
+_SUBSTITUTION_WORDS = 7  # That holds up to this length. In a longer one, a misheard word is likelier than a near miss.
 _PREFIX_LETTERS = 2
 
 
@@ -17,11 +23,32 @@ class Substitution:
     has_prefix: bool
 
 
-def is_slight(own: Sequence[str], heard: Sequence[str]) -> bool:
-    """Whether nothing was heard that competes with these listed words: a gap, a respelling, or a plural."""
-    letters, heard_letters = "".join(own), "".join(heard)
-    is_article = len(letters) == 1 and letters.isascii() and len(heard) == 1
-    return not heard or is_article or letters.rstrip("s") == heard_letters.rstrip("s") or sound_alike(own, heard)
+@dataclass(frozen=True)
+class RivalScorer:
+    """Scores one utterance's texts with both passes. `numbers` are the language's number words."""
+
+    rescorer: Rescorer
+    ctc_weight: float
+    numbers: Mapping[str, int]
+
+    def number_lead(self, best: Candidate) -> float:
+        scores = [self._score(words, best) for words in with_like_numbers(best.spoken, self.numbers)]
+        return self._score(best.spoken, best) - max(scores) if scores else math.inf
+
+    def beats_substitutions(self, best: Candidate, heard_texts: Iterable[Sequence[str]]) -> bool:
+        """In noise a pass's text is poor as a whole, and may still have the one word right that matters."""
+        is_short = len(best.listed_words) <= _SUBSTITUTION_WORDS
+        for rival in dict.fromkeys(each for heard in heard_texts for each in substitutions(best.spoken, heard)):
+            if rival.has_prefix and best.alignment.log_probs.log_prob(rival.words) > best.alignment.log_prob:
+                return False
+            if is_short and self._score(rival.words, best) > self._score(best.spoken, best) + SUBSTITUTION_MARGIN:
+                return False
+        return True
+
+    def _score(self, words: Sequence[str], best: Candidate) -> float:
+        """The decoder judges numbers in figures, as it would write them."""
+        score = self.rescorer.score(" ".join(str(self.numbers.get(word, word)) for word in words))
+        return score + self.ctc_weight * best.alignment.log_probs.log_prob(words) if self.ctc_weight else score
 
 
 def substitutions(spoken: tuple[str, ...], heard: Sequence[str]) -> Iterator[Substitution]:

@@ -1,4 +1,4 @@
-"""Spellings that sound the same."""
+"""Differences between two texts that tell nothing: spellings of the same sounds, articles and plurals."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ _SAME_SOUNDS = (
     *(("ph", "f"), ("c(?=[eiy])|z", "s"), ("ck|qu|c(?!h)", "k"), ("'", ""), ("y", "i"), ("oa|ow\\b", "o")),
     *(("ee|ea|ie", "i"), ("ai|ei", "a"), (r"(?<=\w\w)e\b", ""), (r"s(t|ed)\b", "s"), (" ", ""), (r"(.)\1+", r"\1")),
 )
+_ARTICLES = {"a", "an", "the", "and"}  # Unstressed, "and" sounds like the others.
 _SHORTEST_RESPELLED = 3  # "On" is not "one".
 _DOUBLED_LETTER = re.compile(r"([bdglmnpt])\1")  # "Ad" is "add", but "of" is not "off".
 
@@ -26,3 +27,8 @@ def sound_alike(words: Sequence[str], others: Sequence[str]) -> bool:
     return own == theirs or (
         min(len(own), len(theirs)) >= _SHORTEST_RESPELLED and as_sounded(words) == as_sounded(others)
     )
+
+
+def is_slight(words: Sequence[str], others: Sequence[str]) -> bool:
+    is_plural = bool(words and others) and "".join(words).removesuffix("s") == "".join(others).removesuffix("s")
+    return is_plural or {*words, *others} <= _ARTICLES or sound_alike(words, others)

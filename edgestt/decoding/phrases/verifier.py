@@ -10,9 +10,10 @@ import numpy as np
 from edgestt.decoding.attention.rescoring import Rescorer
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.phrases import evidence, rivals
+from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import Candidate, candidate_of, differences
 from edgestt.decoding.phrases.evidence import Evidence
+from edgestt.decoding.phrases.rivals import RivalScorer, with_like_numbers
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.lm.grammar import Grammar
 from edgestt.lm.nearest import nearest
@@ -67,6 +68,10 @@ class Verifier:
     settings: DecodingSettings
     grammar: Grammar
 
+    @property
+    def _numbers(self) -> dict[str, int]:
+        return number_words(self.settings.vocabulary.speller.language)
+
     def clear_match(self, utterance: Utterance) -> list[Segment]:
         """The best sentence, if the CTC scores leave no doubt."""
         for best in self._candidates(utterance, utterance.found[:1], free=()):
@@ -116,7 +121,8 @@ class Verifier:
     def _leads(self, best: Candidate, utterance: Utterance, lead: float) -> bool:
         """Whether the CTC scores put it so far ahead of every sentence that does something else."""
         floor = best.alignment.log_prob - lead
-        if any(utterance.log_probs.log_prob(text) > floor - _CTC_NUMBER_LEAD for text in self._like_numbers(best)):
+        like_numbers = with_like_numbers(best.spoken, self._numbers)
+        if any(utterance.log_probs.log_prob(text) > floor - _CTC_NUMBER_LEAD for text in like_numbers):
             return False
         close = [text for text in utterance.found if text != best.spoken and utterance.log_probs.log_prob(text) > floor]
         return all(best.acts_like(each) for each in self._candidates(utterance, close, free=()))
@@ -158,39 +164,10 @@ class Verifier:
         if self.grammar.is_matched_again:
             is_enough = found.is_enough_in_a_home()
         else:
-            is_enough = found.is_enough_for_a_list() and self._beats_substitutions(
-                scored[0].candidate, utterance, spoken, rescorer
-            )
+            heard = [spoken, _spoken(utterance.words)] if utterance.has_free_words else [spoken]
+            rivals = RivalScorer(rescorer, weight, self._numbers)
+            is_enough = found.is_enough_for_a_list() and rivals.beats_substitutions(scored[0].candidate, heard)
         return [each.candidate for each in scored] if is_enough else []
-
-    def _like_numbers(self, candidate: Candidate) -> list[tuple[str, ...]]:
-        return rivals.with_like_numbers(candidate.spoken, number_words(self.settings.vocabulary.speller.language))
-
-    def _joint_score(self, words: Sequence[str], utterance: Utterance, rescorer: Rescorer) -> float:
-        """The decoder judges numbers in figures, as it would write them."""
-        numbers = number_words(self.settings.vocabulary.speller.language)
-        figures = " ".join(str(numbers.get(word, word)) for word in words)
-        ctc_score = CTC_WEIGHT * utterance.log_probs.log_prob(words) if utterance.has_real_scores else 0.0
-        return rescorer.score(figures) + ctc_score
-
-    def _number_lead(self, best: Candidate, utterance: Utterance, rescorer: Rescorer) -> float:
-        scores = [self._joint_score(words, utterance, rescorer) for words in self._like_numbers(best)]
-        return self._joint_score(best.spoken, utterance, rescorer) - max(scores) if scores else math.inf
-
-    def _beats_substitutions(
-        self, best: Candidate, utterance: Utterance, free: Sequence[str], rescorer: Rescorer
-    ) -> bool:
-        """In noise the free text is poor as a whole, and may still have the one word right that matters."""
-        texts = (free, _spoken(utterance.words)) if utterance.has_free_words else (free,)
-        for rival in dict.fromkeys(each for text in texts for each in rivals.substitutions(best.spoken, text)):
-            if rival.has_prefix and utterance.log_probs.log_prob(rival.words) > best.alignment.log_prob:
-                return False
-            if len(best.listed_words) > evidence.SUBSTITUTION_WORDS:
-                continue
-            own_score = self._joint_score(best.spoken, utterance, rescorer)
-            if self._joint_score(rival.words, utterance, rescorer) > own_score + evidence.SUBSTITUTION_MARGIN:
-                return False
-        return True
 
     def _proposals(self, utterance: Utterance, free: Sequence[Word]) -> list[Candidate]:
         """From both passes in turn. A number on which the two agree stands."""
@@ -199,7 +176,7 @@ class Verifier:
         texts = [spoken, *(text for pair in itertools.zip_longest(near, utterance.found) for text in pair if text)]
         if self.grammar.has_wildcards:
             texts[1:1] = nearest(self.grammar, spoken, _NEAREST_WITH_WILDCARDS, use_wildcards=True)
-        numbers = set(number_words(self.settings.vocabulary.speller.language)) & {*spoken} & {*_spoken(utterance.words)}
+        numbers = set(self._numbers) & {*spoken} & {*_spoken(utterance.words)}
         if utterance.has_real_scores:
             log_probs = {text: utterance.log_probs.log_prob(text) for text in texts}
             floor = max(log_probs[text] for text in texts[1:] or texts) - _HOPELESS
@@ -230,7 +207,7 @@ class Verifier:
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
-            number_lead=self._number_lead(candidate, utterance, rescorer),
+            number_lead=RivalScorer(rescorer, _ctc_weight(utterance), self._numbers).number_lead(candidate),
             wildcard_surprise=-rescorer.least_log_prob(best.text, short_wildcards),
             unexplained=unexplained,
             letter_shortfall=candidate.alignment.inner_shortfall() / letter_count if has_scores else 0.0,
@@ -253,8 +230,8 @@ class Verifier:
         if len(best) > 1:
             return best
         score = best[0].alternatives[0].score
-        singles = [each[0].alternatives[0] for each in others if len(each) == 1]
-        ranked = sorted((replace(each, score=min(each.score, score)) for each in singles), key=lambda each: -each.score)
+        rivals = [each[0].alternatives[0] for each in others if len(each) == 1]
+        ranked = sorted((replace(each, score=min(each.score, score)) for each in rivals), key=lambda each: -each.score)
         return [replace(best[0], alternatives=(*best[0].alternatives, *ranked))]
 
     def _candidates(
