@@ -10,8 +10,8 @@ import edgestt
 ROWS = [
     ["errors"],
     ["system"],
-    ["text"],
-    ["results", "audio", "features", "tflite", "core"],
+    ["text", "core"],
+    ["results", "audio", "features", "tflite"],
     ["network"],
     ["lm"],
     ["delegates"],
