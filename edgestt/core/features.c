@@ -14,7 +14,7 @@ EXPORT void edgestt_filter_bank(const float *spectra, uint32_t count, uint32_t w
         }
 }
 
-/* In place. NumPy's own rounds differently on each kind of processor, and after eight-bit layers that changes words. */
+/* In place. NumPy's own may round differently on another processor, and after eight-bit layers that changes words. */
 EXPORT void edgestt_log10(float *values, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) values[i] = log10f(values[i]);
 }

@@ -129,10 +129,10 @@ class CtcVerification:
 
 def _is_false_start(stretch: Stretch, first_pass: Sequence[Word]) -> bool:
     """Whether the decoder left out a few words that are said again at once, as in "we had, we had a problem"."""
-    words = [word.word for word in first_pass]
     start, stop = stretch.words.start, stretch.words.stop
     if stretch.written or stop - start > _FALSE_START_WORDS:
         return False
+    words = [word.word for word in first_pass]
     left_out = set(words[start:stop])
     nearby = {*words[:start][-_FALSE_START_WORDS:], *words[stop:][:_FALSE_START_WORDS]}
     goes_on = len(words) - stop >= _FALSE_START_WORDS

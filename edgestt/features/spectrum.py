@@ -3,7 +3,7 @@
 from ctypes import c_uint32, c_void_p
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edgestt import core
 
@@ -17,8 +17,7 @@ def frames_of(samples: np.ndarray, size: int, step: int) -> np.ndarray:
     """Every whole frame, as a view."""
     if len(samples) < size:
         return np.empty((0, size), samples.dtype)
-    (stride,) = samples.strides
-    return as_strided(samples, (1 + (len(samples) - size) // step, size), (step * stride, stride), writeable=False)
+    return sliding_window_view(samples, size)[::step]
 
 
 def spectra_of(frames: np.ndarray, window: np.ndarray) -> np.ndarray:

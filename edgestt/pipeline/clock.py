@@ -19,7 +19,7 @@ class Clock:
 
 
 class _Timing:
-    """It runs several times for each block of audio, and `contextlib.contextmanager` costs three times as much."""
+    """It runs several times for each block of audio, and `contextlib.contextmanager` is slower."""
 
     def __init__(self, clock: Clock, stage: str | None) -> None:
         self._clock = clock

@@ -7,6 +7,7 @@ import numpy as np
 from edgestt.families.tail import TAIL_STEP, first_row_after
 from edgestt.features import logmel
 from edgestt.features.frames import EncoderFrames
+from edgestt.features.spectrum import with_edges
 from edgestt.features.windows import LEAD, Window, WindowShape
 from edgestt.network.network import Network
 from edgestt.network.state import State
@@ -42,7 +43,7 @@ class Encoder:
     def __call__(self, samples: np.ndarray, start_seconds: float = 0.0) -> EncoderFrames:
         """Encode samples that stand alone."""
         spare = -len(samples) % (logmel.BLOCK_SAMPLES * self.network.stride)
-        patches, _ = logmel.patches(np.pad(samples, (0, spare), "edge") if spare else samples)
+        patches, _ = logmel.patches(with_edges(samples, before=0, after=spare) if spare else samples)
         state = self.network.initial_state()
         if self.tail:
             state = self.tail.keeping(first_row_after(len(patches), TAIL_STEP), self.tail.cached_rows)

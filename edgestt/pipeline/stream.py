@@ -196,7 +196,7 @@ class Stream:
     def _accept(self, samples: Any, sample_rate: int | None) -> tuple[np.ndarray, Intake]:
         target = self._engine.model.sample_rate
         rate = (self._intake.sample_rate if self._intake else target) if sample_rate is None else sample_rate
-        if not isinstance(rate, int) and not (isinstance(rate, numbers.Real) and float(rate).is_integer()):
+        if not isinstance(rate, numbers.Real) or not float(rate).is_integer():
             raise AudioError(f"the sample rate must be a whole number, not {rate!r}")
         is_bytes = isinstance(samples, bytes | bytearray) or (isinstance(samples, memoryview) and samples.format == "B")
         given = np.empty(0, np.int16) if is_bytes else as_array(samples)

@@ -9,6 +9,7 @@ from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc.spotting import SETTLING_SECONDS, Hit, Spotter
 from edgestt.decoding.wake import WakeSettings
 from edgestt.features.logmel import BLOCK_SECONDS, SAMPLE_RATE
+from edgestt.features.spectrum import with_edges
 from edgestt.features.windows import SHORTEST_WINDOW
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.engines import CtcEngine, TwoPassEngine
@@ -118,7 +119,7 @@ class WakeDetector:
         speech = self._audio.between(start, min(hit.end + _FOLLOWING_SECONDS, self._audio.stop_seconds))
         padding = max(0, round(SHORTEST_WINDOW * BLOCK_SECONDS * SAMPLE_RATE) - len(speech))
         with engine.decoder.turn, self._clock.timing("second_pass"):
-            frames = engine.frontend.encoder(np.pad(speech, (0, padding), "edge"))
+            frames = engine.frontend.encoder(with_edges(speech, before=0, after=padding))
             return self._settings.accepts(hit, engine.decoder.begin(frames), stands_out, runs_on=detection.runs_on)
 
     def _stands_out(self, detection: Detection) -> bool:

@@ -98,14 +98,17 @@ class Alignment:
         alphabet, frame_seconds = self.log_probs.alphabet, self.log_probs.frame_seconds
         return [timed_word(tokens.tolist(), alphabet, frame_seconds) for tokens in self.word_tokens]
 
+    @property
+    def _frame_shortfalls(self) -> np.ndarray:
+        return np.asarray(self.log_probs.scores.max(axis=1) - self.on_path)
+
     def inner_shortfall(self) -> float:
         """How much worse than the likeliest labels the words fit, from their first label to their last."""
         first, last = (int(self.word_tokens[at]["frame"][at]) - self.log_probs.first_frame for at in (0, -1))
-        return float((self.log_probs.scores.max(axis=1) - self.on_path)[first : last + 1].sum())
+        return float(self._frame_shortfalls[first : last + 1].sum())
 
     def shortfalls(self) -> np.ndarray:
         """How much worse than the likeliest labels each word fits, up to halfway to its neighbours."""
-        lost = self.log_probs.scores.max(axis=1) - self.on_path
         pairs = itertools.pairwise(self.word_tokens)
         halfway = [(int(one["frame"][-1]) + int(other["frame"][0]) + 1) // 2 for one, other in pairs]
-        return np.add.reduceat(lost, [0, *(frame - self.log_probs.first_frame for frame in halfway)])
+        return np.add.reduceat(self._frame_shortfalls, [0, *(frame - self.log_probs.first_frame for frame in halfway)])

@@ -23,8 +23,9 @@ WIDE_MARGIN = 14.0  # For a name that the decoder may never have met, or another
 NAME_SURPRISE = 0.25  # For each letter. With more, a name in the prompt explains too little to earn the wide margin.
 LEAD = 1.5  # By which it must beat every listed sentence that does something else.
 SLOT_LEAD = 3.0  # The same, if it has a wildcard, or a name that the free text lacks.
-HOME_LEAD = 1.0  # In a home, this takes LEAD's place, and LEAD takes SLOT_LEAD's.
-NUMBER_LEAD = 4.0  # And itself with any number that sounds like its own, listed or not.
+HOME_LEAD = 1.0  # The same two in a home.
+HOME_SLOT_LEAD = 1.5
+NUMBER_LEAD = 4.0  # By which it must beat itself with any number that sounds like its own, listed or not.
 WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a short wildcard, such as a list's item.
 SHORT_WILDCARD_WORDS = 6  # A longer text is understood despite a misheard word.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
@@ -62,11 +63,13 @@ class Evidence:
         is_guess = self._has_doubtful_slot and self.is_unheard and not (self.has_misspelled_name or self.sounds_alike)
         if is_guess or self.wildcard_surprise > WILDCARD_SURPRISE:
             return False
-        leads = self.lead >= (LEAD if self._has_doubtful_slot else HOME_LEAD) and self.number_lead >= NUMBER_LEAD
+        least_lead = HOME_SLOT_LEAD if self._has_doubtful_slot else HOME_LEAD
+        leads = self.lead >= least_lead and self.number_lead >= NUMBER_LEAD
         return leads and self._fits(margin=self._spelling_margin() or self._home_margin())
 
     def is_enough_for_a_list(self) -> bool:
-        leads = self.lead >= (SLOT_LEAD if self._has_doubtful_slot else LEAD) and self.number_lead >= NUMBER_LEAD
+        least_lead = SLOT_LEAD if self._has_doubtful_slot else LEAD
+        leads = self.lead >= least_lead and self.number_lead >= NUMBER_LEAD
         return leads and self._fits(margin=self._spelling_margin() or self._list_margin())
 
     @property
