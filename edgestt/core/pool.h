@@ -28,8 +28,18 @@ typedef struct {
 
 typedef void Work(const void *job, Turn *turn);
 
-/* Runs `work` on the caller's thread and, unless they are busy with another caller's, on the helpers too. */
-void pool_run(Pool *pool, Work *work, const void *job);
+/* A job in hand. All but `work` and `job` begins as zeros. */
+typedef struct {
+    Work *work;
+    const void *job;
+    atomic_uint helpers; /* Those that are at it. */
+    Progress progress;
+} Run;
+
+/* The helpers start on it, unless they are busy with another. The caller is free until it calls pool_finish. */
+void pool_begin(Pool *pool, Run *run);
+/* The caller joins in, and returns when all is done. The run need not have been begun. */
+void pool_finish(Pool *pool, Run *run);
 
 /* Takes items until none is left. This is guided self-scheduling: a claim is a share of what is left. So claims are
  * few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread that was put aside by

@@ -1,6 +1,7 @@
 #include "steps.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "pool.h"
 
@@ -92,7 +93,21 @@ static void work(const void *shared, Turn *turn) {
 }
 
 /* All that it writes is the caller's, so any number of calls may run at once. */
-EXPORT void edgestt_steps_run(const Job *job, Pool *pool) { pool_run(pool, work, job); }
+EXPORT void edgestt_steps_run(const Job *job, Pool *pool) { pool_finish(pool, &(Run){.work = work, .job = job}); }
+
+/* The same in two halves. Between them the helpers work, and the job must stay. Returns NULL if memory is short. */
+EXPORT Run *edgestt_steps_begin(const Job *job, Pool *pool) {
+    Run *run = aligned_alloc(_Alignof(Run), sizeof(Run));
+    if (!run) return NULL;
+    *run = (Run){.work = work, .job = job};
+    pool_begin(pool, run);
+    return run;
+}
+
+EXPORT void edgestt_steps_finish(Run *run, Pool *pool) {
+    pool_finish(pool, run);
+    free(run);
+}
 
 EXPORT void edgestt_sum_rows(const int8_t *weights, uint32_t outputs, uint32_t depth, float *totals) {
     for (size_t output = 0; output < outputs; output++) {

@@ -1,7 +1,9 @@
 """The interface of a program: rows and state in, rows and state out."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -28,7 +30,8 @@ class DelegateOptions:
     """`device` picks an OpenCL device by number or name. Unless `by_name`, only a real GPU will do.
 
     `most_steps` bounds the rows of an LSTM's call, and `most_frames` an encoder's, with those that it remembers.
-    Programs that are started with the same options share a device's `sessions`, and so its memory limit.
+    Programs that are started with the same options share a device's `sessions`, and so its memory limit. They share
+    the helper threads in `pools` too, so that no more threads are busy than were asked for.
     """
 
     threads: int = 1
@@ -38,6 +41,7 @@ class DelegateOptions:
     by_name: bool = True
     limits: GpuLimits = field(default_factory=GpuLimits)
     sessions: dict[int, Any] = field(default_factory=dict)
+    pools: dict[int, Any] = field(default_factory=dict)
 
 
 class Program(Protocol):
@@ -48,6 +52,17 @@ class Program(Protocol):
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
         """Run one row or more; with an LSTM, at most `most_steps`. Neither argument is changed."""
+
+
+Running = AbstractContextManager[Callable[[], Output]]
+
+
+@runtime_checkable
+class BackgroundProgram(Protocol):
+    """A program whose other threads can work while the caller does something else."""
+
+    def running(self, inputs: np.ndarray, state: State) -> Running:
+        """As `run`, for the length of a `with` block. It gives a function that is to be called after the block."""
 
 
 def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) -> str | None:

@@ -1,9 +1,10 @@
 """Run the first pass, and cut its speech into chunks for the second. Only here do files and live audio differ."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,8 +35,23 @@ _AFTER_SPEECH_SECONDS = 0.4
 _CLOSING_SILENCE_SECONDS = 0.2
 
 
+@dataclass(frozen=True)
+class _CutWindow:
+    """A window that has been through the networks, and the pause at which it is cut."""
+
+    audio: AudioBuffer
+    frames: EncoderFrames
+    probabilities: np.ndarray
+    log_probs: CtcLogProbs
+    cut_seconds: float
+
+
 class FileChunker:
-    """Both passes read the same encoder frames, so most audio is encoded once. Each window restarts the LSTM."""
+    """Both passes read the same encoder frames, so most audio is encoded once. Each window restarts the LSTM.
+
+    A window's chunk is given while the other threads encode the next window. So they need not wait for the search
+    and the decoder, much of whose work cannot be shared.
+    """
 
     def __init__(
         self, encoder: Encoder, steps: StepSpec, acoustic: AcousticModel, settings: DecodingSettings, clock: Clock
@@ -48,11 +64,18 @@ class FileChunker:
         self._clock = clock
         self._audio = AudioBuffer()
         self._start_seconds = 0.0
+        self._waiting: _CutWindow | None = None
 
     def push(self, samples: np.ndarray) -> Iterator[Chunk]:
         self._audio = self._audio.plus(samples)
         while self._audio.whole_blocks >= block_at(self._start_seconds + WINDOW_SECONDS + _SLACK_SECONDS):
-            yield self._cut_window()
+            blocks = block_at(WINDOW_SECONDS - _EDGE_SECONDS)
+            frames = yield from self._encode_behind_last_chunk(blocks + block_at(_EDGE_SECONDS))
+            probabilities = self._probabilities(frames, blocks)
+            log_probs = _log_probs(probabilities, self._start_seconds, self._settings)
+            cut = widest_pause(log_probs)
+            self._waiting = _CutWindow(self._audio, frames, probabilities, log_probs, cut_seconds=cut)
+            self._start_seconds, self._audio = cut, self._audio.since(block_at(cut))
 
     def finish(self) -> Iterator[Chunk]:
         if not len(self._audio.samples):
@@ -61,7 +84,8 @@ class FileChunker:
         blocks = whole_steps(self._audio.begun_blocks + TAIL - block_at(self._start_seconds))
         if blocks + look_ahead > SHORTEST_WINDOW:  # Padding is no longer free, so the tail serves as the look-ahead.
             blocks -= min(look_ahead, TAIL // 2)
-        frames, probabilities = self._run_networks(blocks, look_ahead)
+        frames = yield from self._encode_behind_last_chunk(max(blocks + look_ahead, SHORTEST_WINDOW))
+        probabilities = self._probabilities(frames, blocks)
         with self._clock.timing("decode"):
             ended = self.segmenter.push(probabilities) + self.segmenter.end()
         yield Chunk(
@@ -81,13 +105,29 @@ class FileChunker:
     def has_whole_phrase(self) -> bool:
         return False
 
-    def _cut_window(self) -> Chunk:
-        start, audio = self._start_seconds, self._audio
-        blocks = block_at(WINDOW_SECONDS - _EDGE_SECONDS)
-        frames, probabilities = self._run_networks(blocks, look_ahead=block_at(_EDGE_SECONDS))
-        log_probs = _log_probs(probabilities, start, self._settings)
-        cut = widest_pause(log_probs)
-        before_cut, after_cut = np.split(probabilities, [len(log_probs.between(start, cut).scores)])
+    def _encode_behind_last_chunk(self, blocks: int) -> Generator[Chunk, None, EncoderFrames]:
+        """Yield the chunk of the window that waits, if one does, and return the next window's frames."""
+        first = block_at(self._start_seconds)
+        with contextlib.ExitStack() as background:
+            with self._clock.timing("frontend"):
+                samples = self._audio.cut(first, first + blocks)
+                frames = background.enter_context(self._encoder.running(samples, self._start_seconds))
+            if window := self._waiting:
+                self._waiting = None
+                yield self._chunk(window)
+            with self._clock.timing("frontend"):
+                background.close()
+                return frames()
+
+    def _probabilities(self, frames: EncoderFrames, blocks: int) -> np.ndarray:
+        """The CTC probabilities for a window's first so many blocks."""
+        with self._clock.timing("frontend"):
+            steps = self._steps.steps(frames.values, 0, blocks)
+        return self._acoustic.run(steps, self._acoustic.network.initial_state(), self._clock)[0]
+
+    def _chunk(self, window: _CutWindow) -> Chunk:
+        start, cut = window.frames.start_seconds, window.cut_seconds
+        before_cut, after_cut = np.split(window.probabilities, [len(window.log_probs.between(start, cut).scores)])
         self._force_word_boundary(before_cut)
         with self._clock.timing("decode"):
             ended = self.segmenter.push(before_cut)
@@ -95,12 +135,11 @@ class FileChunker:
             ahead = self.segmenter.fork()
             further = ahead.push(after_cut) + ahead.current()
         words, stop = reaching_past(cut, words_from(start, ended + further), start)
-        self._start_seconds, self._audio = cut, audio.since(block_at(cut))
         return Chunk(
-            audio=audio,
-            encode=lambda: frames.until(stop),
-            encode_alone=functools.partial(_encode_alone, self._encoder, audio),
-            log_probs=log_probs.between(start, stop),
+            audio=window.audio,
+            encode=lambda: window.frames.until(stop),
+            encode_alone=functools.partial(_encode_alone, self._encoder, window.audio),
+            log_probs=window.log_probs.between(start, stop),
             words=words,
             cut_seconds=cut,
             endings=endings(ended, current),
@@ -111,16 +150,6 @@ class FileChunker:
         if (space := self._settings.vocabulary.alphabet.space) >= 0:
             probabilities[-1] = 0
             probabilities[-1, space] = 1
-
-    def _run_networks(self, blocks: int, look_ahead: int) -> tuple[EncoderFrames, np.ndarray]:
-        """A window's frames, and the CTC probabilities for its first so many blocks."""
-        first = block_at(self._start_seconds)
-        with self._clock.timing("frontend"):
-            samples = self._audio.cut(first, first + max(blocks + look_ahead, SHORTEST_WINDOW))
-            frames = self._encoder(samples, self._start_seconds)
-            steps = self._steps.steps(frames.values, 0, blocks)
-        probabilities, _ = self._acoustic.run(steps, self._acoustic.network.initial_state(), self._clock)
-        return frames, probabilities
 
 
 class LiveChunker:

@@ -1,5 +1,7 @@
 """Run an encoder on a stream's windows."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +12,7 @@ from edgestt.features.frames import EncoderFrames
 from edgestt.features.spectrum import with_edges
 from edgestt.features.windows import LEAD, Window, WindowShape
 from edgestt.network.network import Network
-from edgestt.network.state import State
+from edgestt.network.state import Output, State
 from edgestt.placement.fallback import FallbackProgram, HandedOverError
 
 
@@ -42,12 +44,24 @@ class Encoder:
 
     def __call__(self, samples: np.ndarray, start_seconds: float = 0.0) -> EncoderFrames:
         """Encode samples that stand alone."""
+        output, _ = self.program.run(*self._alone(samples))
+        return self._frames(output, start_seconds)
+
+    @contextlib.contextmanager
+    def running(self, samples: np.ndarray, start_seconds: float) -> Iterator[Callable[[], EncoderFrames]]:
+        """The same, on the other threads during a `with` block. Call what it gives after the block."""
+        with self.program.running(*self._alone(samples)) as output:
+            yield lambda: self._frames(output(), start_seconds)
+
+    def _alone(self, samples: np.ndarray) -> tuple[np.ndarray, State]:
         spare = -len(samples) % (logmel.BLOCK_SAMPLES * self.network.stride)
         patches, _ = logmel.patches(with_edges(samples, before=0, after=spare) if spare else samples)
         state = self.network.initial_state()
         if self.tail:
             state = self.tail.keeping(first_row_after(len(patches), TAIL_STEP), self.tail.cached_rows)
-        output, _ = self.program.run(patches, state)
+        return patches, state
+
+    def _frames(self, output: Output, start_seconds: float) -> EncoderFrames:
         return EncoderFrames(output.values, start_seconds, frame_seconds=logmel.BLOCK_SECONDS * self.network.stride)
 
     def follow(self, window: Window, shape: WindowShape, memory: Memory) -> tuple[np.ndarray, Memory]:

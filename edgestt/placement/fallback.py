@@ -1,12 +1,13 @@
 """A network on one delegate, which falls back on the next if that fails."""
 
+import contextlib
 import logging
 import threading
 from collections.abc import Callable
 
 import numpy as np
 
-from edgestt.delegates.base import Program
+from edgestt.delegates.base import BackgroundProgram, Program, Running
 from edgestt.errors import DelegateError
 from edgestt.network.state import Output, State
 
@@ -38,6 +39,12 @@ class FallbackProgram:
                 with self._lock:
                     if self.program is program:
                         self._start_next(failures=[f"{program.delegate} failed while running: {error}"])
+
+    def running(self, inputs: np.ndarray, state: State) -> Running:
+        """A delegate that cannot work in the background does it all when its output is wanted."""
+        if isinstance(self.program, BackgroundProgram):
+            return self.program.running(inputs, state)
+        return contextlib.nullcontext(lambda: self.run(inputs, state)[0])
 
     def _start_next(self, failures: list[str]) -> None:
         for name in list(self._waiting):

@@ -31,8 +31,24 @@ def test_threads_do_not_change_a_bit_of_the_encoder():
     patches, _ = logmel.patches((samples()[:16_000] / 32768).astype(np.float32))
     programs = [native.start(network, DelegateOptions(threads)) for threads in (1, 5)]
     assert len({each.run(patches, network.initial_state()).values.tobytes() for each in programs}) == 1
-    plain = native.FeedForwardProgram(network, 1, "plain").run(patches, network.initial_state()).values
+    plain = native.FeedForwardProgram(network, DelegateOptions(), "plain").run(patches, network.initial_state()).values
     assert np.median(np.abs(plain - programs[0].run(patches, network.initial_state()).values)) < 0.05
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_a_call_in_the_background_and_calls_meanwhile_give_what_they_give_alone(threads):
+    network = load_model("en-small").features.load_encoder()
+    patches, _ = logmel.patches((samples()[:16_000] / 32768).astype(np.float32))
+    options, state = DelegateOptions(threads), network.initial_state()
+    first, second = native.start(network, options), native.start(network, options)
+    whole, short = (first.run(rows, state).values for rows in (patches, patches[:4]))
+    for calls_meanwhile in (0, 1, 20):
+        with first.running(patches, state) as output:
+            assert all(np.array_equal(second.run(patches[:4], state).values, short) for _ in range(calls_meanwhile))
+        assert np.array_equal(output().values, whole)
+    with pytest.raises(KeyboardInterrupt), first.running(patches, state):
+        raise KeyboardInterrupt
+    assert np.array_equal(second.run(patches, state).values, whole)
 
 
 def test_kernel_and_thread_count_do_not_change_a_bit():

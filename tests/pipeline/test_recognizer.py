@@ -118,6 +118,14 @@ def test_alternatives_are_distinct_and_ranked():
     assert len({each.text for each in segment.alternatives}) == 4 and scores == sorted(scores, reverse=True)
 
 
+def test_a_long_file_has_every_window_in_order_on_any_count_of_threads():
+    audio = np.concatenate([samples(name) for name in SENTENCES] * 2)
+    alone, overlapped = (streamed(edgestt.Recognizer(threads=threads), audio) for threads in (1, 3))
+    rates = ErrorRates()
+    rates.add(" ".join([*SENTENCES.values()] * 2), overlapped.text)
+    assert overlapped.audio_seconds > 45 and rates.wer < 0.15 and overlapped.segments == alone.segments
+
+
 def test_streams_run_on_threads_at_once(recognizer):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda name: streamed(recognizer, samples(name), live=True).segments, SENTENCES))

@@ -23,4 +23,4 @@ def drawback(network: Network | StockGraph) -> None:
 def start(network: Network, options: DelegateOptions) -> Program:
     if network.each(Lstm):
         return NativeProgram(network, cached_layers(network), options, best_kernel())
-    return FeedForwardProgram(network, options.threads, best_worker())
+    return FeedForwardProgram(network, options, best_worker())

@@ -1,15 +1,17 @@
 """A network without an LSTM, as one call of core/steps.c. Keys and values are read where they lie."""
 
+import contextlib
 import ctypes
 import weakref
+from collections.abc import Callable, Iterator
 from ctypes import c_uint32, c_void_p
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgestt import core
-from edgestt.delegates.base import check_rows, position_rows
-from edgestt.delegates.native.processor import Pool, device
+from edgestt.delegates.base import DelegateOptions, check_rows, position_rows
+from edgestt.delegates.native.processor import device, shared_pool
 from edgestt.delegates.native.steps import INPUT, TILE, AttentionShape, Steps
 from edgestt.errors import DelegateError
 from edgestt.network.network import Network
@@ -35,19 +37,46 @@ class _Job(ctypes.Structure):
     ]
 
 
+@dataclass
+class _Call:
+    """A job, the arrays that it points into, and what the state will be when it is done."""
+
+    job: _Job
+    inputs: np.ndarray
+    floats: np.ndarray
+    others: tuple[object, ...]
+    state_after: State
+
+
 class FeedForwardProgram:
     delegate = "native"
 
-    def __init__(self, network: Network, threads: int, worker: str) -> None:
+    def __init__(self, network: Network, options: DelegateOptions, worker: str) -> None:
         self.device = device(worker)
         self._network = network
         self._steps = Steps(network, worker)
-        self._pool = Pool(threads)
+        self._pool = shared_pool(options)
         self._worker = ctypes.cast(core.function(f"worker_{worker}", None), c_void_p)
         self._starts = np.cumsum([0, *self._steps.sizes], dtype=np.uint32)
         self._context_memories: weakref.WeakKeyDictionary[Context, list[_Memory]] = weakref.WeakKeyDictionary()
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
+        call = self._prepare(inputs, state)
+        core.function("steps_run", None, c_void_p, c_void_p)(ctypes.addressof(call.job), self._pool.address)
+        return self._output(call)
+
+    @contextlib.contextmanager
+    def running(self, inputs: np.ndarray, state: State) -> Iterator[Callable[[], Output]]:
+        call = self._prepare(inputs, state)
+        run = core.function("steps_begin", c_void_p, c_void_p, c_void_p)(ctypes.addressof(call.job), self._pool.address)
+        if not run:
+            raise MemoryError
+        try:
+            yield lambda: self._output(call)
+        finally:
+            core.function("steps_finish", None, c_void_p, c_void_p)(run, self._pool.address)
+
+    def _prepare(self, inputs: np.ndarray, state: State) -> _Call:
         steps, rows = self._steps, len(inputs)
         check_rows(inputs, self._network)
         inputs = np.ascontiguousarray(inputs, np.float32)
@@ -70,14 +99,17 @@ class FeedForwardProgram:
             step_count=len(steps.in_c),
             rows=rows,
         )
-        core.function("steps_run", None, c_void_p, c_void_p)(ctypes.addressof(job), self._pool.address)
-
-        output = inputs if steps.output == INPUT else floats[rows * int(self._starts[steps.output]) :]
-        values = output.reshape(-1)[: rows * steps.output_size].reshape(-1, self._network.outputs)
-        is_most = 2 * values.size > floats.size  # Else a view would keep all the rest alive.
         kv_cache = tuple(grown_cache) if state.keeps_new_rows else state.kv_cache
         after = replace(state, kv_cache=kv_cache, position=state.position + rows)
-        return Output(values if is_most else values.copy(), after)
+        others = (state, positions, quantised, ranges, cache_weights, memories)
+        return _Call(job, inputs, floats, others, state_after=after)
+
+    def _output(self, call: _Call) -> Output:
+        steps, rows = self._steps, len(call.inputs)
+        output = call.inputs if steps.output == INPUT else call.floats[rows * int(self._starts[steps.output]) :]
+        values = output.reshape(-1)[: rows * steps.output_size].reshape(-1, self._network.outputs)
+        is_most = 2 * values.size > call.floats.size  # Else a view would keep all the rest alive.
+        return Output(values if is_most else values.copy(), call.state_after)
 
     def _memories(
         self, state: State, rows: int, cache_weights: np.ndarray

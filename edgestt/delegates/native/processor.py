@@ -4,6 +4,7 @@ import weakref
 from ctypes import c_char_p, c_uint32, c_void_p
 
 from edgestt import core
+from edgestt.delegates.base import DelegateOptions
 from edgestt.system import host
 
 _NAMES = {"avx2": "AVX2", "neon": "NEON", "sdot": "NEON with sdot", "plain": "plain C"}
@@ -35,3 +36,10 @@ class Pool:
         if not self.address:
             raise MemoryError
         weakref.finalize(self, core.function("pool_free", None, c_void_p), self.address).atexit = False
+
+
+def shared_pool(options: DelegateOptions) -> Pool:
+    if options.threads not in options.pools:
+        options.pools[options.threads] = Pool(options.threads)
+    pool: Pool = options.pools[options.threads]
+    return pool

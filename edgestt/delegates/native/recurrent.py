@@ -10,7 +10,7 @@ import numpy as np
 
 from edgestt import core
 from edgestt.delegates.base import DelegateOptions, check_chunk
-from edgestt.delegates.native.processor import Pool, device
+from edgestt.delegates.native.processor import device, shared_pool
 from edgestt.delegates.packing import PackedLayer, PackedMatrix, in_blocks
 from edgestt.errors import DelegateError
 from edgestt.network.layers import Lstm, matrices
@@ -68,7 +68,7 @@ class NativeProgram:
 
     def __init__(self, network: Network, packed: Sequence[PackedLayer], options: DelegateOptions, kernel: str) -> None:
         self.device = device(kernel)
-        self._pool = Pool(options.threads)
+        self._pool = shared_pool(options)
         self._network = network
         self._packed = packed  # C holds pointers into these arrays, and the next.
         self._weights = [[_weights(layer, index) for index in range(len(layer.matrices))] for layer in packed]
