@@ -1,69 +1,84 @@
-/* The steps of the features that are slow in NumPy: those on small arrays, or on scattered elements. */
+/* The steps before and after a spectrogram's FFT. On a live window's small arrays, NumPy is slow at them. */
 #include <math.h>
 
 #include "common.h"
 
 /* A sparse matrix, band by band: band n has the `bins` and `weights` from starts[n] up to starts[n + 1]. */
-EXPORT void edgestt_filter_bank(const float *spectra, uint32_t count, uint32_t width, const uint32_t *starts,
-                                const uint32_t *bins, const float *weights, uint32_t bands, float *output) {
-    for (const float *spectrum = spectra; spectrum < spectra + (size_t)count * width; spectrum += width)
-        for (uint32_t band = 0; band < bands; band++) {
+typedef struct {
+    const uint32_t *starts, *bins;
+    const float *weights;
+    uint32_t bands, width;
+} FilterBank;
+
+EXPORT void edgestt_filter_bank(const FilterBank *bank, const float *spectra, uint32_t count, float *output) {
+    for (const float *spectrum = spectra; spectrum < spectra + (size_t)count * bank->width; spectrum += bank->width)
+        for (uint32_t band = 0; band < bank->bands; band++) {
             float sum = 0;
-            for (uint32_t i = starts[band]; i < starts[band + 1]; i++) sum += spectrum[bins[i]] * weights[i];
+            for (uint32_t i = bank->starts[band]; i < bank->starts[band + 1]; i++)
+                sum += spectrum[bank->bins[i]] * bank->weights[i];
             *output++ = sum;
         }
 }
 
-/* In place. NumPy's own may round differently on another processor, and after eight-bit layers that changes words. */
-EXPORT void edgestt_log10(float *values, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) values[i] = log10f(values[i]);
-}
+/* The rest is Whisper's log-mel. */
+enum { FFT_SIZE = 400, BINS = FFT_SIZE / 2 + 1, HOP = 160, BANDS = 80, PARTIAL_SUMS = 8 };
 
-/* The rest is for the voice activity detector. features/voice.py says what it sees. */
-enum { FRAMES = 4, BANDS = 16, FLOOR_BLOCKS = 24 };
-#define LEAST_POWER 1e-10f /* About that of 16-bit rounding. */
-static const uint32_t BAND_EDGES[BANDS + 1] = {2, 4, 6, 8, 10, 13, 16, 19, 23, 27, 32, 38, 45, 53, 61, 70, 80};
-
-/* One stream's past. It begins as zeros. */
-typedef struct {
-    float powers[2][FRAMES][BANDS];    /* The last block but one, and the last. */
-    float recent[FLOOR_BLOCKS][BANDS]; /* Each block's mean powers, in a ring. */
-    uint32_t newest, count;
-} VoiceHistory;
-
-EXPORT uint32_t edgestt_voice_history_bytes(void) { return sizeof(VoiceHistory); }
-
-static float band_power(const float *spectrum, uint32_t bins, int band) {
-    float power = LEAST_POWER;
-    for (uint32_t i = 2 * BAND_EDGES[band]; i < 2 * BAND_EDGES[band + 1] && i < 2 * bins; i++)
-        power += spectrum[i] * spectrum[i];
-    return power;
-}
-
-static void remember_block(VoiceHistory *history, const float *spectra, uint32_t bins) {
-    memcpy(history->powers[0], history->powers[1], sizeof history->powers[0]);
-    history->newest = history->count < FLOOR_BLOCKS ? history->count++ : (history->newest + 1) % FLOOR_BLOCKS;
-    for (int band = 0; band < BANDS; band++) {
-        float total = 0;
-        for (int frame = 0; frame < FRAMES; frame++)
-            total += history->powers[1][frame][band] = band_power(spectra + 2 * frame * bins, bins, band);
-        history->recent[history->newest][band] = total / FRAMES;
+/* `frames` is [count][FFT_SIZE]. Each loses its mean. */
+EXPORT void edgestt_windowed_frames(const float *samples, const float *window, uint32_t count, float *restrict frames) {
+    for (uint32_t frame = 0; frame < count; frame++, samples += HOP, frames += FFT_SIZE) {
+        double sums[PARTIAL_SUMS] = {0}, total = 0;
+        for (int i = 0; i < FFT_SIZE; i += PARTIAL_SUMS)
+            for (int j = 0; j < PARTIAL_SUMS; j++) sums[j] += samples[i + j];
+        for (int j = 0; j < PARTIAL_SUMS; j++) total += sums[j];
+        const float mean = total / FFT_SIZE;
+        for (int i = 0; i < FFT_SIZE; i++) frames[i] = (samples[i] - mean) * window[i];
     }
-    if (history->count == 1) memcpy(history->powers[0], history->powers[1], sizeof history->powers[0]);
 }
 
-/* `spectra` are [block][frame][bin][real, imaginary], and `features` [block][2 * FRAMES][BANDS]. */
-EXPORT void edgestt_voice_features(VoiceHistory *history, const float *spectra, uint32_t blocks, uint32_t bins,
-                                   float (*features)[2][FRAMES][BANDS]) {
-    for (size_t block = 0; block < blocks; block++) {
-        remember_block(history, spectra + block * FRAMES * bins * 2, bins);
-        for (int band = 0; band < BANDS; band++) {
-            float floor = INFINITY;
-            for (uint32_t i = 0; i < history->count; i++)
-                floor = history->recent[i][band] < floor ? history->recent[i][band] : floor;
-            for (int age = 0; age < 2; age++)
-                for (int frame = 0; frame < FRAMES; frame++)
-                    features[block][age][frame][band] = log10f(history->powers[age][frame][band] / floor);
-        }
+/* Levels are log10 of power. Each window's peak is moved to that of ordinary speech, so the recording's gain does not
+ * matter, but by at most 40 dB, so that a silent room is not raised to a roar. */
+static const float SILENT_POWER = 1e-20f, RANGE = 8, USUAL_PEAK = 1, QUIETEST_PEAK = -3, LOUDEST_ABOVE_PEAK = 1.5f;
+/* A beep fills few bands and a thump few spectra, so neither sets the peak: it lies at most HEADROOM above what so
+ * many bands reach in so many spectra. */
+enum { BROAD_BANDS = 8, LASTING_SPECTRA = 15 };
+static const float HEADROOM = 2.5f;
+
+/* `highest` holds the `kept` highest of the `seen` values so far, in falling order. */
+static void keep_if_high(float *highest, uint32_t kept, uint32_t seen, float value) {
+    if (seen >= kept && value <= highest[kept - 1]) return;
+    uint32_t place = seen < kept ? seen : kept - 1;
+    for (; place && highest[place - 1] < value; place--) highest[place] = highest[place - 1];
+    highest[place] = value;
+}
+
+static float peak_of(const float *levels, uint32_t count) {
+    float highest = -INFINITY, lasting[LASTING_SPECTRA] = {0};
+    for (uint32_t spectrum = 0; spectrum < count; spectrum++, levels += BANDS) {
+        float broad[BROAD_BANDS];
+        for (uint32_t band = 0; band < BANDS; band++) keep_if_high(broad, BROAD_BANDS, band, levels[band]);
+        keep_if_high(lasting, LASTING_SPECTRA, spectrum, broad[BROAD_BANDS - 1]);
+        highest = fmaxf(highest, broad[0]);
     }
+    return fminf(highest, lasting[(count < LASTING_SPECTRA ? count : LASTING_SPECTRA) - 1] + HEADROOM);
+}
+
+/* From one or more `spectra` [BINS][real, imaginary] to `levels` [BANDS] on Whisper's scale. Returns their own peak. */
+EXPORT float edgestt_log_mel(const FilterBank *bank, const float *spectra, uint32_t count, float earlier_peak,
+                             float *levels) {
+    const size_t size = (size_t)count * BANDS;
+    for (size_t spectrum = 0; spectrum < count; spectrum++, spectra += 2 * BINS) {
+        float power[BINS];
+        for (int bin = 0; bin < BINS; bin++)
+            power[bin] = spectra[2 * bin] * spectra[2 * bin] + spectra[2 * bin + 1] * spectra[2 * bin + 1];
+        edgestt_filter_bank(bank, power, 1, levels + spectrum * BANDS);
+    }
+    for (size_t i = 0; i < size; i++) levels[i] = log10f(levels[i] > SILENT_POWER ? levels[i] : SILENT_POWER);
+    const float peak = peak_of(levels, count), reference = fmaxf(fmaxf(peak, QUIETEST_PEAK), earlier_peak);
+    for (size_t i = 0; i < size; i++) {
+        float level = levels[i] - reference;
+        level = level < -RANGE ? -RANGE : level;
+        level = level > LOUDEST_ABOVE_PEAK ? LOUDEST_ABOVE_PEAK : level;
+        levels[i] = (level + USUAL_PEAK + 4) / 4;
+    }
+    return peak;
 }

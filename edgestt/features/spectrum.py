@@ -1,5 +1,6 @@
 """Short-time spectra and filter banks, for both kinds of features."""
 
+import ctypes
 from ctypes import c_uint32, c_void_p
 
 import numpy as np
@@ -20,28 +21,31 @@ def frames_of(samples: np.ndarray, size: int, step: int) -> np.ndarray:
     return sliding_window_view(samples, size)[::step]
 
 
-def spectra_of(frames: np.ndarray, window: np.ndarray) -> np.ndarray:
-    """Each frame's complex spectrum. NumPy works in single precision only if it scales, so the window undoes that."""
-    return np.ascontiguousarray(np.fft.rfft(frames * (window * len(window)), norm="forward"), np.complex64)
+def scaled_spectra(frames: np.ndarray) -> np.ndarray:
+    """Each frame's complex spectrum, divided by its length. NumPy works in single precision only if it scales."""
+    return np.ascontiguousarray(np.fft.rfft(frames, norm="forward"), np.complex64)
 
 
-class FilterBank:
+class FilterBank(ctypes.Structure):
     """Applies a sparse [band, bin] matrix. A dense product would wake BLAS threads that we do not control."""
+
+    _fields_ = [
+        *((name, c_void_p) for name in ("starts", "bins", "weights")),
+        *((name, c_uint32) for name in ("bands", "width")),
+    ]
 
     def __init__(self, matrix: np.ndarray) -> None:
         bands, bins = np.nonzero(matrix)
-        self._band_count, self._bin_count = matrix.shape
-        self._starts = np.searchsorted(bands, np.arange(self._band_count + 1)).astype(np.uint32)
-        self._bins = bins.astype(np.uint32)
-        self._weights = matrix[bands, bins].astype(np.float32)
+        starts = np.searchsorted(bands, np.arange(len(matrix) + 1))
+        self._arrays = (starts.astype(np.uint32), bins.astype(np.uint32), matrix[bands, bins].astype(np.float32))
+        super().__init__(*(array.ctypes.data for array in self._arrays), *matrix.shape)
 
     def __call__(self, spectra: np.ndarray) -> np.ndarray:
         """[spectrum, bin] to [spectrum, band]."""
-        given = np.ascontiguousarray(spectra, np.float32).reshape(len(spectra), self._bin_count)
-        output = np.empty((len(given), self._band_count), np.float32)
-        apply = core.function("filter_bank", None, c_void_p, c_uint32, c_uint32, *[c_void_p] * 3, c_uint32, c_void_p)
-        matrix = (self._starts.ctypes.data, self._bins.ctypes.data, self._weights.ctypes.data)
-        apply(given.ctypes.data, *given.shape, *matrix, self._band_count, output.ctypes.data)
+        given = np.ascontiguousarray(spectra, np.float32).reshape(len(spectra), self.width)
+        output = np.empty((len(given), self.bands), np.float32)
+        apply = core.function("filter_bank", None, c_void_p, c_void_p, c_uint32, c_void_p)
+        apply(ctypes.addressof(self), given.ctypes.data, len(given), output.ctypes.data)
         return output
 
 

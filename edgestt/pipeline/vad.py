@@ -1,13 +1,16 @@
 """Voice activity detection, and the gate that lets the networks run only while somebody speaks."""
 
 import collections
+import ctypes
 import functools
 import math
 from collections.abc import Iterator
+from ctypes import c_float, c_uint32, c_void_p
 from dataclasses import dataclass
 
 import numpy as np
 
+from edgestt import core
 from edgestt.features.voice import BLOCK_SECONDS, VoiceFeatures
 from edgestt.pipeline.clock import Clock
 from edgestt.system.files import data_folder
@@ -22,10 +25,24 @@ _FADE_SECONDS = 0.16  # A word's sound outlasts its last label by about so much.
 _FILE_SILENCE_SECONDS = 2.0  # Where nobody waits, longer chunks are worth more than a shorter pause saves.
 
 
+class _VoiceNetwork(ctypes.Structure):
+    _fields_ = [
+        *((name, c_void_p) for name in ("hidden", "hidden_bias", "output")),
+        ("output_bias", c_float),
+        ("units", c_uint32),
+    ]
+
+    def __init__(self) -> None:
+        with np.load(data_folder("models") / "gate.npz") as stored:
+            self._arrays = (np.ascontiguousarray(stored["hidden"].T), stored["hidden_bias"], stored["output"])
+            super().__init__(
+                *(each.ctypes.data for each in self._arrays), stored["output_bias"].item(), len(stored["output"])
+            )
+
+
 @functools.cache
-def _weights() -> dict[str, np.ndarray]:
-    with np.load(data_folder("models") / "gate.npz") as arrays:
-        return dict(arrays)
+def _network() -> _VoiceNetwork:
+    return _VoiceNetwork()
 
 
 class VoiceDetector:
@@ -33,7 +50,7 @@ class VoiceDetector:
 
     def __init__(self, sample_rate: int) -> None:
         self._features = VoiceFeatures(sample_rate)
-        self._weights = _weights()
+        self._score = core.function("voice_odds", None, c_void_p, c_void_p, c_uint32, c_void_p)
         self.rest = np.empty(0, np.float32)
 
     def push(self, samples: np.ndarray) -> list[tuple[np.ndarray, float]]:
@@ -43,10 +60,9 @@ class VoiceDetector:
         blocks, self.rest = held[:whole].reshape(-1, self._features.block_samples), held[whole:]
         if not whole:
             return []
-        # Unlike a matrix product, einsum starts no threads, and gives a row the same sum in any batch.
-        hidden = np.einsum("bi,oi->bo", self._features(blocks), self._weights["hidden"]) + self._weights["hidden_bias"]
-        odds = np.einsum("bi,i->b", np.maximum(hidden, 0), self._weights["output"]) + self._weights["output_bias"]
-        return list(zip(blocks, odds.tolist(), strict=True))
+        features, odds = self._features(blocks), (c_float * len(blocks))()
+        self._score(ctypes.addressof(_network()), features.ctypes.data, len(blocks), odds)
+        return list(zip(blocks, odds, strict=True))
 
 
 def speech_mask(samples: np.ndarray, sample_rate: int, frame_samples: int) -> np.ndarray:
