@@ -225,7 +225,7 @@ static void work(const void *shared, Turn *turn) {
 EXPORT void edgestt_network_run(const Network *network, const float *features, uint32_t steps, float *state,
                                 float *scores) {
     Job job = {network, features, state, scores, steps};
-    pool_finish(network->pool, &(Run){.work = work, .job = &job});
+    pool_run(network->pool, work, &job);
 }
 
 EXPORT void edgestt_network_free(Network *network) {

@@ -9,32 +9,44 @@ enum { MOST_THREADS = 64 };
 struct Pool {
     pthread_mutex_t lock; /* It guards all below. */
     pthread_cond_t has_run;
-    Run *run; /* The one that helpers may join, if any. */
+    Run *runs; /* Those that helpers may join, the oldest first. */
     uint32_t helper_count;
     bool is_closing;
     pid_t process; /* A forked child has the pool, but not its threads. */
     pthread_t helpers[MOST_THREADS];
 };
 
-static void take_part(const Pool *pool, Run *run) {
+void pool_join(const Pool *pool, Run *run) {
     Turn turn = {.progress = &run->progress, .threads = pool->helper_count + 1};
     run->work(run->job, &turn);
+}
+
+/* The link that points to the run, or else the one at the list's end. */
+static Run **link_to(Pool *pool, const Run *run) {
+    Run **link = &pool->runs;
+    while (*link && *link != run) link = &(*link)->next;
+    return link;
+}
+
+static void unlist(Pool *pool, Run *run) {
+    Run **link = link_to(pool, run);
+    if (*link) *link = run->next;
 }
 
 static void *help(void *shared) {
     Pool *pool = shared;
     pthread_mutex_lock(&pool->lock);
     while (!pool->is_closing) {
-        Run *run = pool->run;
+        Run *run = pool->runs;
         if (!run) {
             pthread_cond_wait(&pool->has_run, &pool->lock);
             continue;
         }
         run->helpers++;
         pthread_mutex_unlock(&pool->lock);
-        take_part(pool, run);
+        pool_join(pool, run);
         pthread_mutex_lock(&pool->lock);
-        if (pool->run == run) pool->run = NULL;
+        unlist(pool, run);
         run->helpers--; /* From here on its caller may free it. */
     }
     pthread_mutex_unlock(&pool->lock);
@@ -46,23 +58,27 @@ static bool has_helpers(const Pool *pool) { return pool->helper_count && pool->p
 void pool_begin(Pool *pool, Run *run) {
     if (!has_helpers(pool)) return;
     pthread_mutex_lock(&pool->lock);
-    if (!pool->run) {
-        pool->run = run;
-        pthread_cond_broadcast(&pool->has_run);
-    }
+    *link_to(pool, NULL) = run;
+    pthread_cond_broadcast(&pool->has_run);
     pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_finish(Pool *pool, Run *run) {
-    pool_begin(pool, run); /* The helpers may have been busy at first. */
-    take_part(pool, run);
+void pool_end(Pool *pool, Run *run) {
     if (!has_helpers(pool)) return;
+    atomic_store(&run->progress.is_over, true);
     pthread_mutex_lock(&pool->lock);
-    if (pool->run == run) pool->run = NULL;
+    unlist(pool, run);
     pthread_mutex_unlock(&pool->lock);
-    /* Every item is finished, so the helpers are about to leave. Going to sleep would take longer. */
+    /* The helpers are about to leave. Going to sleep would take longer. */
     for (uint32_t spins = 0; run->helpers; spins++)
         if (spins > SPINS_BEFORE_YIELDING) sched_yield();
+}
+
+void pool_run(Pool *pool, Work *work, const void *job) {
+    Run run = {.work = work, .job = job};
+    pool_begin(pool, &run);
+    pool_join(pool, &run);
+    pool_end(pool, &run);
 }
 
 Pool *edgestt_pool_new(uint32_t threads) {

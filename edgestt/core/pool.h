@@ -18,6 +18,7 @@ enum { CACHE_LINE_BYTES = 64, SPINS_BEFORE_YIELDING = 2000 };
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) atomic_uint claimed;
     atomic_uint finished;
+    atomic_bool is_over; /* Its result is no longer wanted, so a thread may leave between two phases. */
 } Progress;
 
 /* One thread's place in a job. */
@@ -28,18 +29,23 @@ typedef struct {
 
 typedef void Work(const void *job, Turn *turn);
 
-/* A job in hand. All but `work` and `job` begins as zeros. */
-typedef struct {
+/* Runs `work` on the caller's thread, and on the helpers as soon as they are done with older jobs. */
+void pool_run(Pool *pool, Work *work, const void *job);
+
+/* The same in three steps, between which the caller is free. All but a run's `work` and `job` begins as zeros. */
+typedef struct Run {
     Work *work;
     const void *job;
+    struct Run *next;
     atomic_uint helpers; /* Those that are at it. */
     Progress progress;
 } Run;
 
-/* The helpers start on it, unless they are busy with another. The caller is free until it calls pool_finish. */
 void pool_begin(Pool *pool, Run *run);
-/* The caller joins in, and returns when all is done. The run need not have been begun. */
-void pool_finish(Pool *pool, Run *run);
+/* The calling thread works too, until all is done. */
+void pool_join(const Pool *pool, Run *run);
+/* Returns when no helper is at it. What is not done by now stays undone. */
+void pool_end(Pool *pool, Run *run);
 
 /* Takes items until none is left. This is guided self-scheduling: a claim is a share of what is left. So claims are
  * few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread that was put aside by

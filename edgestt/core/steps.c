@@ -81,7 +81,7 @@ static void work_on_fused(const void *subject, uint32_t item) {
 static void work(const void *shared, Turn *turn) {
     const Job *job = shared;
     Fused fused = {.worker = job->worker};
-    for (const Step *step = job->steps, *end = step + job->step_count; step < end; step++) {
+    for (const Step *step = job->steps, *end = step + job->step_count; step < end && !turn->progress->is_over; step++) {
         fused.tasks[fused.count++] = task_of(job, step);
         if (step + 1 < end && fused.count < MOST_FUSED && can_fuse(step, step + 1)) continue;
         const uint32_t items = items_of(step, fused.tasks[0].rows);
@@ -93,9 +93,9 @@ static void work(const void *shared, Turn *turn) {
 }
 
 /* All that it writes is the caller's, so any number of calls may run at once. */
-EXPORT void edgestt_steps_run(const Job *job, Pool *pool) { pool_finish(pool, &(Run){.work = work, .job = job}); }
+EXPORT void edgestt_steps_run(const Job *job, Pool *pool) { pool_run(pool, work, job); }
 
-/* The same in two halves. Between them the helpers work, and the job must stay. Returns NULL if memory is short. */
+/* The same in the three steps of pool.h. The job must stay until its end. Returns NULL if memory is short. */
 EXPORT Run *edgestt_steps_begin(const Job *job, Pool *pool) {
     Run *run = aligned_alloc(_Alignof(Run), sizeof(Run));
     if (!run) return NULL;
@@ -104,8 +104,10 @@ EXPORT Run *edgestt_steps_begin(const Job *job, Pool *pool) {
     return run;
 }
 
-EXPORT void edgestt_steps_finish(Run *run, Pool *pool) {
-    pool_finish(pool, run);
+EXPORT void edgestt_steps_join(Run *run, Pool *pool) { pool_join(pool, run); }
+
+EXPORT void edgestt_steps_end(Run *run, Pool *pool) {
+    pool_end(pool, run);
     free(run);
 }
 

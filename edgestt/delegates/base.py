@@ -62,7 +62,7 @@ class BackgroundProgram(Protocol):
     """A program whose other threads can work while the caller does something else."""
 
     def running(self, inputs: np.ndarray, state: State) -> Running:
-        """As `run`, for the length of a `with` block. It gives a function that is to be called after the block."""
+        """As `run`. Within the `with` block, what it gives waits for the output. Leaving first cancels the work."""
 
 
 def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) -> str | None:

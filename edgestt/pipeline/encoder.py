@@ -49,7 +49,7 @@ class Encoder:
 
     @contextlib.contextmanager
     def running(self, samples: np.ndarray, start_seconds: float) -> Iterator[Callable[[], EncoderFrames]]:
-        """The same, on the other threads during a `with` block. Call what it gives after the block."""
+        """The same, on the other threads. What it gives waits for the frames, and serves only within the block."""
         with self.program.running(*self._alone(samples)) as output:
             yield lambda: self._frames(output(), start_seconds)
 

@@ -18,12 +18,13 @@ from edgestt.features.mfcc import MfccSpec
 from edgestt.features.windows import LONGEST_CHUNK
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
-from edgestt.pipeline.chunking import FileChunker, LiveChunker
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.encoder import Encoder
+from edgestt.pipeline.file_chunker import FileChunker
 from edgestt.pipeline.first_pass import AcousticModel, FirstPass, ProbabilityStream
 from edgestt.pipeline.frontend import EncoderFrontend, MfccFrontend
 from edgestt.pipeline.languages import LanguageState
+from edgestt.pipeline.live_chunker import LiveChunker
 from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipeline
 from edgestt.pipeline.standalone import StandalonePipeline
 from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, TIMING, Board
@@ -98,7 +99,7 @@ class TwoPassEngine:
         chunker: FileChunker | LiveChunker
         if _encodes_twice(settings, live):
             first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)
-            chunker = LiveChunker(first_pass, self.second_encoder, settings)
+            chunker = LiveChunker(first_pass, self.second_encoder, settings, clock)
         else:
             chunker = FileChunker(encoder, self.frontend.spec, self.first_pass.acoustic, settings, clock)
         return TwoPassPipeline(chunker, self.decoder, settings, clock)

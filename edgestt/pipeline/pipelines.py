@@ -14,9 +14,10 @@ from edgestt.decoding.phrases.stages import take_clear_match, verify_chunk, veri
 from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.decoding.second_pass import SecondPass, SegmentAssembly
 from edgestt.decoding.settings import DecodingSettings
-from edgestt.pipeline.chunking import FileChunker, LiveChunker
 from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.file_chunker import FileChunker
 from edgestt.pipeline.first_pass import FirstPass
+from edgestt.pipeline.live_chunker import LiveChunker
 from edgestt.results import Segment
 
 
@@ -105,6 +106,8 @@ class TwoPassPipeline:
 
     def set_effort(self, effort: Effort) -> None:
         self._effort = effort
+        if isinstance(self._chunker, LiveChunker):
+            self._chunker.expects_decoder = not effort.skips_second_pass
         if effort.beam_width:
             self._chunker.segmenter.search.set_beam_width(effort.beam_width)
 

@@ -45,9 +45,9 @@ def test_a_call_in_the_background_and_calls_meanwhile_give_what_they_give_alone(
     for calls_meanwhile in (0, 1, 20):
         with first.running(patches, state) as output:
             assert all(np.array_equal(second.run(patches[:4], state).values, short) for _ in range(calls_meanwhile))
-        assert np.array_equal(output().values, whole)
-    with pytest.raises(KeyboardInterrupt), first.running(patches, state):
-        raise KeyboardInterrupt
+            assert np.array_equal(output().values, whole)
+        with first.running(patches, state):  # It is cancelled.
+            assert all(np.array_equal(second.run(patches[:4], state).values, short) for _ in range(calls_meanwhile))
     assert np.array_equal(second.run(patches, state).values, whole)
 
 

@@ -71,10 +71,15 @@ class FeedForwardProgram:
         run = core.function("steps_begin", c_void_p, c_void_p, c_void_p)(ctypes.addressof(call.job), self._pool.address)
         if not run:
             raise MemoryError
+
+        def output() -> Output:
+            core.function("steps_join", None, c_void_p, c_void_p)(run, self._pool.address)
+            return self._output(call)
+
         try:
-            yield lambda: self._output(call)
+            yield output
         finally:
-            core.function("steps_finish", None, c_void_p, c_void_p)(run, self._pool.address)
+            core.function("steps_end", None, c_void_p, c_void_p)(run, self._pool.address)
 
     def _prepare(self, inputs: np.ndarray, state: State) -> _Call:
         steps, rows = self._steps, len(inputs)

@@ -1,0 +1,145 @@
+"""Run the first pass on live audio, and cut its speech into chunks for the second."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from edgestt.decoding.chunk import Chunk, Ending
+from edgestt.decoding.settings import DecodingSettings
+from edgestt.features.windows import AudioBuffer, block_at
+from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of, padded
+from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.cuts import (
+    BEFORE_SPEECH_SECONDS,
+    WINDOW_SECONDS,
+    endings,
+    reaching_past,
+    widest_pause,
+    words_from,
+)
+from edgestt.pipeline.encoder import Encoder
+from edgestt.pipeline.first_pass import FirstPass, FirstPassOutput
+from edgestt.results import Word
+
+_AFTER_SPEECH_SECONDS = 0.4
+_PAUSE_SECONDS = 0.1  # Longer than most gaps between words.
+
+
+class LiveChunker:
+    """The first pass has short windows of its own, so each chunk is encoded again. A chunk ends with its segment.
+
+    A run's last window seldom holds more than silence. So while the first pass hears it, the other threads encode the
+    chunk that the words so far would make, if the chunker `expects_decoder`.
+    """
+
+    def __init__(self, first_pass: FirstPass, encoder: Encoder, settings: DecodingSettings, clock: Clock) -> None:
+        self.expects_decoder = True
+        self.segmenter = first_pass.segmenter
+        self.partial = first_pass.partial
+        self.has_whole_phrase = first_pass.has_whole_phrase
+        self._first_pass = first_pass
+        self._encoder = encoder
+        self._settings = settings
+        self._clock = clock
+        self._audio = AudioBuffer()
+        self._start_seconds = 0.0
+        self._probabilities = np.empty((0, len(settings.vocabulary.alphabet.labels) + 1), np.float32)
+
+    @property
+    def _held_seconds(self) -> float:
+        return round(len(self._probabilities) * self._settings.frame_seconds, 3)
+
+    @property
+    def _now_seconds(self) -> float:
+        """How far the first pass has come."""
+        return round(self._start_seconds + self._held_seconds, 3)
+
+    def push(self, samples: np.ndarray) -> Iterator[Chunk]:
+        self._audio = self._audio.plus(samples)
+        for output in self._first_pass.push(samples):
+            yield from self._take(output)
+
+    def finish(self) -> Iterator[Chunk]:
+        likely_span = self._likely_last_span()
+        if not likely_span:
+            yield from self._last_chunks()
+            return
+        start, stop = likely_span
+        with contextlib.ExitStack() as background:
+            with self._clock.timing("second_pass"):
+                frames = background.enter_context(self._encoder.running(padded(self._audio, start, stop), start))
+            for chunk in self._last_chunks():
+                if (chunk.log_probs.start_seconds, chunk.log_probs.stop_seconds) == likely_span:
+                    yield replace(chunk, encode=frames)
+                else:
+                    background.close()
+                    likely_span = None
+                    yield chunk
+
+    def _likely_last_span(self) -> tuple[float, float] | None:
+        """With a phrase list, the CTC scores often spare the decoder."""
+        if not self.expects_decoder or self._settings.vocabulary.phrases:
+            return None
+        with self._clock.timing("decode"):
+            words = words_from(self._start_seconds, self.segmenter.current())
+        if not words or words[-1].end > self._now_seconds - _PAUSE_SECONDS:
+            return None
+        start = max(self._start_seconds, words[0].start - BEFORE_SPEECH_SECONDS)
+        return self._on_a_frame(start), self._on_a_frame(words[-1].end + _AFTER_SPEECH_SECONDS)
+
+    def _last_chunks(self) -> Iterator[Chunk]:
+        for output in self._first_pass.finish():
+            yield from self._take(output)
+        yield from map(self._end_segment, endings(self._first_pass.end(), current=[]))
+
+    def _take(self, output: FirstPassOutput) -> Iterator[Chunk]:
+        self._probabilities = np.concatenate([self._probabilities, output.probabilities])
+        if not output.ended and self._held_seconds < WINDOW_SECONDS:
+            return
+        current = self.segmenter.current()
+        yield from map(self._end_segment, endings(output.ended, current))
+        self._skip_silence(words_from(self._start_seconds, current))
+        while self._held_seconds >= WINDOW_SECONDS:
+            cut = widest_pause(log_probs_of(self._probabilities, self._start_seconds, self._settings))
+            words, stop = reaching_past(cut, words_from(self._start_seconds, current), self._start_seconds)
+            yield self._chunk(words, stop_seconds=min(stop, self._now_seconds), cut_seconds=cut)
+            self._move_to(cut)
+
+    def _end_segment(self, ending: Ending) -> Chunk:
+        stop = min(ending.limit_seconds, ending.segment.end + _AFTER_SPEECH_SECONDS, self._now_seconds)
+        stop = self._on_a_frame(max(self._start_seconds, stop))
+        words = words_from(self._start_seconds, [ending.segment])
+        self._skip_silence(words, latest_seconds=stop)
+        chunk = self._chunk(words, stop_seconds=stop, cut_seconds=math.inf)
+        self._move_to(stop)
+        return replace(chunk, endings=[Ending(ending.segment, math.inf)])
+
+    def _chunk(self, words: list[Word], stop_seconds: float, cut_seconds: float) -> Chunk:
+        start = self._start_seconds
+        return Chunk(
+            audio=self._audio,
+            encode=functools.partial(encode_alone, self._encoder, self._audio, start, stop_seconds),
+            encode_alone=functools.partial(encode_alone, self._encoder, self._audio),
+            log_probs=log_probs_of(self._probabilities, start, self._settings).between(start, stop_seconds),
+            words=words,
+            cut_seconds=cut_seconds,
+        )
+
+    def _skip_silence(self, words: list[Word], latest_seconds: float = math.inf) -> None:
+        speech_start = words[0].start if words else self._now_seconds - EDGE_SECONDS
+        self._move_to(max(self._start_seconds, min(speech_start - BEFORE_SPEECH_SECONDS, latest_seconds)))
+
+    def _move_to(self, seconds: float) -> None:
+        self._probabilities = self._probabilities[
+            round((seconds - self._start_seconds) / self._settings.frame_seconds) :
+        ]
+        self._start_seconds = self._on_a_frame(seconds)
+        self._audio = self._audio.since(block_at(seconds))
+
+    def _on_a_frame(self, seconds: float) -> float:
+        frame_seconds = self._settings.frame_seconds
+        return round(round(seconds / frame_seconds) * frame_seconds, 3)
