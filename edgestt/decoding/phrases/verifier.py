@@ -160,12 +160,12 @@ class Verifier:
         scored.sort(key=lambda each: -each.score)
         if not scored:
             return []
-        found = self._evidence(scored, utterance, spoken, free_score, rescorer)
+        rivals = RivalScorer(rescorer, weight, self._numbers)
+        found = self._evidence(scored, utterance, spoken, free_score, rivals)
         if self.grammar.is_matched_again:
             is_enough = found.is_enough_in_a_home()
         else:
             heard = [spoken, _spoken(utterance.words)] if utterance.has_free_words else [spoken]
-            rivals = RivalScorer(rescorer, weight, self._numbers)
             is_enough = found.is_enough_for_a_list() and rivals.beats_substitutions(scored[0].candidate, heard)
         return [each.candidate for each in scored] if is_enough else []
 
@@ -192,7 +192,7 @@ class Verifier:
         return proposals
 
     def _evidence(
-        self, scored: list[_Scored], utterance: Utterance, free: Sequence[str], free_score: float, rescorer: Rescorer
+        self, scored: list[_Scored], utterance: Utterance, free: Sequence[str], free_score: float, rivals: RivalScorer
     ) -> Evidence:
         best, *others = scored
         candidate, names = best.candidate, self._name_words(best.candidate)
@@ -207,8 +207,8 @@ class Verifier:
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
-            number_lead=RivalScorer(rescorer, _ctc_weight(utterance), self._numbers).number_lead(candidate),
-            wildcard_surprise=-rescorer.least_log_prob(best.text, short_wildcards),
+            number_lead=rivals.number_lead(candidate),
+            wildcard_surprise=-rivals.rescorer.least_log_prob(best.text, short_wildcards),
             unexplained=unexplained,
             letter_shortfall=candidate.alignment.inner_shortfall() / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
