@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Sequence
 
 from edgestt.decoding.attention.state import AttentionDecoder, DecoderState, log_softmax
-from edgestt.decoding.attention.transcriber import Token
+from edgestt.decoding.attention.token import Token
 from edgestt.decoding.resemblance import similarity
 from edgestt.results import Word
 from edgestt.text.normalise import normalise

@@ -7,7 +7,8 @@ from dataclasses import replace
 from edgestt.decoding import doubt
 from edgestt.decoding.attention.greedy import Coverage
 from edgestt.decoding.attention.state import AttentionDecoder, DecoderState
-from edgestt.decoding.attention.transcriber import Search, Token, transcriber_for
+from edgestt.decoding.attention.token import Token
+from edgestt.decoding.attention.transcriber import Search, transcriber_for
 from edgestt.decoding.chunk import Chunk, Ending
 from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc_verification import CtcVerification
@@ -61,7 +62,7 @@ class SecondPass:
             state=state,
             most_tokens=round(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(first_pass_text)),
             coverage=Coverage(functools.partial(self._verification.leaves_out, first_pass, log_probs), goes_on),
-            is_scored=doubt.may_be_noise(first_pass),
+            cuts_loops=doubt.may_be_noise(first_pass),
         )
         return self._transcriber.tokens(search, first_pass_text)
 

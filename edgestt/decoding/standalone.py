@@ -61,7 +61,7 @@ def timed_words(
 ) -> list[Word]:
     """A chunk's words, with times from its start. `power` is each frame's. A doubtful text gives none."""
     most_tokens = round(_SPARE_TOKENS + _TOKENS_PER_SECOND * len(power) * _FRAME_SECONDS)
-    tokens = transcriber_for(vocabulary, state.decoder.tokenizer).tokens(Search(state, most_tokens, is_scored=True))
+    tokens = transcriber_for(vocabulary, state.decoder.tokenizer).tokens(Search(state, most_tokens, cuts_loops=True))
     written, logs = [token.number for token in tokens], [token.log_prob for token in tokens]
     if not written or _is_doubtful(logs, no_speech, has_voice):
         return []

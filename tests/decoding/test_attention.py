@@ -21,7 +21,7 @@ SPOKEN = "the cat sat on the mat and then it slept all day"
 def search(decoder, first_pass_text, boosts=None, **options):
     vocabulary = decoding_settings(hot_words=checked_hot_words(boosts or {}, SPELLER, ENGLISH)).vocabulary
     transcriber = Transcriber(vocabulary, decoder.tokenizer)
-    return transcriber.tokens(Search(decoder.begin(), most_tokens=40, is_scored=True, **options), first_pass_text)
+    return transcriber.tokens(Search(decoder.begin(), most_tokens=40, cuts_loops=True, **options), first_pass_text)
 
 
 def text_of(decoder, *arguments, **options):
@@ -83,10 +83,36 @@ def test_rescoring_shares_beginnings_and_stops_below_the_floor():
     assert decoder.calls == calls + 1
 
 
-def test_a_short_utterance_opens_with_the_token_that_goes_on_best():
-    texts = {"Ten of them.": 0, "Ten on top.": 0, "Ten or so.": 0, "Tan it now.": 0.8, "Turn on lights.": 1}
-    assert text_of(FakeDecoder(texts), "then on lights") == "Turn on lights."
-    assert text_of(FakeDecoder(texts), "ten on lights").startswith("Ten")
+def wrong_turn(likelier, before="", after=""):
+    """Three texts share a word, so greedy search takes it, though each is less likely than the other text."""
+    texts = {f"{before}ten {word} lights{after}": 0 for word in ("on", "of", "or")}
+    return FakeDecoder(texts | {f"{before}{likelier} lights{after}": 0.8})
+
+
+@pytest.mark.parametrize("before", ["", "Now please "])
+@pytest.mark.parametrize("likelier", ["turn on", "turn the big", "dim"])
+def test_a_wrong_turn_is_mended_anywhere_in_the_text(before, likelier):
+    decoder = wrong_turn(likelier, before, after=" for me.")
+    assert text_of(decoder, "") == f"{before}{likelier} lights for me."
+
+
+def test_a_detour_may_not_skip_words():
+    texts = {f"We {word} one two three four went home.": 0 for word in ("saw", "met", "had")}
+    assert text_of(FakeDecoder(texts | {"They went home.": 0.8}), "").startswith("We")
+
+
+def test_a_detour_may_not_change_a_figure():
+    texts = {f"Room ten {digit} please.": 0 for digit in "123"}
+    assert "1" in text_of(FakeDecoder(texts | {"Room then please.": 0.8}), "")
+
+
+def test_a_detour_keeps_to_a_negative_boost():
+    assert text_of(wrong_turn("turn the big"), "", {"big": -50}).startswith("ten")
+
+
+def test_a_text_without_surprises_costs_no_further_call():
+    sure, doubtful = FakeDecoder({TEXT: 0}), FakeDecoder({TEXT: 0, TEXT.replace("cat", "bat"): -0.5})
+    assert text_of(sure, SPOKEN) == text_of(doubtful, SPOKEN) == TEXT and sure.calls == doubtful.calls
 
 
 def test_a_loop_within_a_word_is_cut_even_where_ctc_scores_judge_the_text():

@@ -31,7 +31,7 @@ class Draft:
         return sum(piece.startswith(b" ") for piece in self._plain[self._next :])
 
     def opens_with(self, token: int) -> bool:
-        return self._plain[0] == self._tokenizer.pieces[token].lower()
+        return token != self._tokenizer.end and self._plain[0] == self._tokenizer.pieces[token].lower()
 
     def follow(self, token: int) -> None:
         piece = self._tokenizer.pieces[token].lower()

@@ -8,14 +8,13 @@ import numpy as np
 
 from edgestt.decoding.attention.biasing import HotWordBiasing
 from edgestt.decoding.attention.draft import Draft
-from edgestt.decoding.attention.lookahead import best_opening
 from edgestt.decoding.attention.state import DecoderState, spare_rows
+from edgestt.decoding.attention.token import Token
 from edgestt.network.reference import HIDDEN
 
 _ROOM = 64  # Positions that are kept free for trying a hot word.
 _MANY_WORDS = 5  # The decoder is apt to stop at a full stop, with sentences still to come.
 _FEW_WORDS = 4
-_COMMAND_WORDS = 6  # In longer speech, the opening that goes on best is often one that skips words.
 _CLOSE_LOGITS = 1.0
 _LONG_PERIOD = 8  # So many tokens are not said twice running.
 _REPEATED_TOKENS = 12  # Nor are shorter runs repeated for so long.
@@ -34,8 +33,8 @@ class Coverage:
 
 def greedy_search(
     state: DecoderState, draft_text: str, biasing: HotWordBiasing, coverage: Coverage
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each token, with the logits among which it was chosen. The caller must stop a decoder that repeats itself."""
+) -> Iterator[tuple[Token, DecoderState]]:
+    """Each token, up to the end of the text, and the state before it. The caller must stop a decoder that loops."""
     tokenizer = state.decoder.tokenizer
     pending = [*biasing.prompt(), *state.sot_sequence]
     most = state.decoder.most_tokens - len(pending) - _ROOM
@@ -59,31 +58,30 @@ def greedy_search(
                 logits[tokenizer.end] = HIDDEN
             if hot_word := biasing.better_than_likeliest(logits, state):
                 pending = hot_word
-            elif tokens or not draft_text:
-                pending = [int(logits.argmax())]
+            elif biasing.favours_any and draft_text and not tokens:
+                pending = [_first_token_after_prompt(logits, draft)]
             else:
-                pending = [_first_token(logits, state, draft, biasing)]
+                pending = [int(logits.argmax())]
+            yield Token.among(logits, pending[0]), state
             if pending == [tokenizer.end]:
                 return
             tokens += pending
             for token in pending:
                 draft.follow(token)
-            yield pending[0], logits
             if len(pending) > 1:  # A hot word's later tokens have logits of their own.
-                yield from zip(pending[1:], state.step(pending[:-1])[0], strict=True)
+                later_logits, later_state = state.step(pending[:-1])
+                for count, (token, row) in enumerate(zip(pending[1:], later_logits, strict=True), 1):
+                    yield Token.among(row, token), later_state.back_to(state.length + count)
             if pending != guesses[right_guesses : right_guesses + 1]:
                 break
 
 
-def _first_token(logits: np.ndarray, state: DecoderState, draft: Draft, biasing: HotWordBiasing) -> int:
+def _first_token_after_prompt(logits: np.ndarray, draft: Draft) -> int:
     """With hot words, the draft is the text without them. Their prompt must not tip a close choice against it."""
-    likeliest = int(logits.argmax())
-    if likeliest != state.decoder.tokenizer.end and draft.opens_with(likeliest):
+    likeliest, (drafted,) = int(logits.argmax()), draft.guess(1)
+    if draft.opens_with(likeliest) or logits[drafted] < logits[likeliest] - _CLOSE_LOGITS:
         return likeliest
-    if not biasing.favours_any:
-        return best_opening(logits, state) if draft.words_left <= _COMMAND_WORDS else likeliest
-    (drafted,) = draft.guess(1)
-    return drafted if logits[drafted] >= logits[likeliest] - _CLOSE_LOGITS else likeliest
+    return drafted
 
 
 def loop_start(written: list[int]) -> int | None:

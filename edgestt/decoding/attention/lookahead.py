@@ -1,15 +1,11 @@
-"""Look a few tokens ahead, where the likeliest token may lead greedy search astray."""
+"""Look a few tokens ahead, to see how well a text goes on after a choice."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from edgestt.decoding.attention.state import DecoderState, log_softmax
 
-_UNSURE_LOG_PROB = math.log(0.4)
-_RIVAL_RANGE = 1.5  # A natural log, below the likeliest token's.
-_MOST_OPENINGS = 3
 LOOK_AHEAD_TOKENS = 3
 
 
@@ -31,15 +27,3 @@ def log_prob_with_continuation(tokens: Sequence[int], log_probs: np.ndarray, sta
     rows = [log_probs, *log_softmax(logits)]
     own = sum(float(row[token]) for row, token in zip(rows, tokens, strict=False))
     return own + continuation(LOOK_AHEAD_TOKENS, rows[-1], further)[0]
-
-
-def best_opening(logits: np.ndarray, state: DecoderState) -> int:
-    """The first token has no words before it to lean on. Where it is in doubt, this is the rival that goes on best."""
-    log_probs, likeliest = log_softmax(logits), int(logits.argmax())
-    if log_probs[likeliest] >= _UNSURE_LOG_PROB:
-        return likeliest
-    close = np.flatnonzero(log_probs >= log_probs[likeliest] - _RIVAL_RANGE).tolist()
-    rivals: list[int] = sorted(close, key=lambda token: -log_probs[token])[:_MOST_OPENINGS]
-    if len(rivals) == 1 or state.decoder.tokenizer.end in rivals:
-        return likeliest
-    return max(rivals, key=lambda token: log_prob_with_continuation([token], log_probs, state))

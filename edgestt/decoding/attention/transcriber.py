@@ -6,9 +6,11 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from edgestt.decoding.attention.backtracking import backtracked
 from edgestt.decoding.attention.biasing import HotWordBiasing, Penalties
 from edgestt.decoding.attention.greedy import Coverage, greedy_search, loop_start
-from edgestt.decoding.attention.state import DecoderState, log_softmax
+from edgestt.decoding.attention.state import DecoderState
+from edgestt.decoding.attention.token import Token
 from edgestt.decoding.hotwords import HotWord
 from edgestt.decoding.resemblance import HotWordIndex, similarity
 from edgestt.decoding.vocabulary import Vocabulary
@@ -19,30 +21,30 @@ _LEAST_SIMILARITY = 0.35  # Of a hot word to the words whose place it takes.
 
 
 @dataclass(frozen=True)
-class Token:
-    number: int
-    log_prob: float
-
-
-@dataclass(frozen=True)
 class Search:
-    """Only where it `is_scored` do tokens get a `log_prob`, and is a loop of words cut: CTC scores do both better."""
+    """Only where it `cuts_loops` is a loop of words cut: CTC scores do that better."""
 
     state: DecoderState
     most_tokens: int
     coverage: Coverage = field(default_factory=Coverage)
-    is_scored: bool = False
+    cuts_loops: bool = False
 
-    def tokens(self, draft_text: str, biasing: HotWordBiasing) -> list[Token]:
-        tokens, numbers = list[Token](), list[int]()
+    def tokens(self, draft_text: str, biasing: HotWordBiasing, backtracks: bool) -> list[Token]:
+        tokens, state = self._greedy(draft_text, biasing)
+        if backtracks:
+            tokens = backtracked(tokens, state, biasing)
+        return [token for token in tokens if token.number != state.decoder.tokenizer.end]
+
+    def _greedy(self, draft_text: str, biasing: HotWordBiasing) -> tuple[list[Token], DecoderState]:
+        tokens, state = list[Token](), self.state
         chosen = greedy_search(self.state, draft_text, biasing, self.coverage)
-        for number, logits in itertools.islice(chosen, self.most_tokens):
-            numbers.append(number)
-            tokens.append(Token(number, log_prob=float(log_softmax(logits)[number]) if self.is_scored else 0.0))
+        for token, state in itertools.islice(chosen, self.most_tokens):
+            tokens.append(token)
+            numbers = [each.number for each in tokens]
             length = loop_start(numbers)
-            if length is not None and (self.is_scored or self._is_within_a_word(numbers[length:])):
-                return tokens[:length]
-        return tokens
+            if length is not None and (self.cuts_loops or self._is_within_a_word(numbers[length:])):
+                return tokens[:length], state
+        return tokens, state
 
     def _is_within_a_word(self, numbers: list[int]) -> bool:
         """CTC scores miss a loop such as "R-R-R", whose letters take so few frames that they fit anywhere."""
@@ -54,6 +56,7 @@ class Transcriber:
         self._tokenizer = tokenizer
         self._speller = vocabulary.speller
         self._spellings = vocabulary.spellings
+        self._backtracks = vocabulary.phrases is None  # The verifier tries rivals of its own.
         self._favoured = [each for each in vocabulary.hot_words if each.boost > 0]
         self._index = HotWordIndex(self._favoured)
         self._penalties = Penalties([each for each in vocabulary.hot_words if each.boost < 0], tokenizer)
@@ -62,11 +65,13 @@ class Transcriber:
         return self._tokenizer.decode(token.number for token in tokens)
 
     def tokens(self, search: Search, first_pass_text: str = "") -> list[Token]:
-        plain = search.tokens(first_pass_text, HotWordBiasing([], self._penalties, self._tokenizer))
+        unbiased = HotWordBiasing([], self._penalties, self._tokenizer)
+        plain = search.tokens(first_pass_text, unbiased, backtracks=self._backtracks)
         hopeful = self._hopeful(self.text(plain), first_pass_text) if self._favoured else []
         if not hopeful:
             return plain
-        biased = search.tokens(self.text(plain), HotWordBiasing(hopeful, self._penalties, self._tokenizer))
+        biasing = HotWordBiasing(hopeful, self._penalties, self._tokenizer)
+        biased = search.tokens(self.text(plain), biasing, backtracks=False)
         return self._with_hot_words(plain, biased, hopeful)
 
     def _hopeful(self, text: str, first_pass_text: str) -> list[HotWord]:
