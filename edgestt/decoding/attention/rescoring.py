@@ -36,18 +36,20 @@ class Rescorer:
         powers = self._powers(tokens, len(tokens))
         return bool(2 * powers[self._word_boundaries()].sum() >= powers.sum())
 
-    def least_log_prob(self, text: str, parts: Sequence[str]) -> float:
-        """That of the least likely token in any word of these parts of the text."""
+    def word_log_probs(self, text: str, part: str) -> list[float]:
+        """For each of the text's words that is in this part of it, that of its least likely token."""
         tokens, words = self._tokens(text), _plain(text).lower().split()
         if len(tokens) > self._most_tokens:
-            return -math.inf
-        wanted = {word for part in parts for word in _plain(part).lower().split()}
-        log_probs, word_number = [], -1
+            return [-math.inf]
+        wanted = set(_plain(part).lower().split())
+        by_word: dict[int, float] = {}
+        word_number = -1
         for count in range(len(self._prefix), len(tokens)):
             word_number += self._tokenizer.pieces[tokens[count]].startswith(b" ")
             if words[word_number] in wanted:
-                log_probs.append(self._share(self._powers(tokens, count), tokens[count]))
-        return min(log_probs, default=0.0)
+                log_prob = self._share(self._powers(tokens, count), tokens[count])
+                by_word[word_number] = min(log_prob, by_word.get(word_number, 0.0))
+        return list(by_word.values())
 
     def _word_boundaries(self) -> np.ndarray:
         return np.append(self._tokenizer.word_starts, [self._tokenizer.end, *self._punctuation])

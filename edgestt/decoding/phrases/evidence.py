@@ -26,8 +26,8 @@ SLOT_LEAD = 3.0  # The same, if it has a wildcard, or a name that the free text 
 HOME_LEAD = 1.0  # The same two in a home.
 HOME_SLOT_LEAD = 1.5
 NUMBER_LEAD = 4.0  # By which it must beat itself with any number that sounds like its own, listed or not.
-WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a short wildcard, such as a list's item.
-SHORT_WILDCARD_WORDS = 6  # A longer text is understood despite a misheard word.
+WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a wildcard, such as a list's item.
+_SURE_WILDCARD_WORDS = 6  # A longer text is understood despite a misheard word, and may have one for each so many.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
 LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
 LETTER_SURPRISE = 0.45  # The same for the decoder.
@@ -104,6 +104,11 @@ class Evidence:
         most_surprise = HEARD_SURPRISE if self.is_first_pass_text else LETTER_SURPRISE
         fits = self.letter_shortfall <= most_shortfall and self.letter_surprise <= most_surprise
         return fits and self.deficit <= margin and self.unexplained <= UNEXPLAINED
+
+
+def wildcard_surprise(word_log_probs: Sequence[float]) -> float:
+    forgiven = (len(word_log_probs) - 1) // _SURE_WILDCARD_WORDS
+    return -sorted(word_log_probs)[forgiven] if word_log_probs else 0.0
 
 
 def sounds_alike(candidate: Candidate, free: Sequence[str]) -> bool:

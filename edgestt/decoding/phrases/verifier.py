@@ -175,7 +175,7 @@ class Verifier:
         near = nearest(self.grammar, spoken, _NEAREST, use_wildcards=False)
         texts = [spoken, *(text for pair in itertools.zip_longest(near, utterance.found) for text in pair if text)]
         if self.grammar.has_wildcards:
-            texts[1:1] = nearest(self.grammar, spoken, _NEAREST_WITH_WILDCARDS, use_wildcards=True)
+            texts[1:1] = self._with_wildcards(utterance, spoken)
         numbers = set(self._numbers) & {*spoken} & {*_spoken(utterance.words)}
         if utterance.has_real_scores:
             log_probs = {text: utterance.log_probs.log_prob(text) for text in texts}
@@ -191,6 +191,14 @@ class Verifier:
                 break
         return proposals
 
+    def _with_wildcards(self, utterance: Utterance, free: tuple[str, ...]) -> list[tuple[str, ...]]:
+        """Filled by each pass. So where the two hear another text in a wildcard, the best must beat the other."""
+        texts = nearest(self.grammar, free, _NEAREST_WITH_WILDCARDS, use_wildcards=True)
+        first_pass = _spoken(utterance.words)
+        if utterance.has_free_words and utterance.has_real_scores and first_pass != free:
+            return [*texts, *nearest(self.grammar, first_pass, 1, use_wildcards=True)]
+        return texts
+
     def _evidence(
         self, scored: list[_Scored], utterance: Utterance, free: Sequence[str], free_score: float, rivals: RivalScorer
     ) -> Evidence:
@@ -200,7 +208,7 @@ class Verifier:
         first_pass = _spoken(utterance.words) if utterance.has_free_words else ()
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
         changed = [word for own, _ in differences(candidate.spoken, free) for word in own]
-        short_wildcards = [text for text in candidate.free_texts if len(text.split()) <= evidence.SHORT_WILDCARD_WORDS]
+        wildcard_log_probs = (rivals.rescorer.word_log_probs(best.text, part) for part in candidate.free_texts)
         unexplained = evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf
         if has_scores and evidence.leaves_out_an_edge(candidate, free, _spoken(utterance.words)):
             unexplained = math.inf
@@ -208,7 +216,7 @@ class Verifier:
             deficit=free_score - best.score - _free_text_cost(candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
             number_lead=rivals.number_lead(candidate),
-            wildcard_surprise=-rivals.rescorer.least_log_prob(best.text, short_wildcards),
+            wildcard_surprise=max(map(evidence.wildcard_surprise, wildcard_log_probs), default=0.0),
             unexplained=unexplained,
             letter_shortfall=candidate.alignment.inner_shortfall() / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
