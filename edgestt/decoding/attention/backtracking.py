@@ -82,7 +82,7 @@ def _better_detour(tokens: list[Token], fork: _Fork, state: DecoderState, biasin
             return None
         if length := _rejoined_length(rest, detour, tokenizer):
             gain = _log_prob(detour) + _DETOUR_BONUS - _log_prob(rest[:length])
-            if gain <= 0 or _digits(detour, tokenizer) != _digits(rest[:length], tokenizer):
+            if gain <= 0 or not _may_replace(rest[:length], detour, tokenizer):
                 return None
             return _Detour(range(fork.place, fork.place + length), detour, gain)
     return None
@@ -104,9 +104,10 @@ def _plain(token: Token, tokenizer: Tokenizer) -> bytes:
     return b"" if token.number == tokenizer.end else tokenizer.pieces[token.number].lower()
 
 
-def _digits(tokens: Sequence[Token], tokenizer: Tokenizer) -> list[bytes]:
-    """A figure with a digit fewer is always likelier, so a detour must keep them all."""
-    return re.findall(rb"\d", b"".join(_plain(token, tokenizer) for token in tokens))
+def _may_replace(own: Sequence[Token], detour: Sequence[Token], tokenizer: Tokenizer) -> bool:
+    """It must write other letters, but the same digits: a figure with a digit fewer is always likelier."""
+    old, new = (b"".join(_plain(token, tokenizer) for token in tokens) for tokens in (own, detour))
+    return old != new and re.findall(rb"\d", old) == re.findall(rb"\d", new)
 
 
 def _has_letter(piece: bytes) -> bool:
