@@ -53,6 +53,7 @@ static Task task_of(const Job *job, const Step *step) {
             .rows = task.rows,
             .head_stride = task.rows * (step->width / step->heads),
         };
+    else if (step->kind == STEP_ATTEND && task.earlier->tail) task.own = *task.earlier->tail;
     return task;
 }
 

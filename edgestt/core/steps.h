@@ -42,10 +42,11 @@ typedef struct {
 } Step;
 
 /* Keys and values, each [head][row][head width], with `head_stride` floats from one head to the next. */
-typedef struct {
+typedef struct Memory {
     const float *keys, *values;
     const float *log_weights; /* For each row, or NULL. */
     float *joined;            /* Or NULL. It gets these keys with the call's own after them, and then the values. */
+    const struct Memory *tail; /* Or NULL. Cross-attention reads its rows too, in place of the call's own. */
     uint32_t rows, head_stride;
 } Memory;
 

@@ -34,7 +34,7 @@ class _CountedProgram:
     device: str
 
     def run(self, inputs: np.ndarray, state: State) -> Output:
-        context_rows = len(state.context.log_weights) if state.context else 0
+        context_rows = state.context.rows if state.context else 0
         self.costs.append(call_cost(self.network, len(inputs), state.cached_rows, context_rows))
         return self.program.run(inputs, state)
 

@@ -101,7 +101,7 @@ class _Call:
         self._state = state
         self._lstm_states = iter(network.lstm_states(self.recurrent))
         self._kv_cache = iter(state.kv_cache or ())
-        self._contexts = iter(state.context.keys_values if state.context else ())
+        self._contexts = iter(state.context.joined.keys_values if state.context else ())
 
     def run(self, layers: Sequence[Layer], x: np.ndarray) -> np.ndarray:
         for layer in layers:
@@ -116,7 +116,7 @@ class _Call:
                     x = self._attention(layer, x)
                 case CrossAttention():
                     assert self._state.context
-                    x = _attend(layer, x, next(self._contexts), self._state.context.log_weights)
+                    x = _attend(layer, x, next(self._contexts), self._state.context.joined.log_weights)
                 case Positions():
                     x = x + layer.table[self._state.position :][: len(x)]
                 case Regroup():

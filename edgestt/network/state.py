@@ -1,6 +1,7 @@
 """What a network carries from one call to the next. A state is never changed: a call returns a new one."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,11 +10,28 @@ import numpy as np
 class Context:
     """What cross-attention reads: for each such layer, keys and values [head, row, head width].
 
-    `log_weights` [row] is added to the scores, so that one row can stand for many.
+    `log_weights` [row] is added to the scores, so that one row can stand for many. The rows of the `tail` follow.
+    Many contexts share those, so they are not copied.
     """
 
     keys_values: tuple[tuple[np.ndarray, np.ndarray], ...]
     log_weights: np.ndarray
+    tail: "Context | None" = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.log_weights) + (self.tail.rows if self.tail else 0)
+
+    @cached_property
+    def joined(self) -> "Context":
+        """The same rows in one piece."""
+        if not self.tail:
+            return replace(self)
+        keys_values = tuple(
+            (np.concatenate([keys, tail_keys], axis=1), np.concatenate([values, tail_values], axis=1))
+            for (keys, values), (tail_keys, tail_values) in zip(self.keys_values, self.tail.keys_values, strict=True)
+        )
+        return Context(keys_values, np.concatenate([self.log_weights, self.tail.log_weights]))
 
 
 @dataclass(frozen=True, eq=False)

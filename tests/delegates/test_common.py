@@ -90,7 +90,9 @@ def first_state(network, seed=2):
     if not shapes:
         return state
     keys_values = tuple(tuple(chance.normal(size=shape).astype(np.float32)) for shape in shapes)
-    return replace(state, context=Context(keys_values, log_weights=chance.normal(size=11).astype(np.float32)))
+    log_weights = chance.normal(size=11).astype(np.float32)
+    tail = Context(tuple((values[:, 8:], keys[:, 8:]) for keys, values in keys_values), log_weights[:3])
+    return replace(state, context=Context(keys_values, log_weights, tail))
 
 
 def in_chunks(run, rows, state, network):

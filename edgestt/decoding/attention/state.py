@@ -25,6 +25,11 @@ def spare_rows(token_count: int) -> int:
     return -token_count % ROWS
 
 
+def _log_weights(rows: int, blocks_each: int) -> np.ndarray:
+    """Each row stands for so many of the frames that Whisper was trained on."""
+    return np.full(rows, np.log(blocks_each), np.float32)
+
+
 class AttentionDecoder:
     """All streams share it. Each holds a `turn` while it decodes a chunk."""
 
@@ -37,24 +42,17 @@ class AttentionDecoder:
         self._program = program
         self._context_program = context_program
         self._cross_attentions = decoder.network.each(CrossAttention)
-        self._tail = [np.ascontiguousarray(each) for each in self._keys_values(decoder.tail)]
+        self._tail = self._keys_values(decoder.tail)
         self.suppress_mask = suppress_mask(self.tokenizer)
 
     def begin(self, frames: EncoderFrames, language: str | None = None) -> "DecoderState":
         """`frames` were encoded alone, from position 0. The stored tail stands for the silence up to 30 s."""
-        step, stride = self._decoder.tail_step, round(frames.frame_seconds / BLOCK_SECONDS)
-        first = first_row_after(len(frames.values) * stride, step)
-        tail_rows = len(self._decoder.tail[first:])
-        # Each row stands for so many of the frames that Whisper was trained on.
-        log_weights = np.repeat(np.log([stride, step]).astype(np.float32), [len(frames.values), tail_rows])
-        keys_values = []
-        for speech, tail in zip(self._keys_values(frames.values), self._tail, strict=True):
-            _, heads, _, head_width = tail.shape
-            room = np.empty((2, heads, len(log_weights), head_width), np.float32)
-            keys, values = np.concatenate([speech, tail[:, :, first:]], axis=2, out=room)
-            keys_values.append((keys, values))
+        stride = round(frames.frame_seconds / BLOCK_SECONDS)
+        keys_values = tuple((keys, values) for keys, values in self._keys_values(frames.values))
+        tail = self._tail_from(first_row_after(len(frames.values) * stride, self._decoder.tail_step))
+        context = Context(keys_values, _log_weights(len(frames.values), blocks_each=stride), tail)
         state = self._decoder.network.initial_state(use_cache=True)
-        return DecoderState(self, replace(state, context=Context(tuple(keys_values), log_weights)), language)
+        return DecoderState(self, replace(state, context=context), language)
 
     def run(self, tokens: list[int], state: State) -> tuple[np.ndarray, State]:
         output = self._program.run(self.embeddings.floats(tokens), state)
@@ -65,13 +63,18 @@ class AttentionDecoder:
         if self._program.delegate != "native":  # That one reads all its weights from the file.
             release_pages(self._decoder.network.source)
 
+    def _tail_from(self, first_row: int) -> Context:
+        keys_values = tuple((keys[:, first_row:], values[:, first_row:]) for keys, values in self._tail)
+        rows = len(self._decoder.tail[first_row:])
+        return Context(keys_values, _log_weights(rows, blocks_each=self._decoder.tail_step))
+
     def _keys_values(self, frames: np.ndarray) -> list[np.ndarray]:
-        """For each cross-attention, a view [2, head, frame, head width]."""
+        """For each cross-attention, [2, head, frame, head width]."""
         rest = self._context_program.run(frames, self._decoder.context.initial_state()).values
         by_layer = []
         for layer in self._cross_attentions:
             own, rest = rest[:, : 2 * layer.query.width], rest[:, 2 * layer.query.width :]
-            by_layer.append(own.reshape(len(frames), 2, layer.heads, -1).transpose(1, 2, 0, 3))
+            by_layer.append(np.ascontiguousarray(own.reshape(len(frames), 2, layer.heads, -1).transpose(1, 2, 0, 3)))
         return by_layer
 
 

@@ -24,7 +24,7 @@ _MOST_KEYS = 4096  # Their scores lie on a thread's stack.
 
 class _Memory(ctypes.Structure):
     _fields_ = [
-        *((name, c_void_p) for name in ("keys", "values", "log_weights", "joined")),
+        *((name, c_void_p) for name in ("keys", "values", "log_weights", "joined", "tail")),
         *((name, c_uint32) for name in ("rows", "head_stride")),
     ]
 
@@ -141,10 +141,13 @@ class FeedForwardProgram:
             return []
         if context not in self._context_memories:
             shapes = [shape for shape in self._steps.attentions if not shape.is_self]
-            self._context_memories[context] = [
+            memories = [
                 _memory(keys, values, shape, context.log_weights)
                 for (keys, values), shape in zip(context.keys_values, shapes, strict=False)
             ]
+            for memory, tail in zip(memories, self._of_context(context.tail), strict=False):
+                memory.tail = ctypes.addressof(tail)
+            self._context_memories[context] = memories
         return self._context_memories[context]
 
 

@@ -69,7 +69,7 @@ def _context_inputs(context: Context | None, count: int) -> dict[str, np.ndarray
     """A network may be only the first layers of the one that the context was made for."""
     if context is None or not count:
         return {}
-    given = {"log_weights": context.log_weights}
-    for number, keys_values in enumerate(context.keys_values[:count]):
+    given = {"log_weights": context.joined.log_weights}
+    for number, keys_values in enumerate(context.joined.keys_values[:count]):
         given.update(zip(pair_names("context", number), keys_values, strict=True))
     return given
