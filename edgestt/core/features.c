@@ -21,16 +21,24 @@ EXPORT void edgestt_filter_bank(const FilterBank *bank, const float *spectra, ui
 }
 
 /* The rest is Whisper's log-mel. */
-enum { FFT_SIZE = 400, BINS = FFT_SIZE / 2 + 1, HOP = 160, BANDS = 80, PARTIAL_SUMS = 8 };
+enum { FFT_SIZE = 400, BINS = FFT_SIZE / 2 + 1, HOP = 160, BANDS = 80, PARTIAL_SUMS = 8, LONGEST_RUN = 128 };
+
+/* Pairwise summation, in NumPy's order. `count` is a multiple of PARTIAL_SUMS. */
+static float sum_of(const float *values, uint32_t count) {
+    if (count > LONGEST_RUN) {
+        const uint32_t half = count / 2 / PARTIAL_SUMS * PARTIAL_SUMS;
+        return sum_of(values, half) + sum_of(values + half, count - half);
+    }
+    float sums[PARTIAL_SUMS] = {0};
+    for (uint32_t i = 0; i < count; i += PARTIAL_SUMS)
+        for (int j = 0; j < PARTIAL_SUMS; j++) sums[j] += values[i + j];
+    return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
+}
 
 /* `frames` is [count][FFT_SIZE]. Each loses its mean. */
 EXPORT void edgestt_windowed_frames(const float *samples, const float *window, uint32_t count, float *restrict frames) {
     for (uint32_t frame = 0; frame < count; frame++, samples += HOP, frames += FFT_SIZE) {
-        double sums[PARTIAL_SUMS] = {0}, total = 0;
-        for (int i = 0; i < FFT_SIZE; i += PARTIAL_SUMS)
-            for (int j = 0; j < PARTIAL_SUMS; j++) sums[j] += samples[i + j];
-        for (int j = 0; j < PARTIAL_SUMS; j++) total += sums[j];
-        const float mean = total / FFT_SIZE;
+        const float mean = sum_of(samples, FFT_SIZE) / FFT_SIZE;
         for (int i = 0; i < FFT_SIZE; i++) frames[i] = (samples[i] - mean) * window[i];
     }
 }
