@@ -4,22 +4,22 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { MOST_THREADS = 64 };
+
 struct Pool {
     pthread_mutex_t lock; /* It guards all below. */
     pthread_cond_t has_run;
     Run *runs; /* Those that helpers may join, the oldest first. */
-    uint32_t helper_count, numbered_helpers;
+    uint32_t helper_count;
     bool is_closing;
     pid_t process; /* A forked child has the pool, but not its threads. */
     pthread_t helpers[MOST_THREADS];
 };
 
-static void take_part(const Pool *pool, Run *run, uint32_t number) {
-    Turn turn = {.progress = &run->progress, .number = number, .threads = pool->helper_count + 1};
+void pool_join(const Pool *pool, Run *run) {
+    Turn turn = {.progress = &run->progress, .threads = pool->helper_count + 1};
     run->work(run->job, &turn);
 }
-
-void pool_join(const Pool *pool, Run *run) { take_part(pool, run, 0); }
 
 /* The link that points to the run, or else the one at the list's end. */
 static Run **link_to(Pool *pool, const Run *run) {
@@ -36,7 +36,6 @@ static void unlist(Pool *pool, Run *run) {
 static void *help(void *shared) {
     Pool *pool = shared;
     pthread_mutex_lock(&pool->lock);
-    const uint32_t number = ++pool->numbered_helpers;
     while (!pool->is_closing) {
         Run *run = pool->runs;
         if (!run) {
@@ -45,7 +44,7 @@ static void *help(void *shared) {
         }
         run->helpers++;
         pthread_mutex_unlock(&pool->lock);
-        take_part(pool, run, number);
+        pool_join(pool, run);
         pthread_mutex_lock(&pool->lock);
         unlist(pool, run);
         run->helpers--; /* From here on its caller may free it. */
@@ -86,7 +85,7 @@ Pool *edgestt_pool_new(uint32_t threads) {
     Pool *pool = malloc(sizeof(Pool));
     if (!pool) return NULL;
     *pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER, .has_run = PTHREAD_COND_INITIALIZER, .process = getpid()};
-    while (pool->helper_count + 1 < threads && pool->helper_count + 1 < MOST_THREADS &&
+    while (pool->helper_count + 1 < threads && pool->helper_count < MOST_THREADS &&
            !pthread_create(&pool->helpers[pool->helper_count], NULL, help, pool))
         pool->helper_count++;
     return pool;

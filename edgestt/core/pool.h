@@ -13,21 +13,18 @@ typedef struct Pool Pool;
 EXPORT Pool *edgestt_pool_new(uint32_t threads);
 EXPORT void edgestt_pool_free(Pool *pool);
 
-enum { MOST_THREADS = 64, CACHE_LINE_BYTES = 64, SPINS_BEFORE_YIELDING = 2000 };
+enum { CACHE_LINE_BYTES = 64, SPINS_BEFORE_YIELDING = 2000 };
 
-/* Counts run on from one phase to the next. */
 typedef struct {
-    struct {
-        _Alignas(CACHE_LINE_BYTES) atomic_uint claimed;
-    } shares[MOST_THREADS];
+    _Alignas(CACHE_LINE_BYTES) atomic_uint claimed;
     atomic_uint finished;
     atomic_bool is_over; /* Its result is no longer wanted, so a thread may leave between two phases. */
 } Progress;
 
-/* One thread's place in a job. The caller's `number` is 0. */
+/* One thread's place in a job. */
 typedef struct {
     Progress *progress;
-    uint32_t number, threads, items_before, share_before[MOST_THREADS];
+    uint32_t threads, items_before;
 } Turn;
 
 typedef void Work(const void *job, Turn *turn);
@@ -50,25 +47,20 @@ void pool_join(const Pool *pool, Run *run);
 /* Returns when no helper is at it. What is not done by now stays undone. */
 void pool_end(Pool *pool, Run *run);
 
-/* Takes items until none is left. This is work stealing: a thread begins with its own share, so from call to call the
- * same weights and heads stay in the same core's cache. It then helps with the others' shares, so a slow core simply
- * takes fewer, and a thread that was put aside by the system holds nobody up unless it has a claim. */
+/* Takes items until none is left. This is guided self-scheduling: a claim is a share of what is left. So claims are
+ * few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread that was put aside by
+ * the system holds nobody up unless it has a claim. */
 static inline void take_items(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
-    for (uint32_t step = 0; step < turn->threads; step++) {
-        const uint32_t owner = (turn->number + step) % turn->threads;
-        const uint32_t first = items * owner / turn->threads, size = items * (owner + 1) / turn->threads - first;
-        const uint32_t before = turn->share_before[owner];
-        atomic_uint *claimed = &turn->progress->shares[owner].claimed;
-        uint32_t done = 0;
-        for (unsigned next = atomic_load(claimed); next < before + size;)
-            if (atomic_compare_exchange_weak(claimed, &next, next + 1)) {
-                task(subject, first + next++ - before);
-                done++;
-            }
-        if (done) atomic_fetch_add(&turn->progress->finished, done);
-        turn->share_before[owner] += size;
+    Progress *progress = turn->progress;
+    uint32_t end = turn->items_before + items;
+    for (unsigned next = atomic_load(&progress->claimed); next < end;) {
+        const uint32_t count = (end - next - 1) / (2 * turn->threads) + 1;
+        if (!atomic_compare_exchange_weak(&progress->claimed, &next, next + count)) continue;
+        for (uint32_t i = 0; i < count; i++) task(subject, next++ - turn->items_before);
+        atomic_fetch_add(&progress->finished, count);
+        next = atomic_load(&progress->claimed);
     }
-    turn->items_before += items;
+    turn->items_before = end;
 }
 
 /* Takes items, and waits until all so far are finished. */
