@@ -50,6 +50,7 @@ class VoiceDetector:
 
     def __init__(self, sample_rate: int) -> None:
         self._features = VoiceFeatures(sample_rate)
+        self._network = _network()
         self._score = core.function("voice_odds", None, c_void_p, c_void_p, c_uint32, c_void_p)
         self.rest = np.empty(0, np.float32)
 
@@ -61,7 +62,7 @@ class VoiceDetector:
         if not whole:
             return []
         features, odds = self._features(blocks), (c_float * len(blocks))()
-        self._score(ctypes.addressof(_network()), features.ctypes.data, len(blocks), odds)
+        self._score(ctypes.addressof(self._network), features.ctypes.data, len(blocks), odds)
         return list(zip(blocks, odds, strict=True))
 
 
