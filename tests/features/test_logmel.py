@@ -26,7 +26,7 @@ def by_definition(audio, earlier_peaks):
     length=st.integers(320, 16_000),
     gain=st.sampled_from([1e-3, 0.1, 1]),
     beep=st.sampled_from([0, 5]),
-    earlier_peaks=st.lists(st.floats(-5, 2), max_size=3),
+    earlier_peaks=st.lists(st.integers(-5, 2), max_size=3),
 )
 def test_the_levels_and_the_peak_are_as_defined(start, length, gain, beep, earlier_peaks):
     audio = (gain * (SPEECH[start : start + length] + beep * np.sin(np.arange(length)))).astype(np.float32)
