@@ -37,7 +37,7 @@ def _slaney_filters() -> np.ndarray:
 
 
 _FILTERS = FilterBank(_slaney_filters())
-_WINDOW = hann(FFT_SIZE) * FFT_SIZE
+_WINDOW = hann(FFT_SIZE) * FFT_SIZE  # `scaled_spectra` divides by that again.
 
 
 def spectrogram(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[np.ndarray, float]:

@@ -24,6 +24,7 @@ class VoiceFeatures:
     def __init__(self, sample_rate: int) -> None:
         frame = round(sample_rate * BLOCK_SECONDS / _FRAMES)
         self.block_samples = _FRAMES * frame
+        # `scaled_spectra` divides by the length, so in all a spectrum is divided by its root.
         self._window = (hann(frame) * np.sqrt(frame)).astype(np.float32)
         self._history = ctypes.create_string_buffer(core.function("voice_history_bytes", c_uint32)())
         self._compute = core.function("voice_features", None, c_void_p, c_void_p, c_uint32, c_uint32, c_void_p)

@@ -26,7 +26,7 @@ class Context:
     def joined(self) -> "Context":
         """The same rows in one piece."""
         if not self.tail:
-            return replace(self)
+            return replace(self)  # Caching itself would make a cycle, and its arrays would be freed late.
         keys_values = tuple(
             (np.concatenate([keys, tail_keys], axis=1), np.concatenate([values, tail_values], axis=1))
             for (keys, values), (tail_keys, tail_values) in zip(self.keys_values, self.tail.keys_values, strict=True)

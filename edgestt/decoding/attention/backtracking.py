@@ -48,14 +48,20 @@ def backtracked(tokens: list[Token], state: DecoderState, biasing: HotWordBiasin
         _better_detour(tokens, fork, state.back_to(len(state.sot_sequence) + fork.place), biasing)
         for fork in forks[:_MOST_TRIED]
     )
-    detours: list[_Detour] = []
-    for detour in sorted(filter(None, found), key=lambda each: -each.gain):
-        if not any(set(detour.places) & set(other.places) for other in detours):
-            detours.append(detour)
+    detours = _without_overlaps([detour for detour in found if detour])
     result = list(tokens)
     for detour in sorted(detours, key=lambda each: -each.places.start):
         result[detour.places.start : detour.places.stop] = detour.tokens
     return result
+
+
+def _without_overlaps(detours: list[_Detour]) -> list[_Detour]:
+    """Of two that replace the same token, the one that gains more stays."""
+    kept: list[_Detour] = []
+    for detour in sorted(detours, key=lambda each: -each.gain):
+        if not any(set(detour.places) & set(other.places) for other in kept):
+            kept.append(detour)
+    return kept
 
 
 def _forks(tokens: Sequence[Token], tokenizer: Tokenizer) -> Iterator[_Fork]:
