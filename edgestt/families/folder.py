@@ -10,6 +10,7 @@ from typing import Any
 from edgestt.errors import ModelError
 from edgestt.families import folder_v1, parts
 from edgestt.families.averaging import ADAPTERS, with_averaged_pairs
+from edgestt.families.lora import LORA, with_lora
 from edgestt.families.model import CtcModel, Decoder, EncodedFeatures, EncoderDecoderModel, Model, TwoPassModel
 from edgestt.features.logmel import PATCH_WIDTH
 from edgestt.features.steps import StepSpec
@@ -87,7 +88,8 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
                 decoder = parts.load_decoder(place)
                 if decoder.context.inputs != len(steps.mean):
                     raise ModelError("its decoder does not fit its encoder")
-            return decoder
+            with loading(folder):
+                return with_lora(decoder, folder / f"{LORA}.npz") if description.get(LORA) else decoder
 
         def load_speaker_head() -> Network:
             with loading(folder):
@@ -172,6 +174,7 @@ def save_folder(
         "offsets": steps.offsets,
         "acoustic": acoustic,
         "decoder": True,
+        LORA: (folder / f"{LORA}.npz").exists(),
         "scorer": scorer,
         SPEAKER_HEAD: (folder / f"{SPEAKER_HEAD}.json").exists(),
     }

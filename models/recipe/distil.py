@@ -22,20 +22,18 @@ from edgestt.families import parts
 from edgestt.families.averaging import ADAPTERS, split_after_layer
 from edgestt.families.folder import DESCRIPTION
 from edgestt.features import logmel
-from edgestt.features.windows import SHORTEST_WINDOW
 from edgestt.network.layers import Dense, Layer, Matrix, Norm, Regroup, Residual
 from edgestt.network.network import Network
 from models.recipe.augment import Augmenter, load
 from models.recipe.corpora import audio_files, find_clips
 from models.recipe.design import AVERAGE_PAIRS_AFTER, ENCODER_WIDTH, STRIDE
-from models.recipe.encoder import whisper_encoder
+from models.recipe.encoder import padded, whisper_encoder
 from models.recipe.optimiser import optimisers, rate_share
 from models.recipe.torch_layers import TorchLayers
 
 _BOTTLENECK = 64  # For each frame that an adapter reads.
 _AUGMENTED_SHARE = 0.5
 _LONGEST_SAMPLES = 14 * logmel.SAMPLE_RATE
-_CLOSING_SILENCE_SAMPLES = 10 * logmel.BLOCK_SAMPLES
 _FRAMES_PER_HOUR = 3600 / (STRIDE * logmel.BLOCK_SECONDS)
 _TALKERS = 100
 _BATCH_FRAMES = 750
@@ -106,13 +104,6 @@ class Student(nn.Module):
         return Network(ENCODER_WIDTH, (*for_pairs, *later), source)
 
 
-def _padded(samples: np.ndarray) -> np.ndarray:
-    """As the product pads speech that it encodes alone."""
-    length = max(len(samples) + _CLOSING_SILENCE_SAMPLES, SHORTEST_WINDOW * logmel.BLOCK_SAMPLES)
-    length += -length % (STRIDE * logmel.BLOCK_SAMPLES)
-    return np.pad(samples, (0, length - len(samples))).astype(np.float32)
-
-
 def teacher_examples(encoder: Network, paths: list[Path], noise: Path, hours: float) -> Iterator[Example]:
     lower_layers, upper_layers = split_after_layer(encoder, AVERAGE_PAIRS_AFTER)
     networks = (replace(encoder, layers=lower_layers), replace(encoder, inputs=ENCODER_WIDTH, layers=upper_layers))
@@ -126,7 +117,7 @@ def teacher_examples(encoder: Network, paths: list[Path], noise: Path, hours: fl
         samples = load(path)[:_LONGEST_SAMPLES]
         if chance.random() < _AUGMENTED_SHARE:
             samples = augment(samples)
-        rows = lower.run(logmel.patches(_padded(samples))[0], encoder.initial_state()).values
+        rows = lower.run(logmel.patches(padded(samples))[0], encoder.initial_state()).values
         wanted = upper.run(rows, encoder.initial_state()).values.reshape(-1, STRIDE, ENCODER_WIDTH).mean(axis=1)
         yield Example(torch.tensor(rows).half(), torch.tensor(wanted).half())
         frame_count += len(wanted)

@@ -11,11 +11,22 @@ from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import parts
 from edgestt.families.load import load_model
-from edgestt.families.model import TwoPassModel
-from edgestt.features.logmel import PATCH
+from edgestt.families.model import Decoder, TwoPassModel
+from edgestt.features.logmel import BLOCK_SAMPLES, PATCH
+from edgestt.features.windows import SHORTEST_WINDOW
 from edgestt.network.network import Network
+from models.recipe.design import STRIDE
 from models.recipe.examples import ROW, Batch
 from models.recipe.torch_layers import TorchLayers
+
+_CLOSING_SILENCE_SAMPLES = 10 * BLOCK_SAMPLES
+
+
+def padded(samples: np.ndarray) -> np.ndarray:
+    """As the product pads speech that it encodes alone."""
+    length = max(len(samples) + _CLOSING_SILENCE_SAMPLES, SHORTEST_WINDOW * BLOCK_SAMPLES)
+    length += -length % (STRIDE * BLOCK_SAMPLES)
+    return np.pad(samples, (0, length - len(samples))).astype(np.float32)
 
 
 def _visible(rows: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -42,6 +53,11 @@ def load_encoder(model: str | Path) -> Network:
 def whisper_encoder(model: str | Path) -> Network:
     """As it is stored, with no averaging and no adapters."""
     return parts.load_network(load_encoder(model).source.parent, "encoder")
+
+
+def whisper_decoder(model: str | Path) -> Decoder:
+    """As it is stored beside the encoder, with no fine-tuning."""
+    return parts.load_decoder(load_encoder(model).source.parent)
 
 
 def frozen_encoder(model: str | Path, device: str) -> FrozenEncoder:

@@ -46,7 +46,7 @@ class TorchLayers:
         for layer in layers:
             match layer:
                 case Dense():
-                    x = functional.linear(x, *self._weights(layer))
+                    x = self._product(layer, x)
                     if layer.gelu:
                         x = functional.gelu(x, approximate="tanh")
                 case Norm():
@@ -66,6 +66,9 @@ class TorchLayers:
                 case _:
                     raise SystemExit(f"the recipe cannot run an encoder with a {type(layer).__name__} layer")
         return x
+
+    def _product(self, layer: Dense, x: torch.Tensor) -> torch.Tensor:
+        return functional.linear(x, *self._weights(layer))
 
     def _attention(self, layer: Attention, x: torch.Tensor) -> torch.Tensor:
         query, key, value = (

@@ -1,0 +1,50 @@
+"""Correct the decoder's own text by a transcript, so that fine-tuning changes its words and leaves its style."""
+
+import difflib
+import re
+
+from edgestt.text.numerals import in_words
+from edgestt.text.punctuation import capitalised, closing_marks, has_stop
+from edgestt.text.spoken import Speller, written_words
+
+_SPELLER = Speller("en")
+_FIGURES = {in_words(number, "en").replace("-", " "): str(number) for number in range(101)}
+
+
+def _letters(words: list[str]) -> set[str]:
+    """Each way to read them aloud, less the spaces."""
+    return {reading.replace(" ", "") for reading in _SPELLER.readings(" ".join(words), loose=True)}
+
+
+def _in_place_of(wrong: list[str], right: list[str]) -> list[str]:
+    """The right words, with the punctuation of the wrong ones. A figure takes the place of a figure."""
+    if _letters(wrong) & _letters(right):
+        return wrong
+    if not wrong or not right:
+        return right
+    is_a_name = all(word[0].isupper() for word in wrong) and len(right) <= len(wrong) and wrong != ["I"]
+    text = " ".join(map(capitalised, right) if is_a_name else right)
+    text = text.removesuffix(closing_marks(text))
+    if re.search(r"\d", " ".join(wrong)) and (number := text.removesuffix(" percent")) in _FIGURES:
+        text = _FIGURES[number] + ("" if number == text else "%")
+    return (text + closing_marks(wrong[-1])).split()
+
+
+def corrected(own: str, transcript: str) -> str:
+    """The transcript's words. Wherever the decoder has them too, they are written as it wrote them."""
+    own_words, true_words = written_words(own), written_words(re.sub(r"\bi\b", "I", transcript))
+    own_spoken, true_spoken = ([_SPELLER.usual_reading(word) for word in words] for words in (own_words, true_words))
+    words: list[str] = []
+    for _, start, stop, true_start, true_stop in difflib.SequenceMatcher(
+        a=own_spoken, b=true_spoken, autojunk=False
+    ).get_opcodes():
+        piece = _in_place_of(wrong=own_words[start:stop], right=true_words[true_start:true_stop])
+        if piece and piece != own_words[start:stop] and not start and own[:1].isupper():
+            piece[0] = capitalised(piece[0])
+        words += piece
+    text = " ".join(words)
+    if text.count('"') % 2:
+        text = text.replace('"', "")
+    if has_stop(own) and not has_stop(text):
+        return text.removesuffix(closing_marks(text)) + closing_marks(own)
+    return text
