@@ -6,6 +6,7 @@ The changes are added to its weights once, and the sums are cached. So it runs a
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,13 @@ from edgestt.system.memory import release_pages
 from edgestt.system.sealed import contents_of, derived
 
 LORA = "lora"
-_ROWS_AT_ONCE = 512
+
+
+class _Change(NamedTuple):
+    """A matrix gains `up @ down`."""
+
+    up: np.ndarray
+    down: np.ndarray
 
 
 def adapted_layers(decoder: Decoder) -> list[Dense]:
@@ -27,45 +34,44 @@ def adapted_layers(decoder: Decoder) -> list[Dense]:
 
 
 def with_lora(decoder: Decoder, path: Path) -> Decoder:
-    layers, arrays = adapted_layers(decoder), map_archive(path)
-    factors = [(arrays.get(f"{number}.up"), arrays.get(f"{number}.down")) for number in range(len(layers))]
-    if len(arrays) != 2 * len(layers) or not all(_fits(layer, *own) for layer, own in zip(layers, factors)):
-        raise ModelError(f"{path.name} does not fit its decoder")
-    sources = [path, decoder.network.source, decoder.context.source]
+    changes = _read_changes(path, adapted_layers(decoder))
+    network, context = (_merged_network(each, changes, path) for each in (decoder.network, decoder.context))
+    return replace(decoder, network=network, context=context)
+
+
+def _read_changes(path: Path, layers: list[Dense]) -> dict[Dense, _Change]:
+    arrays = map_archive(path)
+    if set(arrays) != {f"{number}.{factor}" for number in range(len(layers)) for factor in _Change._fields}:
+        raise ModelError(f"{path.name} is not made for a decoder of {len(layers)} matrices")
+    changes = {}
+    for number, layer in enumerate(layers):
+        change = _Change(up=arrays[f"{number}.up"], down=arrays[f"{number}.down"])
+        rank = len(change.down)
+        if (change.up.shape, change.down.shape) != ((layer.width, rank), (rank, layer.matrix.inputs)):
+            raise ModelError(f"{path.name} does not fit the size of the decoder's matrix {number}")
+        changes[layer] = change
+    return changes
+
+
+def _merged_network(network: Network, changes: dict[Dense, _Change], path: Path) -> Network:
+    layers = [layer for layer in _dense_layers(network.layers) if layer in changes]
 
     def build() -> Iterator[bytes]:
-        for layer, (up, down) in zip(layers, factors, strict=True):
-            matrix = merged(layer.matrix, up, down)
+        for layer in layers:
+            up, down = (factor.astype(np.float32) for factor in changes[layer])
+            matrix = Matrix.quantise(layer.matrix.floats() + up @ down)
             yield from (matrix.weights.tobytes(), matrix.scales.tobytes())
-            for source in sources:
-                release_pages(source)
+            release_pages(path, network.source)
 
-    cached = derived([*sources, Path(__file__)], "merged", build)
-    release_pages(path)
-    contents, start, changed = contents_of(cached), 0, {}
+    cached = derived([path, network.source, Path(__file__)], f"merged-{network.source.stem}", build)
+    contents, start, merged = contents_of(cached), 0, {}
     for layer in layers:
         weights = np.frombuffer(contents, np.int8, count=layer.matrix.weights.size, offset=start)
         scales = np.frombuffer(contents, np.float32, count=layer.width, offset=start + weights.nbytes)
-        changed[layer] = replace(layer, matrix=Matrix(weights.reshape(layer.width, -1), scales))
+        merged[layer] = replace(layer, matrix=Matrix(weights.reshape(layer.width, -1), scales))
         start += weights.nbytes + scales.nbytes
-
-    def with_changes(network: Network) -> Network:
-        own = _with_each_dense(network.layers, lambda layer: changed.get(layer, layer))
-        return replace(network, layers=own, other_sources=(cached,))
-
-    return replace(decoder, network=with_changes(decoder.network), context=with_changes(decoder.context))
-
-
-def merged(matrix: Matrix, up: np.ndarray, down: np.ndarray) -> Matrix:
-    """The matrix plus `up @ down`."""
-    return Matrix.quantise(matrix.floats() + up.astype(np.float32) @ down.astype(np.float32))
-
-
-def _fits(layer: Dense, up: np.ndarray | None, down: np.ndarray | None) -> bool:
-    if up is None or down is None or up.ndim != 2:
-        return False
-    rank = up.shape[1]
-    return (up.shape, down.shape) == ((layer.width, rank), (rank, layer.matrix.inputs))
+    all_layers = _with_each_dense(network.layers, lambda layer: merged.get(layer, layer))
+    return replace(network, layers=all_layers, other_sources=(cached,))
 
 
 def _dense_layers(layers: Sequence[Layer]) -> list[Dense]:

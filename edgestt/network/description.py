@@ -67,5 +67,4 @@ def from_description(description: Mapping[str, Any], arrays: Mapping[str, np.nda
 def compiled(network: Network, kind: str, build: Callable[[], Contents], compiler: list[Path]) -> Path:
     """A delegate's cached form of a network. It is made again if the weights, the layers or the compiler change."""
     description, _ = describe(network)
-    sources = [*network.other_sources, network.source, *compiler]
-    return derived(sources, kind, build, settings=json.dumps(description))
+    return derived([*network.sources, *compiler], kind, build, settings=json.dumps(description))

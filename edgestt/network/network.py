@@ -49,6 +49,10 @@ class Network:
         return 2 if self.each(AveragePairs) else 1
 
     @property
+    def sources(self) -> tuple[Path, ...]:
+        return (*self.other_sources, self.source)
+
+    @property
     def weight_count(self) -> int:
         return sum(matrix.weights.size for layer in self.layers for matrix in matrices(layer))
 

@@ -57,13 +57,13 @@ def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     return np.ndarray(shape, dtype, buffer=room, offset=-room.ctypes.data % _CACHE_LINE_BYTES)
 
 
-def release_pages(path: Path) -> None:
-    """Stop counting a mapped, read-only file as ours once it has been copied. A page comes back if it is read."""
+def release_pages(*paths: Path) -> None:
+    """Stop counting mapped, read-only files as ours once they have been copied. A page comes back if it is read."""
     advise = ctypes.CDLL(None).madvise
     advise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
-    ending = b" " + os.fsencode(path.resolve())
+    endings = tuple(b" " + os.fsencode(path.resolve()) for path in paths)
     for line in Path("/proc/self/maps").read_bytes().splitlines():
         addresses, permissions, _ = line.split(maxsplit=2)
-        if line.endswith(ending) and b"w" not in permissions:
+        if line.endswith(endings) and b"w" not in permissions:
             start, stop = (int(address, 16) for address in addresses.split(b"-"))
             advise(start, stop - start, mmap.MADV_DONTNEED)

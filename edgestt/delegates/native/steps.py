@@ -64,7 +64,7 @@ class Steps:
     """A network's steps, and the room that they need for each row that it is given. `sizes` has each register's."""
 
     def __init__(self, network: Network, worker: str) -> None:
-        self._source = network.source
+        self._sources = network.sources
         self._wants_headroom = worker != "sdot"  # That instruction sums in 32 bits anyway.
         self._interleaves = worker == "avx2"
         self.sizes = [0, 0]
@@ -79,7 +79,7 @@ class Steps:
             x = self._shortlisted(last, self._chain(network.layers[:-1], x), network.shortlist)
         else:
             x = self._chain(network.layers, x)
-        release_pages(network.source)
+        release_pages(*network.sources)
         self.output = x.register
         self.output_size = x.size
         self.in_c = (Step * len(self._steps))(*self._steps)
@@ -147,7 +147,7 @@ class Steps:
 
     def _product(self, layer: Dense, x: _Rows, heads: int = 0) -> _Rows:
         if self._has_headroom(layer):
-            dense = with_headroom(layer.matrix, self._source, is_interleaved=self._interleaves)
+            dense = with_headroom(layer.matrix, self._sources, is_interleaved=self._interleaves)
         else:
             dense = as_stored(layer.matrix)
         y = self._new(size=x.size * layer.width // x.width, width=layer.width)

@@ -37,7 +37,7 @@ def as_stored(matrix: Matrix) -> DenseWeights:
 _scaled: weakref.WeakKeyDictionary[Matrix, dict[bool, DenseWeights]] = weakref.WeakKeyDictionary()
 
 
-def with_headroom(matrix: Matrix, source: Path, is_interleaved: bool = False) -> DenseWeights:
+def with_headroom(matrix: Matrix, sources: tuple[Path, ...], is_interleaved: bool = False) -> DenseWeights:
     """A copy that core/headroom.c describes. It takes the place of the file's pages, and networks share it."""
     layouts = _scaled.setdefault(matrix, {})
     if is_interleaved not in layouts:
@@ -49,7 +49,7 @@ def with_headroom(matrix: Matrix, source: Path, is_interleaved: bool = False) ->
         if is_interleaved:
             core.function("interleave_avx2", None, c_void_p, c_uint32, c_uint32)(scaled.ctypes.data, *scaled.shape)
         if weights.nbytes >= _WORTH_RELEASING:
-            release_pages(source)
+            release_pages(*sources)
     return layouts[is_interleaved]
 
 

@@ -27,7 +27,7 @@ def load_graph(network: Network, part: str, build: Callable[[], Graph], weight_c
         from edgestt.tflite.writer import serialise
 
         contents = serialise(build())
-        release_pages(network.source)
+        release_pages(*network.sources)
         return [contents]
 
     path = compiled(network, f"{part}.tflite", serialised, _COMPILER)
