@@ -39,10 +39,12 @@ def corrected(own: str, transcript: str) -> str:
         a=own_spoken, b=true_spoken, autojunk=False
     ).get_opcodes():
         piece = _in_place_of(wrong=own_words[start:stop], right=true_words[true_start:true_stop])
-        if piece and piece != own_words[start:stop] and not start and own[:1].isupper():
-            piece[0] = capitalised(piece[0])
+        if words and not start and true_words[true_start].islower():  # Its first word is no longer the first.
+            piece[0] = piece[0].lower()
+        if words and start == len(own_words):  # Nor its last word the last.
+            words[-1] = words[-1].removesuffix(closing_marks(words[-1]))
         words += piece
-    text = " ".join(words)
+    text = capitalised(" ".join(words)) if own[:1].isupper() else " ".join(words)
     if text.count('"') % 2:
         text = text.replace('"', "")
     if has_stop(own) and not has_stop(text):
