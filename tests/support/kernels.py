@@ -1,7 +1,6 @@
 """Compare a vector kernel's integer sums with plain C's and NumPy's."""
 
 from ctypes import c_uint32, c_void_p
-from pathlib import Path
 
 import numpy as np
 
@@ -55,7 +54,8 @@ def check_integer_sums(name):
 def _check_headroom(name, inputs, weights):
     """Inputs with the signs of a row's weights come nearest to overflowing."""
     matrix = Matrix(weights, np.ones(64, np.float32))
-    scaled, laid_out = with_headroom(matrix, sources=()), with_headroom(matrix, sources=(), is_interleaved=name == "avx2")
+    scaled = with_headroom(matrix, sources=())
+    laid_out = with_headroom(matrix, sources=(), is_interleaved=name == "avx2")
     assert (np.abs(scaled.weights * scaled.scales[:, None] - weights) <= 0.501 * scaled.scales[:, None]).all()
     for sign in (0, 1, -1):
         given = sign * 127 * np.sign(weights[: len(inputs)]) if sign else inputs
