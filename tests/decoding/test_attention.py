@@ -120,3 +120,10 @@ def test_a_loop_within_a_word_is_cut_even_where_ctc_scores_judge_the_text():
     transcriber = Transcriber(decoding_settings().vocabulary, decoder.tokenizer)
     tokens = transcriber.tokens(Search(decoder.begin(), most_tokens=80), "spelled are")
     assert transcriber.text(tokens).count("R") <= 2
+
+
+def test_speech_after_a_loop_within_a_word_is_not_lost():
+    whole = "Spelled A-R, and then it slept all day."
+    decoder = FakeDecoder({"Spelled A" + "-R" * 30: 0, whole: -3})
+    uncovered = Coverage(leaves_out=lambda text, word_count: not text.endswith("day."))
+    assert text_of(decoder, "spelled a are and then it slept all day", coverage=uncovered) == whole

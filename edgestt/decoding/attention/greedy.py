@@ -1,7 +1,7 @@
 """Greedy search with an attention decoder, made faster by a draft of its next tokens."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from edgestt.decoding.attention.token import Token
 from edgestt.network.reference import HIDDEN
 
 _ROOM = 64  # Positions that are kept free for trying a hot word.
-_MANY_WORDS = 5  # The decoder is apt to stop at a full stop, with sentences still to come.
+MANY_WORDS = 5  # The decoder is apt to stop at a full stop, with sentences still to come.
 _FEW_WORDS = 4
 _CLOSE_LOGITS = 1.0
 _LONG_PERIOD = 8  # So many tokens are not said twice running.
@@ -32,9 +32,9 @@ class Coverage:
 
 
 def greedy_search(
-    state: DecoderState, draft_text: str, biasing: HotWordBiasing, coverage: Coverage
+    state: DecoderState, draft_text: str, biasing: HotWordBiasing, coverage: Coverage, prefix: Sequence[int]
 ) -> Iterator[tuple[Token, DecoderState]]:
-    """Each token, up to the end of the text, and the state before it. The caller must stop a decoder that loops."""
+    """Each token of a text that begins with `prefix`, and the state before it. The caller must stop one that loops."""
     tokenizer = state.decoder.tokenizer
     pending = [*biasing.prompt(), *state.sot_sequence]
     most = state.decoder.most_tokens - len(pending) - _ROOM
@@ -54,9 +54,11 @@ def greedy_search(
             biasing.penalise(logits, tokens)
             if not tokens:
                 logits[tokenizer.numbers[b" "]] = HIDDEN
-            if draft.words_left >= _MANY_WORDS and logits.argmax() == tokenizer.end and leaves_out(_MANY_WORDS):
+            if draft.words_left >= MANY_WORDS and logits.argmax() == tokenizer.end and leaves_out(MANY_WORDS):
                 logits[tokenizer.end] = HIDDEN
-            if hot_word := biasing.better_than_likeliest(logits, state):
+            if prefix and not tokens:
+                pending = list(prefix)
+            elif hot_word := biasing.better_than_likeliest(logits, state):
                 pending = hot_word
             elif biasing.favours_any and draft_text and not tokens:
                 pending = [_first_token_after_prompt(logits, draft)]
@@ -68,7 +70,7 @@ def greedy_search(
             tokens += pending
             for token in pending:
                 draft.follow(token)
-            if len(pending) > 1:  # A hot word's later tokens have logits of their own.
+            if len(pending) > 1:  # The later tokens of a prefix or a hot word have logits of their own.
                 later_logits, later_state = state.step(pending[:-1])
                 for count, (token, row) in enumerate(zip(pending[1:], later_logits, strict=True), 1):
                     yield Token.among(row, token), later_state.back_to(state.length + count)

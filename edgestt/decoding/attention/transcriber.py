@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from edgestt.decoding.attention.backtracking import backtracked
 from edgestt.decoding.attention.biasing import HotWordBiasing, Penalties
-from edgestt.decoding.attention.greedy import Coverage, greedy_search, loop_start
+from edgestt.decoding.attention.greedy import MANY_WORDS, Coverage, greedy_search, loop_start
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.attention.token import Token
 from edgestt.decoding.hotwords import HotWord
@@ -30,19 +30,27 @@ class Search:
     cuts_loops: bool = False
 
     def tokens(self, draft_text: str, biasing: HotWordBiasing, backtracks: bool) -> list[Token]:
-        tokens, state = self._greedy(draft_text, biasing)
+        tokens, state = self._greedy(draft_text, biasing, prefix=[])
         if backtracks:
             tokens = backtracked(tokens, state, biasing)
         return [token for token in tokens if token.number != state.decoder.tokenizer.end]
 
-    def _greedy(self, draft_text: str, biasing: HotWordBiasing) -> tuple[list[Token], DecoderState]:
+    def _greedy(self, draft_text: str, biasing: HotWordBiasing, prefix: list[int]) -> tuple[list[Token], DecoderState]:
+        """If speech is left where a loop is cut, a comma closes the word, and the search goes on. It does so once."""
+        tokenizer = self.state.decoder.tokenizer
         tokens, state = list[Token](), self.state
-        chosen = greedy_search(self.state, draft_text, biasing, self.coverage)
+        chosen = greedy_search(self.state, draft_text, biasing, self.coverage, prefix)
         for token, state in itertools.islice(chosen, self.most_tokens):
             tokens.append(token)
             numbers = [each.number for each in tokens]
             length = loop_start(numbers)
-            if length is not None and (self.cuts_loops or self._is_within_a_word(numbers[length:])):
+            if length is None:
+                continue
+            is_within_a_word = self._is_within_a_word(numbers[length:])
+            kept = numbers[:length]
+            if is_within_a_word and not prefix and self.coverage.leaves_out(tokenizer.decode(kept), MANY_WORDS):
+                return self._greedy(draft_text, biasing, prefix=kept + tokenizer.encode(","))
+            if is_within_a_word or self.cuts_loops:
                 return tokens[:length], state
         return tokens, state
 
