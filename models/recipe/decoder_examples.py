@@ -30,6 +30,7 @@ _LIKELIEST = 24  # Tokens whose probabilities are kept, for each position.
 _AUGMENTED_SHARE = 0.7
 _PROMPTED_SHARE = 0.2
 _NOISE_SHARE = 0.02
+_JOINED_SHARE = 0.25  # With single sentences alone, the decoder would learn to stop where the speaker changes.
 _MOST_NAMES = 4
 _SHORTEST_NAME = 5
 _LEAST_SIMILARITY = 0.5  # With less, the words cannot be heard, and the decoder would learn to invent them.
@@ -114,8 +115,14 @@ def examples(listener: Listener, clips: list[Clip], noise: Path, seed: int) -> I
         if chance.random() < _NOISE_SHARE:
             yield listener.example(augment.record(augment.noise(len(samples))), transcript=None, names=[])
         names = _names(clip, clips, chance) if chance.random() < _PROMPTED_SHARE else []
+        transcript = clip.sentence
+        if transcript and chance.random() < _JOINED_SHARE:
+            for other in chance.choices(clips, k=chance.randint(1, 2)):
+                joined = augment.record(augment.join([samples, load(other.path)]))
+                if other.sentence and len(joined) <= _LONGEST_SAMPLES:
+                    samples, transcript = joined, f"{transcript} {other.sentence}"
         heard = augment(samples) if chance.random() < _AUGMENTED_SHARE else samples
-        yield listener.example(heard, clip.sentence or None, names)
+        yield listener.example(heard, transcript or None, names)
 
 
 def main() -> None:

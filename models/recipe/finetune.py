@@ -67,12 +67,13 @@ class Student(TorchLayers):
         self._batch = batch
         self._lengths = [len(example.tokens) - 1 for example in batch]
         frames = torch.cat([*(example.frames.float() for example in batch), self.tensor(self._decoder.tail)])
-        keys_values = self.run(self._decoder.context.layers, frames).split(self._decoder.network.inputs, dim=-1)
-        self._keys_values = iter(keys_values)
+        keys_values = self.run(self._decoder.context.layers, frames)
+        self._keys_values = iter(torch.split(keys_values, self._decoder.network.inputs, dim=-1))
         self.positions = torch.cat([torch.arange(length) for length in self._lengths])
         tokens = [token for example in batch for token in example.tokens[:-1]]
         rows = self.run(self._hidden_layers, self.tensor(self._decoder.embeddings.floats(tokens)))
-        texts = [own[-len(example.likeliest) :] for example, own in zip(batch, rows.split(self._lengths), strict=True)]
+        by_example = zip(batch, torch.split(rows, self._lengths), strict=True)
+        texts = [own[-len(example.likeliest) :] for example, own in by_example]
         weights, bias = self._output.matrix.floats(choices.tolist()), self._output.bias[choices.numpy()]
         return functional.linear(torch.cat(texts), self.tensor(weights), self.tensor(bias))
 
@@ -85,7 +86,7 @@ class Student(TorchLayers):
         return self.changes[layer].add_to(super()._product(layer, x), x)
 
     def _attention(self, layer: Attention, x: torch.Tensor) -> torch.Tensor:
-        parts = (self.run([part], x).split(self._lengths) for part in (layer.query, layer.key, layer.value))
+        parts = (torch.split(self.run([part], x), self._lengths) for part in (layer.query, layer.key, layer.value))
         mixed = [_attend(*own, heads=layer.heads, log_weights=None) for own in zip(*parts, strict=True)]
         return self.run([layer.output], torch.cat(mixed))
 
@@ -93,10 +94,10 @@ class Student(TorchLayers):
         """Each example sees its own frames and the stored tail after them, as in decoding/attention/state.py."""
         tail_step = self._decoder.tail_step
         counts = [*(len(example.frames) for example in self._batch), len(self._decoder.tail)]
-        *keys, tail_keys = next(self._keys_values).split(counts)
-        *values, tail_values = next(self._keys_values).split(counts)
+        *keys, tail_keys = torch.split(next(self._keys_values), counts)
+        *values, tail_values = torch.split(next(self._keys_values), counts)
         mixed = []
-        for at, query in enumerate(self.run([layer.query], x).split(self._lengths)):
+        for at, query in enumerate(torch.split(self.run([layer.query], x), self._lengths)):
             first = first_row_after(counts[at] * STRIDE, tail_step)
             key, value = torch.cat([keys[at], tail_keys[first:]]), torch.cat([values[at], tail_values[first:]])
             log_weights = torch.full((1, len(key)), math.log(tail_step))
@@ -128,7 +129,7 @@ def loss_of(student: Student, batch: list[Example], true_share: float) -> torch.
     shares = torch.cat([torch.full((len(each.likeliest), 1), true_share * each.has_transcript) for each in batch])
     whispers = functional.normalize(torch.cat([each.probabilities for each in batch]), p=1)
     wanted = torch.cat([shares, (1 - shares) * whispers], dim=1)
-    choices, columns = tokens.unique(return_inverse=True)
+    choices, columns = torch.unique(tokens, return_inverse=True)
     return -(wanted * student.logits(batch, choices).log_softmax(dim=-1).gather(1, columns)).sum(dim=1).mean()
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import torch
 from torch import nn
-from transformers import AutoModelForTDT, AutoProcessor
+from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+from transformers import AutoModelForTDT, ParakeetProcessor
 
 from edgestt.features.logmel import SAMPLE_RATE
 from models.recipe.augment import load, trim
@@ -39,9 +40,9 @@ class Teacher:
         for block in model.encoder.layers:
             block.conv.pointwise_conv1 = _PointwiseConvolution(block.conv.pointwise_conv1)
             block.conv.pointwise_conv2 = _PointwiseConvolution(block.conv.pointwise_conv2)
-        int8_layers = {nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
-        self._model = torch.ao.quantization.quantize_dynamic(model, int8_layers, inplace=True)
-        self._processor = AutoProcessor.from_pretrained(_TEACHER)
+        int8_layers = {nn.Linear: per_channel_dynamic_qconfig}
+        self._model = quantize_dynamic(model, int8_layers, inplace=True)  # type: ignore[no-untyped-call]
+        self._processor = ParakeetProcessor.from_pretrained(_TEACHER)
 
     @torch.inference_mode()
     def label(self, paths: list[Path]) -> list[Clip]:
