@@ -53,7 +53,7 @@ class Teacher:
             batch = by_length[start : start + _BATCH_CLIPS]
             features = self._processor([speech[path] for path in batch], sampling_rate=SAMPLE_RATE)
             tokens = self._model.generate(**features, return_dict_in_generate=True).sequences
-            sentences = self._processor.batch_decode(tokens, skip_special_tokens=True)
+            sentences = self._processor.batch_decode(tokens, skip_special_tokens=True)  # type: ignore[no-untyped-call]
             clips += [Clip(path, sentence, speaker=path.name) for path, sentence in zip(batch, sentences, strict=True)]
         return clips
 
