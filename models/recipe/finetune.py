@@ -171,7 +171,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--rate", type=float, default=6e-4)
     parser.add_argument("--true-share", type=float, default=0.9, help="the rest of a target is Whisper's own choices")
-    parser.add_argument("--strength", type=float, default=1.0, help="the share of the changes to keep")
+    parser.add_argument("--strength", type=float, default=0.7, help="the share of the changes to keep")
     parser.add_argument("--decoder", default="en-small", help="the model whose decoder to use")
     args = parser.parse_args()
 
