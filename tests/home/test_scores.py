@@ -29,7 +29,7 @@ def test_commands_as_free_text(shared, tmp_path):
     ("name", "model", "language", "fewest_working", "most_wrong"),
     [
         (".", "en-small", "en", 108, 6),
-        ("television", "en-small", "en", 19, 1),
+        ("television", "en-small", "en", 20, 1),
         ("talked-over", "en-small", "en", 12, 3),
         ("french", "whisper-base", "fr", 34, 2),
     ],
