@@ -1,11 +1,13 @@
 """Align the decoder's text to the CTC scores, which time its words and show what it has invented or dropped."""
 
+import functools
 import re
 import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
+from edgestt.decoding.digit_runs import with_recounted_digits
 from edgestt.decoding.disputes import Comparison, Dispute, Stretch, units_as_heard
 from edgestt.decoding.doubt import is_unsure
 from edgestt.decoding.readings import Unit, letter_count, spoken_words, units_of
@@ -64,7 +66,8 @@ class CtcVerification:
         return verified
 
     def _settled(self, dispute: Dispute, written: list[Unit], decode_again: DecodeAgain | None) -> list[Unit]:
-        written = self._with_corrected_digit(dispute, written)
+        read = functools.partial(units_of, speller=self._vocabulary.speller, alphabet=dispute.log_probs.alphabet)
+        written = with_recounted_digits(dispute, self._with_corrected_digit(dispute, written), units_of=read)
         heard = units_as_heard(dispute.first_pass)
         sure = units_as_heard([word for word in dispute.first_pass if self._is_sure(word)])
         allowance = self._strict_allowance(dispute, written, heard)

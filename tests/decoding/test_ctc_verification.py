@@ -47,6 +47,19 @@ def test_a_digit_for_which_there_is_no_sound_is_corrected():
     )
 
 
+@pytest.mark.parametrize("number", ["900-538-8735", "90-538-8735", "9000-538-8735", "90-538-873535"])
+def test_digits_that_are_said_one_by_one_are_counted(number):
+    said = "call nine zero zero five three eight eight seven three five now"
+    assert written(f"Call {number} now.", said) == "Call 900-538-8735 now."
+
+
+def test_a_word_that_stands_for_several_digits_keeps_them():
+    assert (
+        written("Call 900-538-8735.", "call nine hundred five three eight eight seven three five")
+        == "Call 900-538-8735."
+    )
+
+
 def test_the_decoder_mends_what_sounds_alike():
     assert written("Call Jeff, their doctor.", "call geoff there docter") == "Call Jeff, their doctor."
 
