@@ -1,13 +1,10 @@
 """Align the decoder's text to the CTC scores, which time its words and show what it has invented or dropped."""
 
-import functools
-import re
-import string
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.digit_runs import with_recounted_digits
+from edgestt.decoding.digits import with_corrected_digit, with_recounted_digits
 from edgestt.decoding.disputes import Comparison, Dispute, Stretch, units_as_heard
 from edgestt.decoding.doubt import is_unsure
 from edgestt.decoding.readings import Unit, letter_count, spoken_words, units_of
@@ -21,11 +18,9 @@ from edgestt.text.punctuation import capitalised, closing_marks
 _HOT_WORD_ALLOWANCE = (15.0, 3.0)
 _LONE_WORD_ALLOWANCE = (4.0, 1.5)  # With no sentence around a word, the decoder is no better.
 _REPEATED_WORD_ALLOWANCE = (4.0, 0.0)  # It copies its first guess, so the repeats tell nothing more.
-_WRONG_DIGIT = 40.0  # What another digit must gain. Fifteen for fifty gains less, and there the decoder knows better.
 DROPPED_WORDS = 3  # It may leave out fewer, as it does with a stammer.
 _FALSE_START_WORDS = 4
 SURE_CONFIDENCE = 0.7
-_LONG_FIGURE = re.compile(r"\d,\d{3}")
 
 # The decoder's text for a stretch alone, given the stretch and its first-pass words.
 DecodeAgain = Callable[[CtcLogProbs, Sequence[Word]], str]
@@ -66,8 +61,8 @@ class CtcVerification:
         return verified
 
     def _settled(self, dispute: Dispute, written: list[Unit], decode_again: DecodeAgain | None) -> list[Unit]:
-        read = functools.partial(units_of, speller=self._vocabulary.speller, alphabet=dispute.log_probs.alphabet)
-        written = with_recounted_digits(dispute, self._with_corrected_digit(dispute, written), units_of=read)
+        written = with_corrected_digit(dispute, written, self._vocabulary.speller)
+        written = with_recounted_digits(dispute, written, self._vocabulary.speller)
         heard = units_as_heard(dispute.first_pass)
         sure = units_as_heard([word for word in dispute.first_pass if self._is_sure(word)])
         allowance = self._strict_allowance(dispute, written, heard)
@@ -82,20 +77,6 @@ class CtcVerification:
             text = decode_again(dispute.inside, dispute.first_pass)
             return self._verified(text, dispute.first_pass, dispute.inside, decode_again=None)
         return _punctuated_like(written, sure)
-
-    def _with_corrected_digit(self, dispute: Dispute, written: list[Unit]) -> list[Unit]:
-        """In a long figure the decoder may write a digit for which there is no sound, as in 8,995,970 for 8,095,970."""
-        figures = [at for at, unit in enumerate(written) if _LONG_FIGURE.search(unit.written)]
-        if len(figures) != 1 or dispute.fits(written, _WRONG_DIGIT):
-            return written
-        (at,), speller, alphabet = figures, self._vocabulary.speller, dispute.log_probs.alphabet
-        trials = [
-            [*written[:at], *units_of(text, speller, alphabet), *written[at + 1 :]]
-            for text in _with_another_digit(written[at].written)
-        ]
-        best = max(trials, key=dispute.log_prob)
-        is_plain_gain = dispute.log_prob(best) > dispute.log_prob(written) + _WRONG_DIGIT
-        return best if is_plain_gain and dispute.fits(best, _WRONG_DIGIT / 2) else written
 
     def _strict_allowance(self, dispute: Dispute, written: list[Unit], heard: list[Unit]) -> float | None:
         """For the few cases in which the first pass is as good a listener as the decoder."""
@@ -151,12 +132,6 @@ def _punctuated_like(written: list[Unit], heard: list[Unit]) -> list[Unit]:
             units[0] = replace(units[0], written=capitalised(units[0].written))
         units[-1] = replace(units[-1], written=units[-1].written + closing_marks(written[-1].written))
     return units
-
-
-def _with_another_digit(text: str) -> Iterator[str]:
-    for digit in re.finditer(r"\d", text):
-        for other in string.digits:
-            yield text[: digit.start()] + other + text[digit.end() :]
 
 
 def _with_digits(units: list[Unit]) -> list[Unit]:

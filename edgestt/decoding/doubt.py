@@ -16,7 +16,7 @@ _UNSURE_LOG_PROB = -0.85  # The decoder's mean for a token.
 _UNSURE_LONG_LOG_PROB = -0.5  # The same, where it has over twice the first pass's words, as its sentences in noise do.
 _MOST_NOISE_WORDS = 8
 _LEAST_SIMILARITY = 0.5
-# If it were let, Whisper would note "(speaking in foreign language)". Even unclear English gives that -7 or less.
+# If it were let, Whisper would note "(speaking in foreign language)". Even unclear English gives that about -7 or less.
 _FOREIGN_NOTE = " (speaking"
 _FOREIGN_LOG_PROB = -6.5
 _FEWEST_FOREIGN_WORDS = 6
