@@ -23,6 +23,7 @@ STANDARD_INPUT = "-"
 _START_BYTES = 64
 _PROBE_BYTES = 8192
 _BLOCK_FRAMES = 4096
+_JOINED_FRAMES = 1 << 15
 _UNKNOWN_LENGTH = 1 << 62
 _SIGNATURE = re.compile(rb"RIFF|RF64|fLaC|OggS|ID3|FORM|FLV|caff|\.snd|#!AMR|\x1a\x45\xdf\xa3|....ftyp", re.DOTALL)
 _FRAME_SYNC = re.compile(rb"\xff[\xe2\xe3\xf0-\xfd]|\x47\x40|\x0b\x77")  # MP3, AAC, MPEG-TS, AC-3; or by chance.
@@ -47,7 +48,8 @@ def open_audio(recording: Recording, raw: PcmFormat | None = None, track: int | 
             raise AudioError("it is a folder; give a file in it") from error
         except OSError as error:
             raise AudioError(error.strerror or error) from error
-        yield replace(audio, blocks=_finite(audio.blocks, source))
+        blocks = _joined(audio.blocks) if source.is_regular else audio.blocks
+        yield replace(audio, blocks=_finite(blocks, source))
 
 
 def _name(recording: Recording) -> str:
@@ -143,6 +145,19 @@ def _through_libsndfile(source: Source, file: IO[bytes], stack: contextlib.ExitS
             source.report_damage(frames / sound.samplerate, error.error_string)
 
     return Audio(sound.samplerate, sound.frames / sound.samplerate, blocks(), source)
+
+
+def _joined(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """A codec's blocks are some 20 ms long, and each block has a fixed cost in every later stage."""
+    waiting, frames = [], 0
+    for block in blocks:
+        waiting.append(block)
+        frames += len(block)
+        if frames >= _JOINED_FRAMES:
+            yield np.concatenate(waiting)
+            waiting, frames = [], 0
+    if waiting:
+        yield np.concatenate(waiting)
 
 
 def _finite(blocks: Iterator[np.ndarray], source: Source) -> Iterator[np.ndarray]:

@@ -2,9 +2,11 @@
 
 import functools
 import math
+from ctypes import c_uint32, c_void_p
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from edgestt import core
 
 _ZERO_CROSSINGS = 24
 _CUTOFF = 0.95  # Of the lower rate's Nyquist frequency.
@@ -38,17 +40,30 @@ class Resampler:
         if self._source_rate == self._target_rate or not len(samples):
             return samples
         lead = self._held if len(self._held) else np.full(self._taps // 2 - 1, samples[0])
-        held = np.concatenate([lead, samples])
-        if len(held) < self._taps:
-            self._held = held
-            return samples[:0]
-        frames = sliding_window_view(held, self._taps)
-        positions = np.arange(self._position, len(frames) * self._target_rate, self._source_rate, dtype=np.int64)
-        starts, fractions = np.divmod(positions, self._target_rate)
-        filters = self._filters[fractions * len(self._filters) // self._target_rate]
-        self._position += len(positions) * self._source_rate - len(frames) * self._target_rate
-        self._held = held[len(frames) :]
-        return np.asarray(np.einsum("nt,nt->n", frames[starts], filters))
+        held = np.concatenate([lead, samples], dtype=np.float32)
+        whole_frames = max(0, len(held) - self._taps + 1)
+        positions = np.arange(self._position, whole_frames * self._target_rate, self._source_rate, dtype=np.int64)
+        self._position += len(positions) * self._source_rate - whole_frames * self._target_rate
+        self._held = held[whole_frames:]
+        return self._filtered(held, positions)
 
     def finish(self) -> np.ndarray:
         return self.push(np.repeat(self._held[-1:], self._taps // 2))
+
+    def _filtered(self, samples: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        starts, fractions = np.divmod(positions, self._target_rate)
+        phases = fractions * len(self._filters) // self._target_rate
+        output = np.empty(len(positions), np.float32)
+        polyphase = core.function(
+            "polyphase", None, c_void_p, c_void_p, c_uint32, c_void_p, c_void_p, c_uint32, c_void_p
+        )
+        polyphase(
+            samples.ctypes.data,
+            self._filters.ctypes.data,
+            self._taps,
+            starts.ctypes.data,
+            phases.ctypes.data,
+            len(output),
+            output.ctypes.data,
+        )
+        return output

@@ -101,3 +101,12 @@ def test_a_damaged_header_gives_samples_or_an_error(tmp_path_factory, changes, l
         assert np.isfinite(read(path)).all()
     except AudioError as error:
         assert str(error).startswith(str(path)) and "\n" not in str(error)
+
+
+def test_a_codecs_short_blocks_are_joined_and_none_is_lost(tmp_path):
+    path = tmp_path / "long.flac"
+    soundfile.write(path, np.tile(samples(), 3), 16_000)
+    with open_audio(path) as audio:
+        blocks = list(audio.blocks)
+    assert len(blocks) > 1 and all(len(block) >= 16_000 for block in blocks[:-1])
+    assert np.array_equal(np.concatenate(blocks)[:, 0], np.tile(CLEAN, 3))
