@@ -40,10 +40,11 @@ EXPORT const char *edgestt_best_kernel(void) {
     return "plain";
 }
 
-/* The same for steps.h, which has a worker for ARM's dot products too. */
+/* The same for steps.h, which also has workers for the dot products of ARM and of AVX-512. */
 EXPORT const char *edgestt_best_worker(void) {
 #if defined(__x86_64__)
     if (!__builtin_cpu_supports("fma")) return "plain";
+    if (__builtin_cpu_supports("avx512vnni")) return "avx512"; /* Each such processor has BW, DQ and VL too. */
 #elif defined(__aarch64__)
     if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) return "sdot";
 #endif

@@ -87,7 +87,7 @@ INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, boo
     const size_t first = first_new < last_whole || step->has_headroom ? first_new : last_whole;
     const size_t count = step->outputs - first_new < BLOCK_OUTPUTS ? step->outputs - first_new : BLOCK_OUTPUTS;
 
-    int32_t sums[BLOCK_ROWS][BLOCK_OUTPUTS] __attribute__((aligned(32)));
+    int32_t sums[BLOCK_ROWS][BLOCK_OUTPUTS] __attribute__((aligned(64)));
     const int8_t *inputs = task->quantised + first_row * step->depth;
     const int8_t *weights = step->weights + first * (is_rough ? step->depth / 4 : step->depth);
     kernel(inputs, (rows + TILE - 1) / TILE * TILE, weights, BLOCK_OUTPUTS, step->depth, sums);

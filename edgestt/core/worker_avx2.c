@@ -8,6 +8,7 @@
 #define SMALLER _mm256_min_ps
 #define QUOTIENT _mm256_div_ps
 #include "worker.h"
+#include "worker_avx2.h"
 
 INLINE __m256i bytes(const int8_t *at) { return _mm256_loadu_si256((const __m256i *)at); }
 
@@ -54,21 +55,21 @@ EXPORT void edgestt_sums_avx2(const int8_t *rows, uint32_t row_count, const int8
             tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
 }
 
-enum { GROUP_OUTPUTS = 16, WORD = 4, PREFETCH_BYTES = 2048 };
+enum { PREFETCH_BYTES = 2048 };
 
 INLINE __m256i word_in_every_lane(const int8_t *at) { return _mm256_set1_epi32(load_u32((const uint8_t *)at)); }
 
 /* Reorders weights, in place, so that each lane of a vector is one output, and holds a word of four inputs' weights.
- * Four vectors follow each other: a word from each half of a unit for eight outputs, and the same for the next eight. */
+ * A group's words from the first half of a unit take turns with its words from the second half. */
 EXPORT void edgestt_interleave_avx2(int8_t *weights, uint32_t outputs, uint32_t depth) {
     for (size_t first = 0; first < outputs; first += GROUP_OUTPUTS) {
         int8_t group[GROUP_OUTPUTS][depth];
         memcpy(group, weights, sizeof group);
         for (size_t unit = 0; unit < depth; unit += DEPTH_UNIT)
             for (size_t word = unit; word < unit + DEPTH_UNIT / 2; word += WORD)
-                for (size_t vector = 0; vector < 4; vector++)
-                    for (size_t lane = 0; lane < LANES; lane++, weights += WORD)
-                        memcpy(weights, &group[vector / 2 * LANES + lane][word + vector % 2 * DEPTH_UNIT / 2], WORD);
+                for (size_t half = 0; half < DEPTH_UNIT; half += DEPTH_UNIT / 2)
+                    for (size_t output = 0; output < GROUP_OUTPUTS; output++, weights += WORD)
+                        memcpy(weights, &group[output][word + half], WORD);
     }
 }
 
@@ -81,7 +82,7 @@ INLINE void headroom_tile(const int8_t *rows, const int8_t *weights, size_t dept
         for (size_t word = 0; word < DEPTH_UNIT / 2; word += WORD, weights += 4 * sizeof(__m256i)) {
             __builtin_prefetch(weights + PREFETCH_BYTES);
             __builtin_prefetch(weights + PREFETCH_BYTES + 64);
-            const __m256i halves[2][2] = {{bytes(weights), bytes(weights + 32)}, {bytes(weights + 64), bytes(weights + 96)}};
+            const __m256i halves[2][2] = {{bytes(weights), bytes(weights + 64)}, {bytes(weights + 32), bytes(weights + 96)}};
 #pragma GCC unroll 4
             for (int row = 0; row < TILE; row++) {
                 const __m256i low = word_in_every_lane(unit + row * depth + word);

@@ -35,6 +35,19 @@ def test_threads_do_not_change_a_bit_of_the_encoder():
     assert np.median(np.abs(plain - programs[0].run(patches, network.initial_state()).values)) < 0.05
 
 
+@pytest.mark.skipif(native.best_worker() != "avx512", reason="this processor has no AVX-512 with VNNI")
+@pytest.mark.parametrize("live", [False, True])
+def test_avx512_gives_the_results_of_avx2_to_the_bit(monkeypatch, live):
+    results = []
+    for worker in ("avx512", "avx2"):
+        monkeypatch.setattr(native, "best_worker", lambda worker=worker: worker)
+        stream = Recognizer(delegate="native").stream(live=live)
+        stream.feed(samples())
+        results.append(stream.finish())
+    assert "AVX-512" in results[0].frontend_device and "AVX2" in results[1].frontend_device
+    assert results[0].words and results[0].segments == results[1].segments
+
+
 @pytest.mark.parametrize("threads", [1, 2, 5])
 def test_a_call_in_the_background_and_calls_meanwhile_give_what_they_give_alone(threads):
     network = load_model("en-small").features.load_encoder()

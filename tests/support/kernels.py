@@ -27,7 +27,8 @@ def check_kernel(name, trials):
             assert sums.tolist() == expected.tolist(), (each, trial)
 
 
-def check_integer_sums(name):
+def check_integer_sums(worker):
+    name = worker.replace("avx512", "avx2")  # That worker has a kernel of its own only for weights with headroom.
     chance = np.random.default_rng(0)
     for trial in range(24):
         rows, depth = 4 * int(chance.integers(1, 9)), 64 * int(chance.integers(1, 21) if trial > 3 else 20)
@@ -43,7 +44,8 @@ def check_integer_sums(name):
             kernel(weights.ctypes.data, inputs.ctypes.data, depth, sums.ctypes.data)
             assert np.array_equal(sums, weights @ inputs[0].astype(np.int32)), (each, trial)
         if name in ("avx2", "neon"):
-            _check_headroom(name, inputs, weights)
+            for each in {name, worker}:
+                _check_headroom(each, inputs, weights)
         if depth % 128 == 0:
             codes = weights.view(np.uint8) >> 6 if trial > 3 else np.full(weights.shape, 3, np.uint8)
             packed = (codes.reshape(64, -1, 4, 32) << np.array([[0], [2], [4], [6]])).sum(axis=2).astype(np.uint8)
@@ -53,13 +55,14 @@ def check_integer_sums(name):
 
 def _check_headroom(name, inputs, weights):
     """Inputs with the signs of a row's weights come nearest to overflowing."""
+    is_x86 = name in ("avx2", "avx512")
     matrix = Matrix(weights, np.ones(64, np.float32))
     scaled = with_headroom(matrix, sources=())
-    laid_out = with_headroom(matrix, sources=(), is_interleaved=name == "avx2")
+    laid_out = with_headroom(matrix, sources=(), is_interleaved=is_x86)
     assert (np.abs(scaled.weights * scaled.scales[:, None] - weights) <= 0.501 * scaled.scales[:, None]).all()
     for sign in (0, 1, -1):
         given = sign * 127 * np.sign(weights[: len(inputs)]) if sign else inputs
-        given = (given.astype(np.int16) + 128).astype(np.uint8) if name == "avx2" else given
+        given = (given.astype(np.int16) + 128).astype(np.uint8) if is_x86 else given
         found = _sums(f"headroom_sums_{name}", given, laid_out.weights)
         assert np.array_equal(found, given.astype(np.int32) @ scaled.weights.T)
 

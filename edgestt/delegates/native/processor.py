@@ -7,7 +7,7 @@ from edgestt import core
 from edgestt.delegates.base import DelegateOptions
 from edgestt.system import host
 
-_NAMES = {"avx2": "AVX2", "neon": "NEON", "sdot": "NEON with sdot", "plain": "plain C"}
+_NAMES = {"avx2": "AVX2", "avx512": "AVX-512", "neon": "NEON", "sdot": "NEON with sdot", "plain": "plain C"}
 
 
 def best_kernel() -> str:

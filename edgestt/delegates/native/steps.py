@@ -66,7 +66,7 @@ class Steps:
     def __init__(self, network: Network, worker: str) -> None:
         self._sources = network.sources
         self._wants_headroom = worker != "sdot"  # That instruction sums in 32 bits anyway.
-        self._interleaves = worker == "avx2"
+        self._interleaves = worker in ("avx2", "avx512")
         self.sizes = [0, 0]
         self.attentions: list[AttentionShape] = []
         self.most_quantised_rows = 1
