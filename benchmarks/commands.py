@@ -9,7 +9,7 @@ import json
 import random
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from hassil import Intents, TextSlotList, recognize_best
 from home_assistant_intents import get_intents
 
 from benchmarks.contest import RATE, pcm
+from benchmarks.items import item_command
 from benchmarks.rooms import in_room, room, with_background
 from benchmarks.voices import Voices
 from edgestt import Recognizer
@@ -84,12 +85,18 @@ def _filled(template: str, chance: random.Random) -> str:
     return re.sub(r"\{(\w+)\}", lambda name: chance.choice(lists[name[1]]), chosen)
 
 
-def clips(voices: list[Path], noise: Path, talkers: Path, count: int, seed: int) -> Iterator[Clip]:
+def _any_sentence(chance: random.Random) -> str:
+    return _filled(chance.choice(_OTHER_SPEECH if chance.random() < 0.25 else _COMMANDS), chance)
+
+
+def clips(
+    new_sentence: Callable[[random.Random], str], voices: list[Path], noise: Path, talkers: Path, count: int, seed: int
+) -> Iterator[Clip]:
     chance, noises, others = random.Random(seed), audio_files(noise), read_manifest(talkers)
     speakers = Voices(voices, chance)
     for number in range(count):
         condition = _CONDITIONS[number % len(_CONDITIONS)]
-        sentence = _filled(chance.choice(_OTHER_SPEECH if chance.random() < 0.25 else _COMMANDS), chance)
+        sentence = new_sentence(chance)
         speech, talker = speakers.say(sentence), pcm(chance.choice(others).path) / 32768
         if condition != "quiet":
             speech = in_room(speech, room(chance))
@@ -141,10 +148,12 @@ def main() -> None:
     parser.add_argument("--talkers", type=Path, required=True, help="a manifest of speech for the background")
     parser.add_argument("--count", type=int, default=600)
     parser.add_argument("--seed", type=int, default=0, help="the limits were fitted with 1")
+    parser.add_argument("--items", action="store_true", help="say only lists' items and timers' names")
     args = parser.parse_args()
 
     assistant, counts = Assistant(), collections.Counter[tuple[str, str]]()
-    for clip in clips(args.voices, args.noise, args.talkers, args.count, args.seed):
+    new_sentence = item_command if args.items else _any_sentence
+    for clip in clips(new_sentence, args.voices, args.noise, args.talkers, args.count, args.seed):
         wanted, done = assistant.action(clip.sentence), assistant.action(assistant.text(clip.samples))
         counts[clip.condition, "commands" if wanted else "other speech"] += 1
         if done:

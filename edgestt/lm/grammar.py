@@ -63,6 +63,8 @@ class Slot:
 class Wildcard:
     """One word or more of free text."""
 
+    is_often_food: bool = False
+
 
 @dataclass(frozen=True, eq=False)
 class Meaning:
@@ -84,6 +86,7 @@ class Mark:
 
 WRITTEN, SLOT_START, SLOT_END, FREE_START, FREE_END, SENTENCE_END = ["written", "slot", "/slot", "free", "/free", "end"]
 MEANING = "meaning"
+FOOD_END = "/food"  # In place of FREE_END, after a wildcard that is often a food.
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +178,8 @@ class GrammarBuilder:
                 return self._mark(Mark(MEANING, expression.text), following)
             case Wildcard():
                 self._has_wildcards = True
-                wildcard = self._node(_WILDCARD, following=self._mark(Mark(FREE_END), following))
+                end = Mark(FOOD_END if expression.is_often_food else FREE_END)
+                wildcard = self._node(_WILDCARD, following=self._mark(end, following))
                 return self._space(self._mark(Mark(FREE_START), wildcard))
 
     def _text(self, text: str, following: int) -> int:

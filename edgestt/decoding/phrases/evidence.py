@@ -27,6 +27,7 @@ HOME_LEAD = 1.0  # The same two in a home.
 HOME_SLOT_LEAD = 1.5
 NUMBER_LEAD = 4.0  # By which it must beat itself with any number that sounds like its own, listed or not.
 WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a wildcard, such as a list's item.
+FOOD_SURPRISE = 2.0  # The same, where it names a food.
 _SURE_WILDCARD_WORDS = 6  # A longer text is understood despite a misheard word, and may have one for each so many.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
 LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
@@ -50,6 +51,7 @@ class Evidence:
     listed_words: int  # Its words, less those of its wildcards.
     is_unheard: bool  # Neither pass has any of those.
     has_wildcard: bool
+    names_food: bool  # In a wildcard that is often one.
     has_unheard_name: bool  # One that the free text lacks.
     has_misspelled_name: bool
     sounds_alike: bool
@@ -61,7 +63,8 @@ class Evidence:
         """A home has each command's opposite, which `lead` guards against. So its margins are wider."""
         # A wildcard fits any speech, and the decoder repeats a name from its prompt where it hears nothing better.
         is_guess = self._has_doubtful_slot and self.is_unheard and not (self.has_misspelled_name or self.sounds_alike)
-        if is_guess or self.wildcard_surprise > WILDCARD_SURPRISE:
+        most_surprise = FOOD_SURPRISE if self.names_food else WILDCARD_SURPRISE
+        if is_guess or self.wildcard_surprise > most_surprise:
             return False
         least_lead = HOME_SLOT_LEAD if self._has_doubtful_slot else HOME_LEAD
         leads = self.lead >= least_lead and self.number_lead >= NUMBER_LEAD

@@ -13,6 +13,7 @@ from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import Candidate, candidate_of, differences
 from edgestt.decoding.phrases.evidence import Evidence
+from edgestt.decoding.phrases.foods import names_food, with_like_foods
 from edgestt.decoding.phrases.rivals import RivalScorer, with_like_numbers
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.lm.grammar import Grammar
@@ -32,9 +33,11 @@ CLEAR_LEAD = 8.0
 CTC_WEIGHT = 0.3  # Beside the decoder's score.
 FREE_TEXT_BONUS = 2.0  # It was written with no names in the prompt, and those flatter the others.
 FREE_TEXT_COST = 5.0  # A wildcard fits anything, so a sentence without one is preferred.
+FOOD_BONUS = 6.0  # For a wildcard that is often a food, and is one.
 _CTC_NUMBER_LEAD = 1.5  # More, over a like number.
 _HOPELESS = 30.0  # A sentence whose CTC score is so far below the best one's is not rescored.
 _NEAREST = 12
+_NEAREST_TO_FIRST_PASS = 4
 _NEAREST_WITH_WILDCARDS = 2
 _MOST_RESCORED = 10
 _MOST_WORDINGS = 3  # Of one action, so that they leave room for its rivals.
@@ -147,6 +150,8 @@ class Verifier:
         floor = free_score - evidence.WIDE_MARGIN - FREE_TEXT_COST - evidence.SLOT_LEAD
         for candidate in candidates:
             others = weight * candidate.alignment.log_prob - _free_text_cost(candidate)
+            if names_food(candidate):
+                others += FOOD_BONUS
             if candidate.letters == "".join(spoken):
                 text, log_prob = free_text, free_log_prob
                 others += FREE_TEXT_BONUS
@@ -173,7 +178,8 @@ class Verifier:
         """From both passes in turn. A number on which the two agree stands."""
         spoken = _spoken(free)
         near = nearest(self.grammar, spoken, _NEAREST, use_wildcards=False)
-        texts = [spoken, *(text for pair in itertools.zip_longest(near, utterance.found) for text in pair if text)]
+        found = utterance.found if spoken in near else self._found_by_first_pass(utterance, spoken)
+        texts = [spoken, *(text for pair in itertools.zip_longest(near, found) for text in pair if text)]
         if self.grammar.has_wildcards:
             texts[1:1] = self._with_wildcards(utterance, spoken)
         numbers = set(self._numbers) & {*spoken} & {*_spoken(utterance.words)}
@@ -191,9 +197,22 @@ class Verifier:
                 break
         return proposals
 
+    def _found_by_first_pass(self, utterance: Utterance, free: tuple[str, ...]) -> list[tuple[str, ...]]:
+        """The likeliest first. The constrained search may prune a name that is not spelled as it sounds.
+
+        So the sentences nearest to the free search's words are added.
+        """
+        first_pass = _spoken(utterance.words)
+        if not utterance.has_real_scores or first_pass == free or first_pass in utterance.found:
+            return utterance.found
+        near = nearest(self.grammar, first_pass, _NEAREST_TO_FIRST_PASS, use_wildcards=False)
+        return sorted(dict.fromkeys([*utterance.found, *near]), key=utterance.log_probs.log_prob, reverse=True)
+
     def _with_wildcards(self, utterance: Utterance, free: tuple[str, ...]) -> list[tuple[str, ...]]:
         """Filled by each pass. So where the two hear another text in a wildcard, the best must beat the other."""
         texts = nearest(self.grammar, free, _NEAREST_WITH_WILDCARDS, use_wildcards=True)
+        for nearest_one in self._candidates(utterance, texts[:1], free=()):
+            texts += with_like_foods(nearest_one)
         first_pass = _spoken(utterance.words)
         if utterance.has_free_words and utterance.has_real_scores and first_pass != free:
             return [*texts, *nearest(self.grammar, first_pass, 1, use_wildcards=True)]
@@ -224,6 +243,7 @@ class Verifier:
             listed_words=len(candidate.listed_words),
             is_unheard=not set(candidate.listed_words) & {*free, *first_pass},
             has_wildcard=candidate.has_free_text,
+            names_food=names_food(candidate),
             has_unheard_name=bool(set(changed) & set(names)),
             has_misspelled_name=evidence.has_misspelled_name(candidate, free, names),
             sounds_alike=evidence.sounds_alike(candidate, free),
