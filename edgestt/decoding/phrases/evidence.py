@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from edgestt.decoding.phrases.candidates import Candidate, differences
+from edgestt.decoding.phrases.rivals import LM_WEIGHT
 from edgestt.decoding.phrases.sounds import as_sounded, is_slight, sound_alike
 from edgestt.decoding.resemblance import similarity
 
@@ -26,12 +27,14 @@ SLOT_LEAD = 3.0  # The same, if it has a wildcard, or a name that the free text 
 HOME_LEAD = 1.0  # The same two in a home.
 HOME_SLOT_LEAD = 1.5
 NUMBER_LEAD = 4.0  # By which it must beat itself with any number that sounds like its own, listed or not.
+LIST_NUMBER_LEAD = 5.0  # The same in a phrase list, which may lack that number.
 WILDCARD_SURPRISE = 1.0  # In a home, the decoder's most for any token of a wildcard, such as a list's item.
 FOOD_SURPRISE = 2.0  # The same, where it names a food.
 _SURE_WILDCARD_WORDS = 6  # A longer text is understood despite a misheard word, and may have one for each so many.
 UNEXPLAINED = 8.0  # What the CTC scores may gain from words that it leaves out.
 LETTER_SHORTFALL = 2.0  # How much worse than the likeliest labels it may fit, for each letter.
 LETTER_SURPRISE = 0.45  # The same for the decoder.
+LIST_SURPRISE = 0.4  # The same in a phrase list.
 HEARD_SURPRISE = 0.67  # The same, where the free CTC search heard just these words. A lone word is always a surprise.
 SURE_SURPRISE = 0.2  # With no more, the shortfall may double: the LSTM also spells out a voice that talks over it.
 
@@ -41,6 +44,7 @@ _LEAST_NAME_SIMILARITY = 0.4
 @dataclass(frozen=True)
 class Evidence:
     deficit: float  # Its score, below the free text's.
+    lm_deficit: float  # The free text's score with the language model, below its own.
     lead: float
     number_lead: float
     wildcard_surprise: float
@@ -68,12 +72,14 @@ class Evidence:
             return False
         least_lead = HOME_SLOT_LEAD if self._has_doubtful_slot else HOME_LEAD
         leads = self.lead >= least_lead and self.number_lead >= NUMBER_LEAD
-        return leads and self._fits(margin=self._spelling_margin() or self._home_margin())
+        margin = self._spelling_margin() or self._home_margin()
+        return leads and self._fits(margin=margin, most_surprise=LETTER_SURPRISE)
 
     def is_enough_for_a_list(self) -> bool:
         least_lead = SLOT_LEAD if self._has_doubtful_slot else LEAD
-        leads = self.lead >= least_lead and self.number_lead >= NUMBER_LEAD
-        return leads and self._fits(margin=self._spelling_margin() or self._list_margin())
+        leads = self.lead >= least_lead and self.number_lead >= LIST_NUMBER_LEAD
+        margin = self._spelling_margin() or self._list_margin()
+        return leads and self._fits(margin=margin + LM_WEIGHT * self.lm_deficit, most_surprise=LIST_SURPRISE)
 
     @property
     def _has_doubtful_slot(self) -> bool:
@@ -102,9 +108,10 @@ class Evidence:
             return MARGIN
         return min(max(NARROW_MARGIN, MARGIN_PER_LETTER * self.changed_letters), MARGIN)
 
-    def _fits(self, margin: float) -> bool:
+    def _fits(self, margin: float, most_surprise: float) -> bool:
         most_shortfall = 2 * LETTER_SHORTFALL if self.letter_surprise <= SURE_SURPRISE else LETTER_SHORTFALL
-        most_surprise = HEARD_SURPRISE if self.is_first_pass_text else LETTER_SURPRISE
+        if self.is_first_pass_text:
+            most_surprise = HEARD_SURPRISE
         fits = self.letter_shortfall <= most_shortfall and self.letter_surprise <= most_surprise
         return fits and self.deficit <= margin and self.unexplained <= UNEXPLAINED
 

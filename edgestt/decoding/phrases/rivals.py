@@ -8,10 +8,17 @@ from dataclasses import dataclass
 from edgestt.decoding.attention.rescoring import Rescorer
 from edgestt.decoding.phrases.candidates import Candidate
 from edgestt.decoding.phrases.sounds import is_slight
+from edgestt.lm.scorer import Scorer
 
-# By how much, as a natural log, a sentence may lose to itself with one word as either pass heard it.
+# All are natural logs. By how much a sentence may lose to itself with one word as either pass heard it.
 SUBSTITUTION_MARGIN = 5.0
 _SUBSTITUTION_WORDS = 7  # That holds up to this length. In a longer one, a misheard word is likelier than a near miss.
+# No sentence may lose by so much with the decoder and with the CTC scores at once, unless the rival is unlikely language.
+DECODER_MARGIN = 2.0
+CTC_MARGIN = 5.0
+_PLAUSIBLE_LM_DEFICIT = 3.0
+LM_WEIGHT = 0.4
+_MOST_LM_DEFICIT = 6.0
 _PREFIX_LETTERS = 2
 
 
@@ -30,6 +37,7 @@ class RivalScorer:
     rescorer: Rescorer
     ctc_weight: float
     numbers: Mapping[str, int]
+    scorer: Scorer | None
 
     def number_lead(self, best: Candidate) -> float:
         scores = [self._score(words, best) for words in with_like_numbers(best.spoken, self.numbers)]
@@ -37,18 +45,40 @@ class RivalScorer:
 
     def beats_substitutions(self, best: Candidate, heard_texts: Iterable[Sequence[str]]) -> bool:
         """In noise a pass's text is poor as a whole, and may still have the one word right that matters."""
-        is_short = len(best.listed_words) <= _SUBSTITUTION_WORDS
-        for rival in dict.fromkeys(each for heard in heard_texts for each in substitutions(best.spoken, heard)):
-            if rival.has_prefix and best.alignment.log_probs.log_prob(rival.words) > best.alignment.log_prob:
-                return False
-            if is_short and self._score(rival.words, best) > self._score(best.spoken, best) + SUBSTITUTION_MARGIN:
-                return False
-        return True
+        rivals = dict.fromkeys(each for heard in heard_texts for each in substitutions(best.spoken, heard))
+        return all(self._beats(best, rival) for rival in rivals)
+
+    def lm_deficit(self, words: Sequence[str], best: Candidate) -> float:
+        """How much less likely than the sentence the language model finds the words.
+
+        A misheard word mostly makes nonsense, and a word that was really said does not. It is never below 0, since
+        a list may hold sentences that the language model has never met.
+        """
+        if not self.scorer or not words:
+            return 0.0
+        own, theirs = (math.log(10) * sum(self.scorer.trie.scores(each)) for each in (best.spoken, words))
+        return min(max(own - theirs, 0.0), _MOST_LM_DEFICIT)
+
+    def _beats(self, best: Candidate, rival: Substitution) -> bool:
+        ctc_gain = best.alignment.log_probs.log_prob(rival.words) - best.alignment.log_prob
+        decoder_gain = self._decoder_score(rival.words) - self._decoder_score(best.spoken)
+        gain = self._score(rival.words, best) - self._score(best.spoken, best)
+        lm_deficit = self.lm_deficit(rival.words, best)
+        if rival.has_prefix and (ctc_gain > 0 or gain > 0):
+            return False
+        both_prefer_it = self.ctc_weight > 0 and ctc_gain > CTC_MARGIN and decoder_gain > DECODER_MARGIN
+        if both_prefer_it and lm_deficit < _PLAUSIBLE_LM_DEFICIT:
+            return False
+        is_long = len(best.listed_words) > _SUBSTITUTION_WORDS
+        return is_long or gain - LM_WEIGHT * lm_deficit <= SUBSTITUTION_MARGIN
 
     def _score(self, words: Sequence[str], best: Candidate) -> float:
-        """The decoder judges numbers in figures, as it would write them."""
-        score = self.rescorer.score(" ".join(str(self.numbers.get(word, word)) for word in words))
+        score = self._decoder_score(words)
         return score + self.ctc_weight * best.alignment.log_probs.log_prob(words) if self.ctc_weight else score
+
+    def _decoder_score(self, words: Sequence[str]) -> float:
+        """It judges numbers in figures, as it would write them."""
+        return self.rescorer.score(" ".join(str(self.numbers.get(word, word)) for word in words))
 
 
 def substitutions(spoken: tuple[str, ...], heard: Sequence[str]) -> Iterator[Substitution]:

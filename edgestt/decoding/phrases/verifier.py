@@ -165,7 +165,7 @@ class Verifier:
         scored.sort(key=lambda each: -each.score)
         if not scored:
             return []
-        rivals = RivalScorer(rescorer, weight, self._numbers)
+        rivals = RivalScorer(rescorer, weight, self._numbers, self.settings.vocabulary.scorer)
         found = self._evidence(scored, utterance, spoken, free_score, rivals)
         if self.grammar.is_matched_again:
             is_enough = found.is_enough_in_a_home()
@@ -233,6 +233,7 @@ class Verifier:
             unexplained = math.inf
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
+            lm_deficit=rivals.lm_deficit(free, candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
             number_lead=rivals.number_lead(candidate),
             wildcard_surprise=max(map(evidence.wildcard_surprise, wildcard_log_probs), default=0.0),
