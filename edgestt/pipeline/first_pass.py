@@ -9,7 +9,8 @@ import numpy as np
 
 from edgestt.decoding.ctc.segmenter import Segmenter
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
-from edgestt.decoding.phrases.verifier import Utterance, Verifier
+from edgestt.decoding.phrases.utterance import Utterance
+from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.reference import softmax

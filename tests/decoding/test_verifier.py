@@ -2,17 +2,25 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from edgestt import Alternative, Segment, Word
+from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import candidate_of
-from edgestt.decoding.phrases.rivals import SUBSTITUTION_MARGIN
+from edgestt.decoding.phrases.proposals import proposals
+from edgestt.decoding.phrases.rivals import DECODER_MARGIN, LIKELY_RIVAL_MARGIN, SUBSTITUTION_MARGIN
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.syntax import PhraseList
-from edgestt.decoding.phrases.verifier import Verifier
+from edgestt.decoding.phrases.utterance import Utterance
+from edgestt.decoding.phrases.verifier import FOOD_BONUS, Verifier
+from edgestt.home.names import Home
+from edgestt.home.sentences import home_grammar
+from edgestt.lm.load import open_scorer
 from edgestt.lm.nearest import nearest
-from tests.support.ctc import decoding_settings, spoken
+from tests.support.ctc import ENGLISH, decoding_settings, spoken
+from tests.support.data import ROOT
 from tests.support.decoder import FakeDecoder
 
 PLACE = "behind the greenhouse"
@@ -22,10 +30,14 @@ def grammar_of(listed):
     return PhraseList.read(listed)(decoding_settings().vocabulary)
 
 
-def verdict(listed, probabilities, texts, names=(), is_home=False):
-    """The first of the decoder's `texts` is its free text."""
+def verdict(listed, probabilities, texts, names=(), is_home=False, scorer=None):
     grammar = replace(grammar_of(listed), names=frozenset(names), is_matched_again=is_home)
-    verifier = Verifier(decoding_settings(phrases=grammar), grammar)
+    return verified(grammar, probabilities, texts, scorer)
+
+
+def verified(grammar, probabilities, texts, scorer=None):
+    """The first of the decoder's `texts` is its free text."""
+    verifier = Verifier(decoding_settings(phrases=grammar, scorer=scorer), grammar)
     segmenter = PhraseSegmenter.start(verifier)
     segmenter.push(probabilities)
     (utterance,) = segmenter.end()
@@ -69,6 +81,83 @@ def test_a_prefix_that_the_first_pass_heard_is_not_dropped():
     texts = {"And luck the door.": -2, "Lock the door.": -1, "Unlock the door.": -1}
     assert verdict(["lock the door"], either("unlock the door", "  lock the door"), texts) == []
     assert verdict(["lock the door"], either("  lock the door", "unlock the door"), texts) == ["lock the door"]
+
+
+@pytest.fixture(scope="module")
+def english():
+    return open_scorer(ROOT / "models/en-small/english.scorer", ENGLISH)
+
+
+@pytest.mark.parametrize(("heard", "is_match"), [("open the door", False), ("open the dour", True)])
+def test_a_rival_in_likely_language_has_the_narrower_margin(english, heard, is_match):
+    listed = "open the moor"
+    texts = {f"{heard.capitalize()}.": 0, "Open the moor.": -LIKELY_RIVAL_MARGIN - 0.5}
+    assert verdict([listed], either(listed, heard), texts) == [listed]
+    assert verdict([listed], either(listed, heard), texts, scorer=english) == [listed] * is_match
+
+
+def test_free_text_that_is_nonsense_may_win_by_more(english):
+    listed, heard = "open the door", "open the dour"
+    texts = {"Open the dour.": 0, "Open the door.": -evidence.NARROW_MARGIN - 0.5}
+    assert verdict([listed], either(listed, heard), texts) == []
+    assert verdict([listed], either(listed, heard), texts, scorer=english) == [listed]
+
+
+@pytest.mark.parametrize(("listed_share", "is_match"), [(0.1, True), (0.001, False)])
+def test_even_a_long_sentence_loses_to_a_word_that_both_passes_prefer(listed_share, is_match):
+    listed, said = f"please open the big old gate {PLACE}", f"please open the big old date {PLACE}"
+    scores = listed_share * spoken(listed) + (1 - listed_share) * spoken(said)
+    free = said.replace("big", "bug")  # So the passes' texts differ.
+    texts = {f"{free.capitalize()}.": -9, f"{said.capitalize()}.": 0, f"{listed.capitalize()}.": -DECODER_MARGIN - 0.1}
+    assert verdict([listed], scores, texts) == [listed] * is_match
+
+
+@pytest.mark.parametrize(("silent_share", "is_match"), [(0.5, True), (0.05, False)])
+def test_a_prefix_that_is_heard_as_a_word_of_its_own_is_not_dropped(silent_share, is_match):
+    silence = spoken("in ")[1::2].repeat(2, axis=0)
+    opening = silent_share * silence + (1 - silent_share) * spoken("in ")
+    scores = np.concatenate([opening[:4], silence[4:], spoken("lock the door")])
+    texts = {"In luck the door.": -1, "Lock the door.": 0}
+    assert verdict(["lock the door"], scores, texts) == ["lock the door"] * is_match
+
+
+@pytest.fixture(scope="module")
+def home():
+    return home_grammar(
+        Home({"Chores": ["todo"]}, ["Ensuite", "Hallway"], [], []), decoding_settings().vocabulary, None
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "heard", "food", "after", "written"),
+    [
+        ("add", "rise", "rice", "to my shopping list", "rice"),
+        ("add", "beats", "beets", "and some cheese to my shopping list", "beets"),
+        ("set a timer for five minutes named", "tee", "tea", "", "tea"),
+        ("add", "rise", "rice", "at dawn to my chores list", "rise"),
+        ("broadcast", "rise", "rice", "", "rise"),
+    ],
+)
+def test_an_item_or_a_timers_name_is_sooner_a_food(home, before, heard, food, after, written):
+    free, other, expected = (f"{before} {word} {after}".strip() for word in (heard, food, written))
+    texts = {f"{free.capitalize()}.": 0, f"{other.capitalize()}.": -0.8}
+    assert verified(home, either(free, other), texts) == [expected]
+
+
+def test_a_word_that_is_clearly_no_food_stands(home):
+    said = "add soap to my shopping list"
+    texts = {f"{said.capitalize()}.": 0, "Add soup to my shopping list.": -FOOD_BONUS}
+    assert verified(home, spoken(said), texts) == [said]
+
+
+def test_a_sentence_near_the_first_passs_words_is_proposed(home):
+    heard = "turn on an sweet lights"
+    words = tuple(Word(word, 0, 1, 1, word) for word in heard.split())
+    log_probs = CtcLogProbs.of(spoken(heard, doubt=1e-2), 0, 0.02, ENGLISH)
+    utterance = Utterance((Alternative(words, 0),), log_probs=log_probs, found=[])
+    free = [Word(word, 0, 1, 1, word) for word in ["turn", "on", "the", "hall", "way", "lights"]]
+    proposed = proposals(utterance, free, home, numbers=(), alternatives=1)
+    assert any("ensuite" in each.spoken for each in proposed)
 
 
 @pytest.mark.parametrize(("listed", "heard"), [("zone a", "zone b"), ("do not disturb", "do     disturb")])

@@ -2,7 +2,7 @@
 
 import difflib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -132,6 +132,17 @@ def candidate_of(
     sentences = parse(grammar, spoken, written_like(spoken, free)) if spoken else []
     alignment = log_probs.align(spoken) if sentences else None
     return Candidate(spoken, sentences, alignment) if alignment else None
+
+
+def candidates_of(
+    texts: Sequence[tuple[str, ...]], free: Sequence[Word], log_probs: CtcLogProbs, grammar: Grammar
+) -> Iterator[Candidate]:
+    """One for each different text that makes one."""
+    return filter(None, (candidate_of(text, free, log_probs, grammar) for text in dict.fromkeys(texts)))
+
+
+def spoken_words(words: Sequence[Word]) -> tuple[str, ...]:
+    return tuple(word.word for word in words)
 
 
 def written_like(spoken: Sequence[str], model: Sequence[Word]) -> list[str]:

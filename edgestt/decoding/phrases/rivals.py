@@ -10,15 +10,18 @@ from edgestt.decoding.phrases.candidates import Candidate
 from edgestt.decoding.phrases.sounds import is_slight
 from edgestt.lm.scorer import Scorer
 
-# All are natural logs. By how much a sentence may lose to itself with one word as either pass heard it.
+# All are natural logs. By how much a short sentence may lose to itself with one word as either pass heard it.
 SUBSTITUTION_MARGIN = 5.0
-_SUBSTITUTION_WORDS = 7  # That holds up to this length. In a longer one, a misheard word is likelier than a near miss.
-# No sentence may lose by so much with the decoder and with the CTC scores at once, unless the rival is unlikely language.
+LIKELY_RIVAL_MARGIN = 2.5  # The same, where the language model knows that word, and finds it no less likely there.
+OPENING_MARGIN = 4.0  # What the CTC scores may gain if a pass's first words are put before a short sentence.
+_SHORT_SENTENCE_WORDS = 7  # In a longer one, a misheard word is likelier than a near miss.
+# No sentence may lose by so much with both the decoder and the CTC scores, unless the rival is unlikely language.
 DECODER_MARGIN = 2.0
 CTC_MARGIN = 5.0
 _PLAUSIBLE_LM_DEFICIT = 3.0
 LM_WEIGHT = 0.4
 _MOST_LM_DEFICIT = 6.0
+_OPENING_WORDS = 2
 _PREFIX_LETTERS = 2
 
 
@@ -27,6 +30,7 @@ class Substitution:
     """The sentence with one word as a pass heard it. That `has_prefix` if it is like "unlock" for "lock"."""
 
     words: tuple[str, ...]
+    heard_word: str
     has_prefix: bool
 
 
@@ -48,6 +52,14 @@ class RivalScorer:
         rivals = dict.fromkeys(each for heard in heard_texts for each in substitutions(best.spoken, heard))
         return all(self._beats(best, rival) for rival in rivals)
 
+    def leaves_out_an_opening(self, best: Candidate, heard_texts: Iterable[Sequence[str]]) -> bool:
+        """A prefix is often heard as words of its own, as in "in the locker" for "unlock the"."""
+        if not self.ctc_weight or len(best.listed_words) > _SHORT_SENTENCE_WORDS:
+            return False
+        others = [heard for heard in heard_texts if heard and heard[0] != best.spoken[0]]
+        longer = [(*heard[:count], *best.spoken) for heard in others for count in range(1, _OPENING_WORDS + 1)]
+        return any(_ctc_gain(words, best) > OPENING_MARGIN for words in longer)
+
     def lm_deficit(self, words: Sequence[str], best: Candidate) -> float:
         """How much less likely than the sentence the language model finds the words.
 
@@ -60,7 +72,7 @@ class RivalScorer:
         return min(max(own - theirs, 0.0), _MOST_LM_DEFICIT)
 
     def _beats(self, best: Candidate, rival: Substitution) -> bool:
-        ctc_gain = best.alignment.log_probs.log_prob(rival.words) - best.alignment.log_prob
+        ctc_gain = _ctc_gain(rival.words, best)
         decoder_gain = self._decoder_score(rival.words) - self._decoder_score(best.spoken)
         gain = self._score(rival.words, best) - self._score(best.spoken, best)
         lm_deficit = self.lm_deficit(rival.words, best)
@@ -69,8 +81,11 @@ class RivalScorer:
         both_prefer_it = self.ctc_weight > 0 and ctc_gain > CTC_MARGIN and decoder_gain > DECODER_MARGIN
         if both_prefer_it and lm_deficit < _PLAUSIBLE_LM_DEFICIT:
             return False
-        is_long = len(best.listed_words) > _SUBSTITUTION_WORDS
-        return is_long or gain - LM_WEIGHT * lm_deficit <= SUBSTITUTION_MARGIN
+        if len(best.listed_words) > _SHORT_SENTENCE_WORDS:
+            return True
+        if lm_deficit == 0 and self.scorer and self.scorer.trie.index(rival.heard_word.encode()) > 0:
+            return gain <= LIKELY_RIVAL_MARGIN
+        return gain <= SUBSTITUTION_MARGIN + LM_WEIGHT * lm_deficit
 
     def _score(self, words: Sequence[str], best: Candidate) -> float:
         score = self._decoder_score(words)
@@ -81,13 +96,17 @@ class RivalScorer:
         return self.rescorer.score(" ".join(str(self.numbers.get(word, word)) for word in words))
 
 
+def _ctc_gain(words: Sequence[str], best: Candidate) -> float:
+    return best.alignment.log_probs.log_prob(words) - best.alignment.log_prob
+
+
 def substitutions(spoken: tuple[str, ...], heard: Sequence[str]) -> Iterator[Substitution]:
     changes = difflib.SequenceMatcher(a=spoken, b=heard, autojunk=False).get_opcodes()
     for kind, start, stop, heard_start, heard_stop in changes:
         own, theirs = spoken[start:stop], heard[heard_start:heard_stop]
         if kind == "replace" and len(own) == len(theirs) == 1 and not is_slight(own, theirs):
             has_prefix = theirs[0][_PREFIX_LETTERS:].endswith(own[0])
-            yield Substitution((*spoken[:start], *theirs, *spoken[stop:]), has_prefix)
+            yield Substitution((*spoken[:start], *theirs, *spoken[stop:]), heard_word=theirs[0], has_prefix=has_prefix)
 
 
 def with_like_numbers(spoken: Sequence[str], numbers: Collection[str]) -> list[tuple[str, ...]]:

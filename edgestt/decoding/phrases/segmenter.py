@@ -8,7 +8,8 @@ from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc.search import Search
 from edgestt.decoding.ctc.segmenter import Segmenter
 from edgestt.decoding.phrases.candidates import MOST_CANDIDATES, PhraseSearch
-from edgestt.decoding.phrases.verifier import Utterance, Verifier
+from edgestt.decoding.phrases.utterance import Utterance
+from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.results import Alternative, Segment
 
 _LONGEST_SECONDS = 60.0  # Longer speech matches nothing.

@@ -8,7 +8,8 @@ import numpy as np
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.chunk import Chunk
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.phrases.verifier import Utterance, Verifier
+from edgestt.decoding.phrases.utterance import Utterance
+from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.results import Alternative, Segment, Word
 from edgestt.text.alphabet import Alphabet
 

@@ -1,20 +1,20 @@
 """The verifier decides which listed sentence was said, if any: by the CTC scores alone, or with the decoder."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgestt.decoding.attention.rescoring import Rescorer
 from edgestt.decoding.attention.state import DecoderState
-from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.phrases import evidence
-from edgestt.decoding.phrases.candidates import Candidate, candidate_of, differences
+from edgestt.decoding.phrases.candidates import Candidate, candidates_of, differences, spoken_words
 from edgestt.decoding.phrases.evidence import Evidence
-from edgestt.decoding.phrases.foods import names_food, with_like_foods
+from edgestt.decoding.phrases.foods import names_food
+from edgestt.decoding.phrases.proposals import NEAREST_WITH_WILDCARDS, proposals
 from edgestt.decoding.phrases.rivals import RivalScorer, with_like_numbers
+from edgestt.decoding.phrases.utterance import Utterance
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.lm.grammar import Grammar
 from edgestt.lm.nearest import nearest
@@ -35,27 +35,7 @@ FREE_TEXT_BONUS = 2.0  # It was written with no names in the prompt, and those f
 FREE_TEXT_COST = 5.0  # A wildcard fits anything, so a sentence without one is preferred.
 FOOD_BONUS = 6.0  # For a wildcard that is often a food, and is one.
 _CTC_NUMBER_LEAD = 1.5  # More, over a like number.
-_HOPELESS = 30.0  # A sentence whose CTC score is so far below the best one's is not rescored.
-_NEAREST = 12
-_NEAREST_TO_FIRST_PASS = 4
-_NEAREST_WITH_WILDCARDS = 2
-_MOST_RESCORED = 10
-_MOST_WORDINGS = 3  # Of one action, so that they leave room for its rivals.
 _OPENING_LETTERS = 8  # A text's first token is a surprise, however short the text.
-
-
-@dataclass(frozen=True, kw_only=True)
-class Utterance(Segment):
-    """A segment that is still to be verified, with the sentences that the constrained search `found` in it.
-
-    Where the free search had no words, it borrows those of the best sentence. A model with no CTC scores makes some
-    up from its text, and those tell nothing of the sound.
-    """
-
-    log_probs: CtcLogProbs
-    found: list[tuple[str, ...]]
-    has_free_words: bool = True
-    has_real_scores: bool = True
 
 
 @dataclass(frozen=True)
@@ -77,7 +57,7 @@ class Verifier:
 
     def clear_match(self, utterance: Utterance) -> list[Segment]:
         """The best sentence, if the CTC scores leave no doubt."""
-        for best in self._candidates(utterance, utterance.found[:1], free=()):
+        for best in candidates_of(utterance.found[:1], (), utterance.log_probs, self.grammar):
             if best.alignment.shortfalls().sum() <= CLEAR_SHORTFALL and self._leads(best, utterance, CLEAR_LEAD):
                 return self._matches([best])
         return []
@@ -93,7 +73,7 @@ class Verifier:
             accepted = self._by_ctc(utterance, free_words)
         if accepted:
             return self._matches(accepted)
-        spoken = _spoken(free_words)
+        spoken = spoken_words(free_words)
         if self.grammar.is_matched_again and parse(self.grammar, spoken, spoken):
             return []  # The doubtful command would be carried out after all.
         if self.settings.vocabulary.fall_back and (decoder_state or utterance.has_free_words):
@@ -109,11 +89,15 @@ class Verifier:
 
     def _by_ctc(self, utterance: Utterance, free: Sequence[Word]) -> list[Candidate]:
         """The candidates that fit word by word, the best first."""
-        spoken, texts = _spoken(free), utterance.found[: max(2, self.settings.alternatives)]
+        spoken, texts = spoken_words(free), utterance.found[: max(2, self.settings.alternatives)]
         if self.grammar.has_wildcards:
-            texts = [*texts, spoken, *nearest(self.grammar, spoken, _NEAREST_WITH_WILDCARDS, use_wildcards=True)]
+            texts = [*texts, spoken, *nearest(self.grammar, spoken, NEAREST_WITH_WILDCARDS, use_wildcards=True)]
         agreed = spoken if utterance.has_free_words and spoken in utterance.found else None  # By both searches.
-        fitting = [each for each in self._candidates(utterance, texts, free) if each.spoken == agreed or _fits(each)]
+        fitting = [
+            each
+            for each in candidates_of(texts, free, utterance.log_probs, self.grammar)
+            if each.spoken == agreed or _fits(each)
+        ]
         fitting.sort(key=lambda each: each.alignment.log_prob - _free_text_cost(each), reverse=True)
         for best in fitting[:1]:
             objection = evidence.objection(best, spoken, only_left_out=bool(self._names([best])))
@@ -128,16 +112,16 @@ class Verifier:
         if any(utterance.log_probs.log_prob(text) > floor - _CTC_NUMBER_LEAD for text in like_numbers):
             return False
         close = [text for text in utterance.found if text != best.spoken and utterance.log_probs.log_prob(text) > floor]
-        return all(best.acts_like(each) for each in self._candidates(utterance, close, free=()))
+        return all(best.acts_like(each) for each in candidates_of(close, (), utterance.log_probs, self.grammar))
 
     def _by_decoder(self, utterance: Utterance, free: Sequence[Word], state: DecoderState) -> list[Candidate]:
         """The candidates that both passes together find likely, the best first; or none, if that one is in doubt."""
-        spoken = _spoken(free)
+        spoken = spoken_words(free)
         if utterance.found[:1] == [spoken] and self.settings.alternatives == 1:
-            for agreed in self._candidates(utterance, [spoken], free):
+            for agreed in candidates_of([spoken], free, utterance.log_probs, self.grammar):
                 if _fits(agreed) and self._leads(agreed, utterance, CLEAR_LEAD):
                     return [agreed]
-        candidates = self._proposals(utterance, free)
+        candidates = proposals(utterance, free, self.grammar, self._numbers, self.settings.alternatives)
         if not candidates:
             return []
         rescorer = Rescorer(state, names=self._names(candidates))
@@ -170,53 +154,14 @@ class Verifier:
         if self.grammar.is_matched_again:
             is_enough = found.is_enough_in_a_home()
         else:
-            heard = [spoken, _spoken(utterance.words)] if utterance.has_free_words else [spoken]
-            is_enough = found.is_enough_for_a_list() and rivals.beats_substitutions(scored[0].candidate, heard)
+            heard = [spoken, spoken_words(utterance.words)] if utterance.has_free_words else [spoken]
+            best = scored[0].candidate
+            is_enough = (
+                found.is_enough_for_a_list()
+                and rivals.beats_substitutions(best, heard)
+                and not rivals.leaves_out_an_opening(best, heard)
+            )
         return [each.candidate for each in scored] if is_enough else []
-
-    def _proposals(self, utterance: Utterance, free: Sequence[Word]) -> list[Candidate]:
-        """From both passes in turn. A number on which the two agree stands."""
-        spoken = _spoken(free)
-        near = nearest(self.grammar, spoken, _NEAREST, use_wildcards=False)
-        found = utterance.found if spoken in near else self._found_by_first_pass(utterance, spoken)
-        texts = [spoken, *(text for pair in itertools.zip_longest(near, found) for text in pair if text)]
-        if self.grammar.has_wildcards:
-            texts[1:1] = self._with_wildcards(utterance, spoken)
-        numbers = set(self._numbers) & {*spoken} & {*_spoken(utterance.words)}
-        if utterance.has_real_scores:
-            log_probs = {text: utterance.log_probs.log_prob(text) for text in texts}
-            floor = max(log_probs[text] for text in texts[1:] or texts) - _HOPELESS
-            texts = [text for text in texts if text == spoken or log_probs[text] >= floor]
-        candidates = (each for each in self._candidates(utterance, texts, free) if not _changes(numbers, spoken, each))
-        most_wordings = max(_MOST_WORDINGS, self.settings.alternatives)
-        proposals: list[Candidate] = []
-        for candidate in candidates:
-            if sum(map(candidate.acts_like, proposals)) < most_wordings:
-                proposals.append(candidate)
-            if len(proposals) == max(_MOST_RESCORED, self.settings.alternatives):
-                break
-        return proposals
-
-    def _found_by_first_pass(self, utterance: Utterance, free: tuple[str, ...]) -> list[tuple[str, ...]]:
-        """The likeliest first. The constrained search may prune a name that is not spelled as it sounds.
-
-        So the sentences nearest to the free search's words are added.
-        """
-        first_pass = _spoken(utterance.words)
-        if not utterance.has_real_scores or first_pass == free or first_pass in utterance.found:
-            return utterance.found
-        near = nearest(self.grammar, first_pass, _NEAREST_TO_FIRST_PASS, use_wildcards=False)
-        return sorted(dict.fromkeys([*utterance.found, *near]), key=utterance.log_probs.log_prob, reverse=True)
-
-    def _with_wildcards(self, utterance: Utterance, free: tuple[str, ...]) -> list[tuple[str, ...]]:
-        """Filled by each pass. So where the two hear another text in a wildcard, the best must beat the other."""
-        texts = nearest(self.grammar, free, _NEAREST_WITH_WILDCARDS, use_wildcards=True)
-        for nearest_one in self._candidates(utterance, texts[:1], free=()):
-            texts += with_like_foods(nearest_one)
-        first_pass = _spoken(utterance.words)
-        if utterance.has_free_words and utterance.has_real_scores and first_pass != free:
-            return [*texts, *nearest(self.grammar, first_pass, 1, use_wildcards=True)]
-        return texts
 
     def _evidence(
         self, scored: list[_Scored], utterance: Utterance, free: Sequence[str], free_score: float, rivals: RivalScorer
@@ -224,12 +169,12 @@ class Verifier:
         best, *others = scored
         candidate, names = best.candidate, self._name_words(best.candidate)
         rival_scores = [each.score for each in others if not candidate.acts_like(each.candidate)]
-        first_pass = _spoken(utterance.words) if utterance.has_free_words else ()
+        first_pass = spoken_words(utterance.words) if utterance.has_free_words else ()
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
         changed = [word for own, _ in differences(candidate.spoken, free) for word in own]
         wildcard_log_probs = (rivals.rescorer.word_log_probs(best.text, part) for part in candidate.free_texts)
         unexplained = evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf
-        if has_scores and evidence.leaves_out_an_edge(candidate, free, _spoken(utterance.words)):
+        if has_scores and evidence.leaves_out_an_edge(candidate, free, spoken_words(utterance.words)):
             unexplained = math.inf
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
@@ -250,7 +195,7 @@ class Verifier:
             sounds_alike=evidence.sounds_alike(candidate, free),
             differs_slightly=evidence.differs_slightly(candidate, free),
             is_first_pass_text=has_scores and candidate.spoken == first_pass,
-            passes_agree=has_scores and evidence.passes_agree(candidate, free, _spoken(utterance.words)),
+            passes_agree=has_scores and evidence.passes_agree(candidate, free, spoken_words(utterance.words)),
         )
 
     def _matches(self, accepted: list[Candidate]) -> list[Segment]:
@@ -262,13 +207,6 @@ class Verifier:
         rivals = [each[0].alternatives[0] for each in others if len(each) == 1]
         ranked = sorted((replace(each, score=min(each.score, score)) for each in rivals), key=lambda each: -each.score)
         return [replace(best[0], alternatives=(*best[0].alternatives, *ranked))]
-
-    def _candidates(
-        self, utterance: Utterance, texts: Sequence[tuple[str, ...]], free: Sequence[Word]
-    ) -> Iterator[Candidate]:
-        return filter(
-            None, (candidate_of(text, free, utterance.log_probs, self.grammar) for text in dict.fromkeys(texts))
-        )
 
     def _names(self, candidates: list[Candidate]) -> list[str]:
         values = (value for each in candidates for sentence in each.sentences for value in sentence.slots.values())
@@ -286,22 +224,11 @@ class Verifier:
         return " ".join(theirs.get(spoken, written) for spoken, written in listed)
 
 
-def _spoken(words: Sequence[Word]) -> tuple[str, ...]:
-    return tuple(word.word for word in words)
-
-
 def _fits(candidate: Candidate) -> bool:
     shortfalls = candidate.alignment.shortfalls()
     lengths = np.array([len(tokens) for tokens in candidate.alignment.word_tokens])
     each_fits = (shortfalls <= WORD_SHORTFALL[0] + WORD_SHORTFALL[1] * lengths).all()
     return bool(each_fits and shortfalls.sum() <= SENTENCE_SHORTFALL[0] + SENTENCE_SHORTFALL[1] * lengths.sum())
-
-
-def _changes(numbers: set[str], free: Sequence[str], candidate: Candidate) -> bool:
-    """Whether it drops one of the numbers, or has another word in its place."""
-    if candidate.letters == "".join(free):
-        return False
-    return any(numbers & set(theirs) - set(own) for own, theirs in differences(candidate.spoken, free))
 
 
 def _written_words(words: Sequence[Word]) -> list[tuple[str, str]]:
