@@ -9,6 +9,7 @@ from edgestt import Alternative, Segment, Word
 from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import candidate_of
+from edgestt.decoding.phrases.negation import leaves_out_a_negation
 from edgestt.decoding.phrases.proposals import proposals
 from edgestt.decoding.phrases.rivals import DECODER_MARGIN, LIKELY_RIVAL_MARGIN, SUBSTITUTION_MARGIN
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
@@ -148,6 +149,27 @@ def test_a_word_that_is_clearly_no_food_stands(home):
     said = "add soap to my shopping list"
     texts = {f"{said.capitalize()}.": 0, "Add soup to my shopping list.": -FOOD_BONUS}
     assert verified(home, spoken(said), texts) == [said]
+
+
+def test_a_wildcards_words_are_not_in_doubt_for_a_space(home):
+    texts = {"Broadcast somebody is here.": 0}
+    assert verified(home, spoken("broadcast some body is here"), texts) == ["broadcast somebody is here"]
+
+
+@pytest.mark.parametrize("is_home", [False, True])
+@pytest.mark.parametrize(
+    ("opening", "is_match"), [("Don't", False), ("Never", False), ("Do not", False), ("And", True)]
+)
+def test_a_negation_that_only_the_decoder_heard_is_not_left_out(opening, is_match, is_home):
+    listed = f"open the gate {PLACE}"
+    texts = {f"{opening} {listed}.": 0, f"{listed.capitalize()}.": -1}
+    scores = np.concatenate([spoken("a pause")[1::2].repeat(2, axis=0), spoken(listed)])
+    assert verdict([listed], scores, texts, is_home=is_home) == [listed] * is_match
+
+
+def test_a_listed_negation_may_be_worded_otherwise():
+    assert not leaves_out_a_negation(["do", "not", "disturb"], heard=["don't", "disturb"], language="en")
+    assert leaves_out_a_negation(["ouvre", "la", "porte"], heard=["n'ouvre", "pas", "la", "porte"], language="fr")
 
 
 def test_a_sentence_near_the_first_passs_words_is_proposed(home):

@@ -52,6 +52,8 @@ class Candidate:
 
     def acts_like(self, other: "Candidate") -> bool:
         """A plain phrase list states no meanings. There, only an optional word or a word's ending may differ."""
+        if self.has_free_text and self.listed_words == other.listed_words and self.letters == other.letters:
+            return True  # A wildcard's "somebody" and "some body" cannot be told apart.
         meanings, other_meanings = ([each.meanings for each in one.sentences] for one in (self, other))
         if all(meanings) and all(other_meanings):
             return meanings == other_meanings

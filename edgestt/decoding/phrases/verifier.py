@@ -12,6 +12,7 @@ from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import Candidate, candidates_of, differences, spoken_words
 from edgestt.decoding.phrases.evidence import Evidence
 from edgestt.decoding.phrases.foods import names_food
+from edgestt.decoding.phrases.negation import leaves_out_a_negation
 from edgestt.decoding.phrases.proposals import NEAREST_WITH_WILDCARDS, proposals
 from edgestt.decoding.phrases.rivals import RivalScorer, with_like_numbers
 from edgestt.decoding.phrases.utterance import Utterance
@@ -175,6 +176,8 @@ class Verifier:
         wildcard_log_probs = (rivals.rescorer.word_log_probs(best.text, part) for part in candidate.free_texts)
         unexplained = evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf
         if has_scores and evidence.leaves_out_an_edge(candidate, free, spoken_words(utterance.words)):
+            unexplained = math.inf
+        if leaves_out_a_negation(candidate.spoken, free, self.settings.vocabulary.speller.language):
             unexplained = math.inf
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
