@@ -5,24 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from edgestt import Alternative, Segment, Word
-from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import candidate_of
 from edgestt.decoding.phrases.negation import leaves_out_a_negation
-from edgestt.decoding.phrases.proposals import proposals
 from edgestt.decoding.phrases.rivals import DECODER_MARGIN, LIKELY_RIVAL_MARGIN, SUBSTITUTION_MARGIN
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.syntax import PhraseList
-from edgestt.decoding.phrases.utterance import Utterance
-from edgestt.decoding.phrases.verifier import FOOD_BONUS, Verifier
-from edgestt.home.names import Home
-from edgestt.home.sentences import home_grammar
+from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.lm.load import open_scorer
 from edgestt.lm.nearest import nearest
 from tests.support.ctc import ENGLISH, decoding_settings, spoken
 from tests.support.data import ROOT
-from tests.support.decoder import FakeDecoder
+from tests.support.verifier import either, verified
 
 PLACE = "behind the greenhouse"
 
@@ -34,22 +28,6 @@ def grammar_of(listed):
 def verdict(listed, probabilities, texts, names=(), is_home=False, scorer=None):
     grammar = replace(grammar_of(listed), names=frozenset(names), is_matched_again=is_home)
     return verified(grammar, probabilities, texts, scorer)
-
-
-def verified(grammar, probabilities, texts, scorer=None):
-    """The first of the decoder's `texts` is its free text."""
-    verifier = Verifier(decoding_settings(phrases=grammar, scorer=scorer), grammar)
-    segmenter = PhraseSegmenter.start(verifier)
-    segmenter.push(probabilities)
-    (utterance,) = segmenter.end()
-    words = tuple(Word(word.lower().strip("."), 0, 1, 1, word) for word in next(iter(texts)).split())
-    matches = verifier.verify(utterance, [Segment((Alternative(words, 0),))], FakeDecoder(texts).begin())
-    return [each.text for each in matches]
-
-
-def either(likelier, other):
-    """CTC scores that fit two texts of one length almost equally."""
-    return 0.501 * spoken(likelier) + 0.499 * spoken(other)
 
 
 @pytest.mark.parametrize(("beyond", "is_match"), [(-0.5, True), (0.5, False)])
@@ -122,40 +100,6 @@ def test_a_prefix_that_is_heard_as_a_word_of_its_own_is_not_dropped(silent_share
     assert verdict(["lock the door"], scores, texts) == ["lock the door"] * is_match
 
 
-@pytest.fixture(scope="module")
-def home():
-    return home_grammar(
-        Home({"Chores": ["todo"]}, ["Ensuite", "Hallway"], [], []), decoding_settings().vocabulary, None
-    )
-
-
-@pytest.mark.parametrize(
-    ("before", "heard", "food", "after", "written"),
-    [
-        ("add", "rise", "rice", "to my shopping list", "rice"),
-        ("add", "beats", "beets", "and some cheese to my shopping list", "beets"),
-        ("set a timer for five minutes named", "tee", "tea", "", "tea"),
-        ("add", "rise", "rice", "at dawn to my chores list", "rise"),
-        ("broadcast", "rise", "rice", "", "rise"),
-    ],
-)
-def test_an_item_or_a_timers_name_is_sooner_a_food(home, before, heard, food, after, written):
-    free, other, expected = (f"{before} {word} {after}".strip() for word in (heard, food, written))
-    texts = {f"{free.capitalize()}.": 0, f"{other.capitalize()}.": -0.8}
-    assert verified(home, either(free, other), texts) == [expected]
-
-
-def test_a_word_that_is_clearly_no_food_stands(home):
-    said = "add soap to my shopping list"
-    texts = {f"{said.capitalize()}.": 0, "Add soup to my shopping list.": -FOOD_BONUS}
-    assert verified(home, spoken(said), texts) == [said]
-
-
-def test_a_wildcards_words_are_not_in_doubt_for_a_space(home):
-    texts = {"Broadcast somebody is here.": 0}
-    assert verified(home, spoken("broadcast some body is here"), texts) == ["broadcast somebody is here"]
-
-
 @pytest.mark.parametrize("is_home", [False, True])
 @pytest.mark.parametrize(
     ("opening", "is_match"), [("Don't", False), ("Never", False), ("Do not", False), ("And", True)]
@@ -170,16 +114,6 @@ def test_a_negation_that_only_the_decoder_heard_is_not_left_out(opening, is_matc
 def test_a_listed_negation_may_be_worded_otherwise():
     assert not leaves_out_a_negation(["do", "not", "disturb"], heard=["don't", "disturb"], language="en")
     assert leaves_out_a_negation(["ouvre", "la", "porte"], heard=["n'ouvre", "pas", "la", "porte"], language="fr")
-
-
-def test_a_sentence_near_the_first_passs_words_is_proposed(home):
-    heard = "turn on an sweet lights"
-    words = tuple(Word(word, 0, 1, 1, word) for word in heard.split())
-    log_probs = CtcLogProbs.of(spoken(heard, doubt=1e-2), 0, 0.02, ENGLISH)
-    utterance = Utterance((Alternative(words, 0),), log_probs=log_probs, found=[])
-    free = [Word(word, 0, 1, 1, word) for word in ["turn", "on", "the", "hall", "way", "lights"]]
-    proposed = proposals(utterance, free, home, numbers=(), alternatives=1)
-    assert any("ensuite" in each.spoken for each in proposed)
 
 
 @pytest.mark.parametrize(("listed", "heard"), [("zone a", "zone b"), ("do not disturb", "do     disturb")])
