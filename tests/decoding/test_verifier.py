@@ -14,8 +14,8 @@ from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.lm.load import open_scorer
 from edgestt.lm.nearest import nearest
+from edgestt.system.files import data_folder
 from tests.support.ctc import ENGLISH, decoding_settings, spoken
-from tests.support.data import ROOT
 from tests.support.verifier import either, verified
 
 PLACE = "behind the greenhouse"
@@ -64,7 +64,7 @@ def test_a_prefix_that_the_first_pass_heard_is_not_dropped():
 
 @pytest.fixture(scope="module")
 def english():
-    return open_scorer(ROOT / "models/en-small/english.scorer", ENGLISH)
+    return open_scorer(data_folder("models") / "en-small/english.scorer", ENGLISH)
 
 
 @pytest.mark.parametrize(("heard", "is_match"), [("open the door", False), ("open the dour", True)])
