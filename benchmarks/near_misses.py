@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--voices", type=Path, nargs="+", required=True, help="Piper .onnx files")
     parser.add_argument("--noise", type=Path, required=True, help="a folder of recordings that training never used")
     parser.add_argument("--count", type=int, default=112)
-    parser.add_argument("--seed", type=int, default=8, help="the margins were fitted with 0 to 7")
+    parser.add_argument("--seed", type=int, default=8, help="the margins were fitted with 0 to 5")
     args = parser.parse_args()
     said = list(clips(args.voices, args.noise, args.count, args.seed))
     for passes in (2, 1):

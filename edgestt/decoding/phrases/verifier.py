@@ -174,18 +174,13 @@ class Verifier:
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
         changed = [word for own, _ in differences(candidate.spoken, free) for word in own]
         wildcard_log_probs = (rivals.rescorer.word_log_probs(best.text, part) for part in candidate.free_texts)
-        unexplained = evidence.objection(candidate, free, only_left_out=True) if has_scores else -math.inf
-        if has_scores and evidence.leaves_out_an_edge(candidate, free, spoken_words(utterance.words)):
-            unexplained = math.inf
-        if leaves_out_a_negation(candidate.spoken, free, self.settings.vocabulary.speller.language):
-            unexplained = math.inf
         return Evidence(
             deficit=free_score - best.score - _free_text_cost(candidate),
             lm_deficit=rivals.lm_deficit(free, candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
             number_lead=rivals.number_lead(candidate),
             wildcard_surprise=max(map(evidence.wildcard_surprise, wildcard_log_probs), default=0.0),
-            unexplained=unexplained,
+            unexplained=self._unexplained(candidate, utterance, free),
             letter_shortfall=candidate.alignment.inner_shortfall() / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
             changed_letters=len("".join(changed).encode()),
@@ -200,6 +195,16 @@ class Verifier:
             is_first_pass_text=has_scores and candidate.spoken == first_pass,
             passes_agree=has_scores and evidence.passes_agree(candidate, free, spoken_words(utterance.words)),
         )
+
+    def _unexplained(self, candidate: Candidate, utterance: Utterance, free: Sequence[str]) -> float:
+        """How strongly the words that it leaves out speak against it."""
+        if leaves_out_a_negation(candidate.spoken, free, self.settings.vocabulary.speller.language):
+            return math.inf
+        if not utterance.has_real_scores:
+            return -math.inf
+        if evidence.leaves_out_an_edge(candidate, free, spoken_words(utterance.words)):
+            return math.inf
+        return evidence.objection(candidate, free, only_left_out=True)
 
     def _matches(self, accepted: list[Candidate]) -> list[Segment]:
         speller = self.settings.vocabulary.speller
