@@ -26,6 +26,7 @@ from edgestt.pipeline.vad import Event, Gate, OpenGate, ShortPause, Sleep, Speec
 from edgestt.pipeline.wake_gate import WakeGate
 from edgestt.placement.board import ACOUSTIC, ENCODER, SPEAKERS
 from edgestt.results import Result, Segment, Waking
+from edgestt.system.memory import keep_freed_memory
 
 _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
 
@@ -70,6 +71,7 @@ class Stream:
         elif options.near_voice:
             self._near_voice = NearVoice(sample_rate, settings.endpoints.silence_seconds)
         first_pipeline = engine.pipeline(language, live, self._clock)  # This also starts the networks.
+        keep_freed_memory()
         if not self._wake_gate:
             self._pipeline = first_pipeline
         self._diarizer: Diarizer | None = None

@@ -1,6 +1,7 @@
 """Keeping the process small, and refusing work that the machine has no room for."""
 
 import ctypes
+import functools
 import math
 import mmap
 import os
@@ -16,6 +17,7 @@ from edgestt.system import host
 _SPARE_SHARE = 0.8
 _CACHE_LINE_BYTES = 64
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
+_LARGEST_KEPT_BYTES = 30 << 20  # glibc raises its threshold no further than 32 MiB.
 
 
 def free_megabytes() -> float:
@@ -48,6 +50,16 @@ def return_freed_memory() -> None:
     """glibc keeps what was freed in the middle of its heap, unless it is asked."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Let the next window have the last one's pages. Fresh ones cost a page fault each, and threads queue for those.
+
+    glibc raises its thresholds for `mmap` and for trimming to fit the largest block that has been freed: see
+    mallopt(3). Setting them would override the user's own. On a 32-bit system it raises neither so far.
+    """
+    np.empty(_LARGEST_KEPT_BYTES, np.uint8)
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
