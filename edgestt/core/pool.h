@@ -13,59 +13,82 @@ typedef struct Pool Pool;
 EXPORT Pool *edgestt_pool_new(uint32_t threads);
 EXPORT void edgestt_pool_free(Pool *pool);
 
-enum { CACHE_LINE_BYTES = 64, SPINS_BEFORE_YIELDING = 2000 };
+enum { CACHE_LINE_BYTES = 64, SPINS_BEFORE_YIELDING = 2000, MOST_SHARES = 8 };
 
+/* The counts run on from phase to phase. */
 typedef struct {
-    _Alignas(CACHE_LINE_BYTES) atomic_uint claimed;
-    atomic_uint finished;
-    atomic_bool is_over; /* Its result is no longer wanted, so a thread may leave between two phases. */
+    struct {
+        _Alignas(CACHE_LINE_BYTES) atomic_uint claimed;
+    } shares[MOST_SHARES];
+    _Alignas(CACHE_LINE_BYTES) atomic_uint finished;
 } Progress;
 
 /* One thread's place in a job. */
 typedef struct {
     Progress *progress;
-    uint32_t threads, items_before;
+    const atomic_bool *is_called_away; /* Once that is set, it leaves the rest of the job to others. */
+    uint32_t share_count, own_share, items_before, claimed_before[MOST_SHARES];
+    bool has_left;
 } Turn;
 
 typedef void Work(const void *job, Turn *turn);
+typedef void ItemWork(const void *subject, uint32_t item);
 
-/* Runs `work` on the caller's thread, and on the helpers as soon as they are done with older jobs. */
+/* Runs `work` on the caller's thread, and on the helpers as soon as they are done with older such jobs. */
 void pool_run(Pool *pool, Work *work, const void *job);
 
-/* The same in three steps, between which the caller is free. All but a run's `work` and `job` begins as zeros. */
+/* A background run has three steps, between which the caller is free. Helpers work at it only while nobody waits for
+ * another job, so it fills the gaps between those. All but a run's `work` and `job` begins as zeros. */
 typedef struct Run {
     Work *work;
     const void *job;
     struct Run *next;
     atomic_uint helpers; /* Those that are at it. */
+    bool is_background;
+    _Alignas(CACHE_LINE_BYTES) atomic_bool calls_helpers_away;
     Progress progress;
 } Run;
 
 void pool_begin(Pool *pool, Run *run);
 /* The calling thread works too, until all is done. */
-void pool_join(const Pool *pool, Run *run);
+void pool_join(Pool *pool, Run *run);
 /* Returns when no helper is at it. What is not done by now stays undone. */
 void pool_end(Pool *pool, Run *run);
 
-/* Takes items until none is left. This is guided self-scheduling: a claim is a share of what is left. So claims are
- * few, a thread reads weights that follow each other, and slow cores simply take fewer. A thread that was put aside by
- * the system holds nobody up unless it has a claim. */
-static inline void take_items(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
-    Progress *progress = turn->progress;
-    uint32_t end = turn->items_before + items;
-    for (unsigned next = atomic_load(&progress->claimed); next < end;) {
-        const uint32_t count = (end - next - 1) / (2 * turn->threads) + 1;
-        if (!atomic_compare_exchange_weak(&progress->claimed, &next, next + count)) continue;
-        for (uint32_t i = 0; i < count; i++) task(subject, next++ - turn->items_before);
-        atomic_fetch_add(&progress->finished, count);
-        next = atomic_load(&progress->claimed);
+static inline bool leaves(Turn *turn) {
+    turn->has_left |= turn->is_called_away && atomic_load_explicit(turn->is_called_away, memory_order_relaxed);
+    return turn->has_left;
+}
+
+/* Returns how many of the share's items this thread did. */
+static inline uint32_t take_share(Turn *turn, uint32_t share, uint32_t items, ItemWork *task, const void *subject) {
+    const uint32_t count = turn->share_count, before = turn->claimed_before[share];
+    const uint32_t first = (items * share + count - 1) / count, stop = (items * (share + 1) + count - 1) / count;
+    const uint32_t end = turn->claimed_before[share] += stop - first;
+    atomic_uint *claimed = &turn->progress->shares[share].claimed;
+    uint32_t done = 0;
+    for (unsigned next = atomic_load(claimed); next < end && !leaves(turn);) {
+        if (!atomic_compare_exchange_weak(claimed, &next, next + 1)) continue;
+        task(subject, first + next++ - before);
+        done++;
     }
-    turn->items_before = end;
+    return done;
+}
+
+/* Takes items until none is left. This is work stealing: each thread begins with a share of its own, so it reads
+ * weights that follow each other, and then helps with the others', so slow cores simply take fewer. A thread that was
+ * put aside by the system holds nobody up unless it has begun the phase. */
+static inline void take_items(Turn *turn, uint32_t items, ItemWork *task, const void *subject) {
+    uint32_t done = 0;
+    for (uint32_t i = 0; i < turn->share_count; i++)
+        done += take_share(turn, (turn->own_share + i) % turn->share_count, items, task, subject);
+    if (done) atomic_fetch_add(&turn->progress->finished, done);
+    turn->items_before += items;
 }
 
 /* Takes items, and waits until all so far are finished. */
-static inline void phase(Turn *turn, uint32_t items, void (*task)(const void *, uint32_t), const void *subject) {
+static inline void phase(Turn *turn, uint32_t items, ItemWork *task, const void *subject) {
     take_items(turn, items, task, subject);
-    for (uint32_t spins = 0; atomic_load(&turn->progress->finished) < turn->items_before; spins++)
+    for (uint32_t spins = 0; atomic_load(&turn->progress->finished) < turn->items_before && !leaves(turn); spins++)
         if (spins > SPINS_BEFORE_YIELDING) sched_yield();
 }

@@ -82,7 +82,7 @@ static void work_on_fused(const void *subject, uint32_t item) {
 static void work(const void *shared, Turn *turn) {
     const Job *job = shared;
     Fused fused = {.worker = job->worker};
-    for (const Step *step = job->steps, *end = step + job->step_count; step < end && !turn->progress->is_over; step++) {
+    for (const Step *step = job->steps, *end = step + job->step_count; step < end && !turn->has_left; step++) {
         fused.tasks[fused.count++] = task_of(job, step);
         if (step + 1 < end && fused.count < MOST_FUSED && can_fuse(step, step + 1)) continue;
         const uint32_t items = items_of(step, fused.tasks[0].rows);

@@ -1,5 +1,7 @@
 import json
+import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -48,7 +50,7 @@ def test_avx512_gives_the_results_of_avx2_to_the_bit(monkeypatch, live):
     assert results[0].words and results[0].segments == results[1].segments
 
 
-@pytest.mark.parametrize("threads", [1, 2, 5])
+@pytest.mark.parametrize("threads", [1, 2, 5, 11])
 def test_a_call_in_the_background_and_calls_meanwhile_give_what_they_give_alone(threads):
     network = load_model("en-small").features.load_encoder()
     patches, _ = logmel.patches((samples()[:16_000] / 32768).astype(np.float32))
@@ -62,6 +64,23 @@ def test_a_call_in_the_background_and_calls_meanwhile_give_what_they_give_alone(
         with first.running(patches, state):  # It is cancelled.
             assert all(np.array_equal(second.run(patches[:4], state).values, short) for _ in range(calls_meanwhile))
     assert np.array_equal(second.run(patches, state).values, whole)
+
+
+def test_callers_that_share_the_helpers_each_get_what_they_get_alone():
+    network = load_model("en-small").features.load_encoder()
+    patches, _ = logmel.patches((samples()[:16_000] / 32768).astype(np.float32))
+    program, state = native.start(network, DelegateOptions(threads=3)), network.initial_state()
+    alone = {rows: program.run(patches[:rows], state).values for rows in range(2, 26, 2)}
+
+    def agrees(seed):
+        background_rows, *rows_meanwhile = random.Random(seed).choices(list(alone), k=1 + seed % 3)
+        with program.running(patches[:background_rows], state) as output:
+            outputs = {rows: program.run(patches[:rows], state) for rows in rows_meanwhile}
+            outputs[background_rows] = output()
+        return all(np.array_equal(each.values, alone[rows]) for rows, each in outputs.items())
+
+    with ThreadPoolExecutor(max_workers=3) as callers:
+        assert all(callers.map(agrees, range(12)))
 
 
 def test_kernel_and_thread_count_do_not_change_a_bit():
