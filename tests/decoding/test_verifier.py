@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from edgestt import Word
 from edgestt.decoding.phrases import evidence
-from edgestt.decoding.phrases.candidates import candidate_of
+from edgestt.decoding.phrases.candidates import candidate_of, written_like
 from edgestt.decoding.phrases.negation import leaves_out_a_negation
 from edgestt.decoding.phrases.rivals import DECODER_MARGIN, LIKELY_RIVAL_MARGIN, SUBSTITUTION_MARGIN
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
@@ -157,6 +158,27 @@ def test_a_name_that_the_free_text_lacks_needs_a_wider_lead(beyond, matches):
     texts = {"Open the date.": 0, "Open the gate.": -1, "Open the gale.": -1 - evidence.SLOT_LEAD - beyond}
     listed, scores = ["open the {door}", "{door} = gate | gale"], either("open the gate", "open the gale")
     assert verdict(listed, scores, texts, names={"gate", "gale"}) == matches
+
+
+def test_a_name_that_was_heard_in_part_is_scored_as_the_prompt_spells_it():
+    texts = {"Open the garden date.": 0, "Open the Garden Gate.": -2}
+    listed, scores = ["open the {door}", "{door} = Garden Gate"], either("open the garden gate", "open the garden date")
+    assert verdict(listed, scores, texts, names={"Garden Gate"}, is_home=True) == ["open the garden gate"]
+
+
+@pytest.mark.parametrize(
+    ("heard", "heard_forms", "wanted"),
+    [
+        ("to forty five percent", ["to", "45%.", "", ""], "to 45%."),
+        ("two forty five percent", ["2", "45%", "", ""], "To 45%"),
+        ("to forty nine percent", ["to", "49%", "", ""], "to 45 %"),
+        ("to forty nine percent", ["to", "forty", "nine", "percent"], "to 45 percent"),
+    ],
+)
+def test_words_that_the_decoder_heard_too_are_scored_as_it_wrote_them(heard, heard_forms, wanted):
+    model = [Word(word, 0, 1, 1, form) for word, form in zip(heard.split(), heard_forms, strict=True)]
+    forms = written_like(("to", "forty", "five", "percent"), own_forms=["To", "45", "", "%"], model=model)
+    assert " ".join(filter(None, forms)) == wanted
 
 
 @pytest.mark.parametrize(

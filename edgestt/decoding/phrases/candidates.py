@@ -131,7 +131,7 @@ def candidate_of(
     spoken: tuple[str, ...], free: Sequence[Word], log_probs: CtcLogProbs, grammar: Grammar
 ) -> Candidate | None:
     """None unless the words are listed, and fit into the frames. Wildcards are written as in the `free` words."""
-    sentences = parse(grammar, spoken, written_like(spoken, free)) if spoken else []
+    sentences = parse(grammar, spoken, written_like(spoken, own_forms=spoken, model=free)) if spoken else []
     alignment = log_probs.align(spoken) if sentences else None
     return Candidate(spoken, sentences, alignment) if alignment else None
 
@@ -147,12 +147,18 @@ def spoken_words(words: Sequence[Word]) -> tuple[str, ...]:
     return tuple(word.word for word in words)
 
 
-def written_like(spoken: Sequence[str], model: Sequence[Word]) -> list[str]:
+def written_like(spoken: Sequence[str], own_forms: Sequence[str], model: Sequence[Word]) -> list[str]:
     """Each word as the model has it written, where the two agree on all that a written word stands for."""
-    forms = list(spoken)
-    matcher = difflib.SequenceMatcher(a=spoken, b=[word.word for word in model], autojunk=False)
+    forms, model_forms = list(own_forms), [word.written for word in model]
+    matcher = difflib.SequenceMatcher(a=spoken, b=spoken_words(model), autojunk=False)
     for start, model_start, size in matcher.get_matching_blocks():
-        edges = [at for at in range(size + 1) if model_start + at == len(model) or model[model_start + at].written]
+        own_edges = [at for at in range(size + 1) if _is_edge(own_forms, start + at)]
+        edges = [at for at in own_edges if _is_edge(model_forms, model_start + at)]
         for at in range(min(edges, default=0), max(edges, default=0)):
-            forms[start + at] = model[model_start + at].written
+            forms[start + at] = model_forms[model_start + at]
     return forms
+
+
+def _is_edge(forms: Sequence[str], place: int) -> bool:
+    """A written word stands at the first of its spoken words, and the others' forms are empty."""
+    return place == len(forms) or bool(forms[place])

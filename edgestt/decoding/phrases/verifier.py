@@ -9,7 +9,7 @@ import numpy as np
 from edgestt.decoding.attention.rescoring import Rescorer
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.phrases import evidence
-from edgestt.decoding.phrases.candidates import Candidate, candidates_of, differences, spoken_words
+from edgestt.decoding.phrases.candidates import Candidate, candidates_of, differences, spoken_words, written_like
 from edgestt.decoding.phrases.evidence import Evidence
 from edgestt.decoding.phrases.foods import names_food
 from edgestt.decoding.phrases.negation import leaves_out_a_negation, negations_of
@@ -175,7 +175,8 @@ class Verifier:
     ) -> Evidence:
         best, *others = scored
         free = spoken_words(free_words)
-        candidate, names = best.candidate, self._name_words(best.candidate)
+        candidate = best.candidate
+        names = [word for name in self._spoken_names(candidate) for word in name]
         rival_scores = [each.score for each in others if not candidate.acts_like(each.candidate)]
         first_pass = spoken_words(utterance.words) if utterance.has_free_words else ()
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
@@ -233,16 +234,23 @@ class Verifier:
         values = (value for each in candidates for sentence in each.sentences for value in sentence.slots.values())
         return [value for value in dict.fromkeys(values) if value in self.grammar.names]
 
-    def _name_words(self, candidate: Candidate) -> list[str]:
+    def _spoken_names(self, candidate: Candidate) -> list[list[str]]:
         speller, alphabet = self.settings.vocabulary.speller, self.grammar.alphabet
-        return alphabet.respelled(speller.usual_reading(" ".join(self._names([candidate])))).split()
+        return [alphabet.respelled(speller.usual_reading(name)).split() for name in self._names([candidate])]
 
     def _text(self, candidate: Candidate, free: Sequence[Word]) -> str:
-        """As the list spells it; but as the decoder does where the two agree, so that mere spelling costs nothing."""
-        segments = candidate.segments(self.settings.vocabulary.speller)
-        listed = _written_words([word for each in segments for word in each.words])
-        theirs = dict(_written_words(free))
-        return " ".join(theirs.get(spoken, written) for spoken, written in listed)
+        """As the list spells it; but as the decoder does where the two agree, so that mere spelling costs nothing.
+
+        A name that the decoder heard only in part stays as the prompt has it: "garden Gate" is like neither spelling.
+        """
+        listed = [word.written for each in candidate.segments(self.settings.vocabulary.speller) for word in each.words]
+        heard = set(spoken_words(free))
+        unheard = {word for name in self._spoken_names(candidate) if not heard.issuperset(name) for word in name}
+        forms = written_like(candidate.spoken, own_forms=listed, model=free)
+        for place, word in enumerate(candidate.spoken):
+            if word in unheard:
+                forms[place] = listed[place]
+        return " ".join(filter(None, forms))
 
 
 def _fits(candidate: Candidate) -> bool:
@@ -250,17 +258,6 @@ def _fits(candidate: Candidate) -> bool:
     lengths = np.array([len(tokens) for tokens in candidate.alignment.word_tokens])
     each_fits = (shortfalls <= WORD_SHORTFALL[0] + WORD_SHORTFALL[1] * lengths).all()
     return bool(each_fits and shortfalls.sum() <= SENTENCE_SHORTFALL[0] + SENTENCE_SHORTFALL[1] * lengths.sum())
-
-
-def _written_words(words: Sequence[Word]) -> list[tuple[str, str]]:
-    """Each written word, after the spoken words that it stands for."""
-    pairs: list[tuple[str, str]] = []
-    for word in words:
-        if word.written or not pairs:
-            pairs.append((word.word, word.written))
-        else:
-            pairs[-1] = (f"{pairs[-1][0]} {word.word}", pairs[-1][1])
-    return pairs
 
 
 def _ctc_weight(utterance: Utterance) -> float:
