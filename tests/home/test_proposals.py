@@ -4,6 +4,7 @@ import pytest
 
 from edgestt import Alternative, Word
 from edgestt.decoding.ctc.alignment import CtcLogProbs
+from edgestt.decoding.phrases.evidence import FOOD_SURPRISE
 from edgestt.decoding.phrases.proposals import proposals
 from edgestt.decoding.phrases.utterance import Utterance
 from edgestt.decoding.phrases.verifier import FOOD_BONUS
@@ -60,3 +61,20 @@ def test_a_sentence_near_the_first_passs_words_is_proposed(home):
 def test_an_item_that_the_decoder_ran_into_the_next_word_is_in_doubt(home):
     texts = {"Add ropesto my shopping list.": 0, "Add ropes to my shopping list.": -3}
     assert verified(home, spoken("add ropes to my shopping list"), texts) == []
+
+
+@pytest.mark.parametrize(
+    ("heard", "food", "is_match"),
+    [("leaks", "leeks", True), ("tuner", "tuna", True), ("beads", "beets", False)],
+)
+def test_a_food_is_not_in_doubt_for_another_spelling_of_its_sounds(home, heard, food, is_match):
+    free, said = (f"add {word} to my shopping list" for word in (heard, food))
+    texts = {f"{free.capitalize()}.": 0, f"{said.capitalize()}.": -FOOD_SURPRISE - 0.5}
+    scores = either(free, said.ljust(len(free)))
+    assert verified(home, scores, texts) == [said] * is_match
+
+
+def test_a_food_stays_in_doubt_if_the_decoder_doubts_its_homophone_too(home):
+    free, said, other = (f"add {word} to my shopping list" for word in ("leaks", "leeks", "links"))
+    texts = {f"{free.capitalize()}.": 0, f"{other.capitalize()}.": 0.7, f"{said.capitalize()}.": -FOOD_SURPRISE}
+    assert verified(home, either(free, said), texts) == []

@@ -28,7 +28,7 @@ def test_commands_as_free_text(shared, tmp_path):
 @pytest.mark.parametrize(
     ("name", "model", "language", "fewest_working", "most_wrong"),
     [
-        (".", "en-small", "en", 109, 3),
+        (".", "en-small", "en", 110, 3),
         ("television", "en-small", "en", 20, 1),
         ("talked-over", "en-small", "en", 12, 2),
         ("french", "whisper-base", "fr", 34, 2),

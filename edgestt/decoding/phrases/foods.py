@@ -6,6 +6,7 @@ So in English such a wildcard has a class-based prior. models/recipe/foods.py li
 import difflib
 import functools
 import re
+from collections.abc import Iterable
 
 from edgestt.decoding.phrases.candidates import Candidate
 from edgestt.decoding.phrases.sounds import as_sounded
@@ -21,6 +22,14 @@ def names_food(candidate: Candidate) -> bool:
     """Whether it has such a wildcard, with nothing but foods in it."""
     places = _item_places(candidate)
     return bool(places) and all(candidate.spoken[place] in _foods_and_plurals() for place in places)
+
+
+def homophones_of_food(candidate: Candidate, others: Iterable[Candidate]) -> list[Candidate]:
+    """If it names food: the others that only spell that another way."""
+    if not names_food(candidate):
+        return []
+    sound = as_sounded(candidate.spoken)
+    return [each for each in others if each.listed_words == candidate.listed_words and as_sounded(each.spoken) == sound]
 
 
 def with_like_foods(candidate: Candidate) -> list[tuple[str, ...]]:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from edgestt.text.normalise import without_accents
 
-# Ways to spell one sound, in the order in which they are reduced. A T after an S is seldom sounded at a word's end.
+# Ways to spell one sound, in the order in which they are reduced. A T after an S is seldom sounded at a word's end,
+# and many accents sound no R there, so that "tuner" is "tuna".
 _SAME_SOUNDS = (
     *(("ph", "f"), ("c(?=[eiy])|z", "s"), ("ck|qu|c(?!h)", "k"), ("'", ""), ("y", "i"), ("oa|ow\\b", "o")),
-    *(("ee|ea|ie", "i"), ("ai|ei", "a"), (r"(?<=\w\w)e\b", ""), (r"s(t|ed)\b", "s"), (" ", ""), (r"(.)\1+", r"\1")),
+    *((r"(?<=\w\w[^\Waeiou])[aeo]r\b", "a"), ("ee|ea|ie", "i"), ("ai|ei", "a"), (r"(?<=\w\w)e\b", "")),
+    *((r"s(t|ed)\b", "s"), (" ", ""), (r"(.)\1+", r"\1")),
 )
 _ARTICLES = {"a", "an", "the", "and"}  # Unstressed, "and" sounds like the others.
 _SHORTEST_RESPELLED = 3  # "On" is not "one".

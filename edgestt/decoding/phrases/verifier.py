@@ -11,7 +11,7 @@ from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.phrases import evidence
 from edgestt.decoding.phrases.candidates import Candidate, candidates_of, differences, spoken_words, written_like
 from edgestt.decoding.phrases.evidence import Evidence
-from edgestt.decoding.phrases.foods import names_food
+from edgestt.decoding.phrases.foods import homophones_of_food, names_food
 from edgestt.decoding.phrases.negation import leaves_out_a_negation, negations_of
 from edgestt.decoding.phrases.proposals import NEAREST_WITH_WILDCARDS, proposals
 from edgestt.decoding.phrases.rivals import RivalScorer, with_like_numbers
@@ -177,7 +177,8 @@ class Verifier:
         free = spoken_words(free_words)
         candidate = best.candidate
         names = [word for name in self._spoken_names(candidate) for word in name]
-        rival_scores = [each.score for each in others if not candidate.acts_like(each.candidate)]
+        spellings = [candidate, *self._sure_homophones(scored, free_words, rivals.rescorer)]
+        rival_scores = [each.score for each in others if not any(map(each.candidate.acts_like, spellings))]
         first_pass = spoken_words(utterance.words) if utterance.has_free_words else ()
         has_scores, letter_count = utterance.has_real_scores, len(candidate.letters.encode())
         changed = [word for own, _ in differences(candidate.spoken, free) for word in own]
@@ -186,7 +187,7 @@ class Verifier:
             lm_deficit=rivals.lm_deficit(free, candidate),
             lead=best.score - max(rival_scores, default=-math.inf),
             number_lead=rivals.number_lead(candidate),
-            wildcard_surprise=self._wildcard_surprise(candidate, free_words, rivals.rescorer),
+            wildcard_surprise=min(self._wildcard_surprise(each, free_words, rivals.rescorer) for each in spellings),
             unexplained=self._unexplained(candidate, utterance, free),
             letter_shortfall=candidate.alignment.inner_shortfall() / letter_count if has_scores else 0.0,
             letter_surprise=-best.decoder_log_prob / (letter_count + _OPENING_LETTERS),
@@ -203,6 +204,15 @@ class Verifier:
             is_first_pass_text=has_scores and candidate.spoken == first_pass,
             passes_agree=has_scores and evidence.passes_agree(candidate, free, spoken_words(utterance.words)),
         )
+
+    def _sure_homophones(self, scored: list[_Scored], free: Sequence[Word], rescorer: Rescorer) -> list[Candidate]:
+        """Where the decoder is sure of "leaks", it has heard the sounds of "leeks", and only the prior can choose."""
+        best, *others = (each.candidate for each in scored)
+        return [
+            homophone
+            for homophone in homophones_of_food(best, others)
+            if self._wildcard_surprise(homophone, free, rescorer) <= evidence.WILDCARD_SURPRISE
+        ]
 
     def _wildcard_surprise(self, candidate: Candidate, free: Sequence[Word], rescorer: Rescorer) -> float:
         if not candidate.has_free_text:
