@@ -60,16 +60,23 @@ static inline bool leaves(Turn *turn) {
     return turn->has_left;
 }
 
+/* It rounds up, so that a lone item falls to the caller. */
+static inline uint32_t first_item_of(uint32_t share, uint32_t share_count, uint32_t items) {
+    return (items * share + share_count - 1) / share_count;
+}
+
 /* Returns how many of the share's items this thread did. */
 static inline uint32_t take_share(Turn *turn, uint32_t share, uint32_t items, ItemWork *task, const void *subject) {
-    const uint32_t count = turn->share_count, before = turn->claimed_before[share];
-    const uint32_t first = (items * share + count - 1) / count, stop = (items * (share + 1) + count - 1) / count;
-    const uint32_t end = turn->claimed_before[share] += stop - first;
+    const uint32_t first = first_item_of(share, turn->share_count, items);
+    const uint32_t size = first_item_of(share + 1, turn->share_count, items) - first;
+    const uint32_t before = turn->claimed_before[share], end = before + size;
+    turn->claimed_before[share] = end;
     atomic_uint *claimed = &turn->progress->shares[share].claimed;
     uint32_t done = 0;
     for (unsigned next = atomic_load(claimed); next < end && !leaves(turn);) {
         if (!atomic_compare_exchange_weak(claimed, &next, next + 1)) continue;
-        task(subject, first + next++ - before);
+        task(subject, first + (next - before));
+        next++;
         done++;
     }
     return done;
