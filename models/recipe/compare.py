@@ -17,13 +17,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("manifest", type=Path)
+    parser.add_argument("--model", default="en-small", help="the exported model")
     args = parser.parse_args()
 
-    clips, encoder = list(read_manifest(args.manifest)), frozen_encoder("en-small", device="cpu")
+    clips, encoder = list(read_manifest(args.manifest)), frozen_encoder(args.model, device="cpu")
     predictions = predict(encoder, load_network(args.checkpoint), clean_batches(clips, FILE_WINDOWS))
     print(f"PyTorch: WER {greedy_errors(predictions).wer:.2%}")
     for delegate in ("native", "tflite"):
-        recognizer, rates = Recognizer(scorer="none", beam_width=1, passes=1, delegate=delegate), ErrorRates()
+        recognizer = Recognizer(model=args.model, scorer="none", beam_width=1, passes=1, delegate=delegate)
+        rates = ErrorRates()
         for clip in clips:
             rates.add(clip.sentence, recognizer.transcribe(clip.path).text)
         print(f"{delegate}: WER {rates.wer:.2%}")

@@ -29,8 +29,6 @@ LOOK_AHEAD = 6  # In blocks.
 AVERAGE_PAIRS_AFTER = 2  # The encoder's layer.
 STRIDE = 2  # Blocks to an encoder frame.
 
-ENCODER_WIDTH = 512
-LSTM_WIDTH = 384
 LSTM_LAYERS = 2
 RELU_CAP = 20.0
 

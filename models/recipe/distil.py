@@ -26,7 +26,7 @@ from edgestt.network.layers import Dense, Layer, Matrix, Norm, Regroup, Residual
 from edgestt.network.network import Network
 from models.recipe.augment import Augmenter, load
 from models.recipe.corpora import audio_files, find_clips
-from models.recipe.design import AVERAGE_PAIRS_AFTER, ENCODER_WIDTH, STRIDE
+from models.recipe.design import AVERAGE_PAIRS_AFTER, STRIDE
 from models.recipe.encoder import padded, whisper_encoder
 from models.recipe.optimiser import optimisers, rate_share
 from models.recipe.torch_layers import TorchLayers
@@ -51,11 +51,11 @@ class Example:
 class Adapter(nn.Module):
     """A bottleneck that reads so many frames side by side. It starts by changing nothing."""
 
-    def __init__(self, frames: int) -> None:
+    def __init__(self, width: int, frames: int) -> None:
         super().__init__()
         self.frames = frames
-        self.down = nn.Linear(frames * ENCODER_WIDTH, frames * _BOTTLENECK)
-        self.up = nn.Linear(frames * _BOTTLENECK, ENCODER_WIDTH)
+        self.down = nn.Linear(frames * width, frames * _BOTTLENECK)
+        self.up = nn.Linear(frames * _BOTTLENECK, width)
         nn.init.zeros_(self.up.weight)
         nn.init.zeros_(self.up.bias)
 
@@ -79,19 +79,20 @@ class Adapter(nn.Module):
 class Student(nn.Module):
     """The encoder from the averaging on. Only its adapters learn."""
 
-    def __init__(self, upper_layers: Sequence[Layer]) -> None:
+    def __init__(self, upper_layers: Sequence[Layer], width: int) -> None:
         super().__init__()
+        self._width = width
         *blocks, self._last_norm = upper_layers
         self._layers = list(zip(blocks[0::2], blocks[1::2], strict=True))
         self._frozen = TorchLayers("cpu")
-        self.pair_adapter = Adapter(frames=STRIDE)
-        self.adapters = nn.ModuleList(Adapter(frames=1) for _ in self._layers)
+        self.pair_adapter = Adapter(width, frames=STRIDE)
+        self.adapters = nn.ModuleList(Adapter(width, frames=1) for _ in self._layers)
 
     def forward(self, batch: list[Example]) -> torch.Tensor:
         """The clips stand in one sequence, and each attends only to itself."""
         clip_numbers = torch.cat([torch.full((len(each.wanted),), at) for at, each in enumerate(batch)])
         self._frozen.mask = clip_numbers[:, None] == clip_numbers
-        pairs = torch.cat([each.rows for each in batch]).float().view(1, -1, STRIDE, ENCODER_WIDTH)
+        pairs = torch.cat([each.rows for each in batch]).float().view(1, -1, STRIDE, self._width)
         x = pairs.mean(dim=2) + self.pair_adapter(pairs.flatten(2))
         for layer, adapter in zip(self._layers, self.adapters, strict=True):
             x = self._frozen.run(layer, x)
@@ -99,14 +100,14 @@ class Student(nn.Module):
         return self._frozen.run([self._last_norm], x)[0]
 
     def export(self, source: Path) -> Network:
-        for_pairs = (Regroup(STRIDE * ENCODER_WIDTH), self.pair_adapter.export(), Regroup(ENCODER_WIDTH))
+        for_pairs = (Regroup(STRIDE * self._width), self.pair_adapter.export(), Regroup(self._width))
         later = (each.export() for each in self.adapters if isinstance(each, Adapter))
-        return Network(ENCODER_WIDTH, (*for_pairs, *later), source)
+        return Network(self._width, (*for_pairs, *later), source)
 
 
 def teacher_examples(encoder: Network, paths: list[Path], noise: Path, hours: float) -> Iterator[Example]:
     lower_layers, upper_layers = split_after_layer(encoder, AVERAGE_PAIRS_AFTER)
-    networks = (replace(encoder, layers=lower_layers), replace(encoder, inputs=ENCODER_WIDTH, layers=upper_layers))
+    networks = (replace(encoder, layers=lower_layers), replace(encoder, inputs=encoder.outputs, layers=upper_layers))
     lower, upper = (
         start_program("native", each, DelegateOptions(threads=torch.get_num_threads())) for each in networks
     )
@@ -118,7 +119,7 @@ def teacher_examples(encoder: Network, paths: list[Path], noise: Path, hours: fl
         if chance.random() < _AUGMENTED_SHARE:
             samples = augment(samples)
         rows = lower.run(logmel.patches(padded(samples))[0], encoder.initial_state()).values
-        wanted = upper.run(rows, encoder.initial_state()).values.reshape(-1, STRIDE, ENCODER_WIDTH).mean(axis=1)
+        wanted = upper.run(rows, encoder.initial_state()).values.reshape(-1, STRIDE, encoder.outputs).mean(axis=1)
         yield Example(torch.tensor(rows).half(), torch.tensor(wanted).half())
         frame_count += len(wanted)
         if frame_count >= hours * _FRAMES_PER_HOUR:
@@ -160,15 +161,15 @@ def main() -> None:
     parser.add_argument("--noise", type=Path, required=True, help="a folder of noise recordings")
     parser.add_argument("--hours", type=float, default=4, help="of speech, which takes 280 MB an hour")
     parser.add_argument("--epochs", type=int, default=4)
-    parser.add_argument("--encoder", default="en-small", help="the model whose encoder to use")
+    parser.add_argument("--model", default="en-small", help="the model whose encoder to use")
     args = parser.parse_args()
 
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    encoder = whisper_encoder(args.encoder)
+    encoder = whisper_encoder(args.model)
     paths = [clip.path for source in args.sources for clip in find_clips(source)]
     random.Random(0).shuffle(paths)
-    student = Student(upper_layers=split_after_layer(encoder, AVERAGE_PAIRS_AFTER)[1])
+    student = Student(upper_layers=split_after_layer(encoder, AVERAGE_PAIRS_AFTER)[1], width=encoder.outputs)
     train(student, list(teacher_examples(encoder, paths, args.noise, args.hours)), args.epochs)
     parts.save_network(args.folder, ADAPTERS, student.export(args.folder / f"{ADAPTERS}.npz"))
     description = json.loads((args.folder / DESCRIPTION).read_bytes())

@@ -24,18 +24,10 @@ from models.recipe.network import Network
 
 
 def load_network(checkpoint: Path) -> Network:
-    network = Network()
-    network.load_state_dict(torch.load(checkpoint, map_location="cpu")["network"])
-    return network
+    return Network.from_state(torch.load(checkpoint, map_location="cpu")["network"])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path)
-    parser.add_argument("folder", type=Path, help="the model folder; its name becomes the model's")
-    args = parser.parse_args()
-
-    network, folder = load_network(args.checkpoint), args.folder
+def export(network: Network, folder: Path) -> None:
     steps = StepSpec(
         file_windows=FILE_WINDOWS,
         live_windows=LIVE_WINDOWS,
@@ -47,8 +39,15 @@ def main() -> None:
         stride=STRIDE,
     )
     acoustic = ExportedNetwork(steps.width, tuple(network.export()), source=folder / WEIGHTS)
-    scorer = SCORER if (folder / SCORER).exists() else None
-    save_folder(folder, steps, acoustic, Alphabet.of(ALPHABET), scorer, average_pairs_after=AVERAGE_PAIRS_AFTER)
+    save_folder(folder, steps, acoustic, Alphabet.of(ALPHABET), SCORER, average_pairs_after=AVERAGE_PAIRS_AFTER)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("folder", type=Path, help="the model folder; its name becomes the model's")
+    args = parser.parse_args()
+    export(load_network(args.checkpoint), args.folder)
 
 
 if __name__ == "__main__":

@@ -178,13 +178,13 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=6e-4)
     parser.add_argument("--true-share", type=float, default=0.9, help="the rest of a target is Whisper's own choices")
     parser.add_argument("--strength", type=float, default=0.7, help="the share of the changes to keep")
-    parser.add_argument("--decoder", default="en-small", help="the model whose decoder to use")
+    parser.add_argument("--model", default="en-small", help="the model whose decoder to use")
     parser.add_argument("--start-from", type=Path, help="a model folder whose changes to go on from")
     args = parser.parse_args()
 
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    student = Student(whisper_decoder(args.decoder))
+    student = Student(whisper_decoder(args.model))
     if args.start_from:
         student.start_from(map_archive(args.start_from / f"{LORA}.npz"), args.strength)
     train(student, load_examples(args.examples), args.epochs, args.rate, args.true_share)

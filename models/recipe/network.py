@@ -6,16 +6,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from edgestt.families.folder import load_folder
+from edgestt.families.load import load_model
 from edgestt.families.model import TwoPassModel
 from edgestt.features.windows import BLOCKS_PER_STEP
 from edgestt.network.layers import GATES, Dense, Layer, Lstm, Matrix, matrices
 from models.recipe.design import (
     BLANK,
-    ENCODER_WIDTH,
     LOG_PRIORS,
     LSTM_LAYERS,
-    LSTM_WIDTH,
     OFFSETS,
     PRIOR_POWER,
     RELU_CAP,
@@ -26,6 +24,11 @@ _DROPPED_CHANNELS = 0.1
 _MASKS_PER_FRAME = 0.025
 _MASK_FRAMES = 3
 _PRIOR_SHIFT = np.tile(np.array(LOG_PRIORS, np.float32) * -PRIOR_POWER, BLOCKS_PER_STEP)
+
+
+def without_priors(log_probs: torch.Tensor) -> torch.Tensor:
+    """As the exported network gives them."""
+    return (log_probs + torch.tensor(_PRIOR_SHIFT[: BLANK + 1], device=log_probs.device)).log_softmax(-1)
 
 
 def _swap_gates(rows: np.ndarray) -> np.ndarray:
@@ -45,13 +48,13 @@ class Network(nn.Module):
     mean: torch.Tensor
     deviation: torch.Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, encoder_width: int, lstm_width: int) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(ENCODER_WIDTH))
-        self.register_buffer("deviation", torch.ones(ENCODER_WIDTH))
-        self.first = nn.Linear(len(OFFSETS) * ENCODER_WIDTH, LSTM_WIDTH)
-        self.lstms = nn.ModuleList(nn.LSTM(LSTM_WIDTH, LSTM_WIDTH) for _ in range(LSTM_LAYERS))
-        self.last = nn.Linear(LSTM_WIDTH, BLOCKS_PER_STEP * (BLANK + 1))
+        self.register_buffer("mean", torch.zeros(encoder_width))
+        self.register_buffer("deviation", torch.ones(encoder_width))
+        self.first = nn.Linear(len(OFFSETS) * encoder_width, lstm_width)
+        self.lstms = nn.ModuleList(nn.LSTM(lstm_width, lstm_width) for _ in range(LSTM_LAYERS))
+        self.last = nn.Linear(lstm_width, BLOCKS_PER_STEP * (BLANK + 1))
         self.dropout = nn.Dropout(_DROPOUT)
 
     def forward(self, frames: torch.Tensor, step_frames: np.ndarray) -> torch.Tensor:
@@ -64,8 +67,7 @@ class Network(nn.Module):
         x = self.dropout(self.first(inputs).clamp(0, RELU_CAP))
         for lstm in self.lstms:
             x = x + self.dropout(lstm(x)[0])
-        outputs = self.last(x) if self.training else self.last(x) + torch.tensor(_PRIOR_SHIFT, device=x.device)
-        scores: torch.Tensor = outputs.unflatten(2, (BLOCKS_PER_STEP, BLANK + 1))
+        scores: torch.Tensor = self.last(x).unflatten(2, (BLOCKS_PER_STEP, BLANK + 1))
         return scores.transpose(1, 2).flatten(0, 1).log_softmax(2)
 
     def export(self) -> list[Layer]:
@@ -78,9 +80,9 @@ class Network(nn.Module):
         return [*layers, Dense(Matrix.quantise(state["last.weight"]), state["last.bias"] + _PRIOR_SHIFT, None)]
 
     @classmethod
-    def from_folder(cls, exported: Path) -> "Network":
+    def from_model(cls, exported: str | Path) -> "Network":
         """Take up the weights of an exported model."""
-        model = load_folder(exported)
+        model = load_model(exported)
         assert isinstance(model, TwoPassModel)
         first, last = model.acoustic.each(Dense)
         state = {"mean": model.features.steps.mean, "deviation": model.features.steps.deviation}
@@ -91,6 +93,10 @@ class Network(nn.Module):
             for half, matrix in zip(("ih", "hh"), matrices(lstm), strict=True):
                 state[f"lstms.{index}.weight_{half}_l0"] = _swap_gates(matrix.floats())
                 state[f"lstms.{index}.bias_{half}_l0"] = _swap_gates(lstm.bias) / 2
-        network = cls()
-        network.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+        return cls.from_state({name: torch.tensor(value) for name, value in state.items()})
+
+    @classmethod
+    def from_state(cls, state: dict[str, torch.Tensor]) -> "Network":
+        network = cls(encoder_width=len(state["mean"]), lstm_width=len(state["first.bias"]))
+        network.load_state_dict(state)
         return network

@@ -23,13 +23,11 @@ from edgestt.network.network import Network
 from edgestt.speakers.network import FRAME_SAMPLES, PATCHES_PER_FRAME, convolutions, speaker_inputs
 from models.recipe.augment import Augmenter, load, trim
 from models.recipe.corpora import audio_files, find_clips
-from models.recipe.design import ENCODER_WIDTH
 from models.recipe.encoder import load_encoder
 from models.recipe.optimiser import optimisers, rate_share
 
 HIDDEN_WIDTH = 384
 EMBEDDING_WIDTH = 128
-_INPUT_WIDTHS = (ENCODER_WIDTH, PATCHES_PER_FRAME * HIDDEN_WIDTH, HIDDEN_WIDTH)  # Of the hidden layers.
 _CROP_SAMPLES = 20 * FRAME_SAMPLES
 _BATCH_CROPS = 192
 _MOST_SECONDS_PER_SPEAKER = 240
@@ -59,6 +57,7 @@ class Crops:
     """Short excerpts, each in a room and on a microphone of its own, so that only the voice tells who it is."""
 
     def __init__(self, voices: list[np.ndarray], noise: Path, encoder: Network) -> None:
+        self.width = encoder.outputs
         self._voices = voices
         self._chance = np.random.default_rng(0)
         self._augmenter = Augmenter([load(path) for path in audio_files(noise)], voices, self._chance)
@@ -94,17 +93,18 @@ class Crops:
 
 
 class Head(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, encoder_width: int) -> None:
         super().__init__()
-        self.hidden = nn.ModuleList(nn.Linear(width, HIDDEN_WIDTH, bias=False) for width in _INPUT_WIDTHS)
+        self._input_widths = (encoder_width, PATCHES_PER_FRAME * HIDDEN_WIDTH, HIDDEN_WIDTH)  # Of the hidden layers.
+        self.hidden = nn.ModuleList(nn.Linear(width, HIDDEN_WIDTH, bias=False) for width in self._input_widths)
         self.last = nn.Linear(HIDDEN_WIDTH, EMBEDDING_WIDTH, bias=False)
-        self.norms = nn.ModuleList(nn.BatchNorm1d(HIDDEN_WIDTH) for _ in _INPUT_WIDTHS)
+        self.norms = nn.ModuleList(nn.BatchNorm1d(HIDDEN_WIDTH) for _ in self._input_widths)
         self.last_norm = nn.BatchNorm1d(EMBEDDING_WIDTH, affine=False)
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         """From [crop, row, width] to each crop's embedding."""
         x = rows
-        for width, layer, norm in zip(_INPUT_WIDTHS, self.hidden, self.norms, strict=True):
+        for width, layer, norm in zip(self._input_widths, self.hidden, self.norms, strict=True):
             x = functional.relu(norm(layer(x.reshape(-1, width))))
         embeddings: torch.Tensor = self.last_norm(self.last(x.reshape(len(rows), -1, HIDDEN_WIDTH).mean(dim=1)))
         return embeddings
@@ -125,7 +125,8 @@ class Head(nn.Module):
     def export(self, source: Path) -> Network:
         first, second, third = (_folded(*pair, cap=1e4) for pair in zip(self.hidden, self.norms, strict=True))
         layers = (first, Regroup(second.matrix.inputs), second, third, _folded(self.last, self.last_norm, cap=None))
-        return Network(PATCHES_PER_FRAME * ENCODER_WIDTH, (Regroup(ENCODER_WIDTH), *layers), source)
+        encoder_width = first.matrix.inputs
+        return Network(PATCHES_PER_FRAME * encoder_width, (Regroup(encoder_width), *layers), source)
 
 
 def _folded(layer: nn.Module, norm: nn.Module, cap: float | None) -> Dense:
@@ -152,7 +153,7 @@ def _first_centres(head: Head, crops: Crops) -> torch.Tensor:
 
 def train(crops: Crops, minutes: float, folder: Path, start_from: Path | None) -> None:
     """Save now and then, so that a run which is stopped leaves a head."""
-    head = Head()
+    head = Head(crops.width)
     if start_from:
         head.take_up(parts.load_network(start_from, SPEAKER_HEAD), rows=crops.batch()[0])
     centres = nn.Parameter(_first_centres(head, crops))
@@ -187,14 +188,14 @@ def main() -> None:
     parser.add_argument("--noise", type=Path, required=True, help="a folder of noise recordings")
     parser.add_argument("--minutes", type=float, required=True, help="how long to train")
     parser.add_argument("--start-from", type=Path, help="a model folder whose head to go on from")
-    parser.add_argument("--encoder", default="en-small", help="the model whose encoder to use")
+    parser.add_argument("--model", default="en-small", help="the model whose encoder to use")
     args = parser.parse_args()
 
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     voices = read_voices(args.sources)
     print(f"{len(voices)} speakers, {sum(map(len, voices)) / SAMPLE_RATE / 3600:.1f} h", flush=True)
-    train(Crops(voices, args.noise, load_encoder(args.encoder)), args.minutes, args.folder, args.start_from)
+    train(Crops(voices, args.noise, load_encoder(args.model)), args.minutes, args.folder, args.start_from)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from models.recipe.dataset import TrainingBatches, tuning_sets
 from models.recipe.design import ALPHABET, BLANK
 from models.recipe.encoder import FrozenEncoder, frozen_encoder
 from models.recipe.examples import Batch
-from models.recipe.network import Network
+from models.recipe.network import Network, without_priors
 from models.recipe.optimiser import optimisers, rate_share
 
 _STEP_SECONDS = BLOCKS_PER_STEP * BLOCK_SECONDS
@@ -30,7 +30,7 @@ def predict(encoder: FrozenEncoder, network: Network, batches: Iterable[Batch]) 
     network.eval()
     for batch in batches:
         with torch.no_grad():
-            probabilities = network(encoder(batch), batch.step_frames).exp().cpu().numpy()
+            probabilities = without_priors(network(encoder(batch), batch.step_frames)).exp().cpu().numpy()
         for column, (sentence, steps) in enumerate(zip(batch.sentences, batch.steps, strict=True)):
             yield sentence, np.ascontiguousarray(probabilities[: steps * BLOCKS_PER_STEP, column])
 
@@ -43,11 +43,28 @@ def greedy_errors(predictions: Iterable[tuple[str, np.ndarray]]) -> ErrorRates:
     return rates
 
 
-def _loss(encoder: FrozenEncoder, network: Network, batch: Batch) -> torch.Tensor:
+class Teacher:
+    """A trained model whose outputs the LSTM learns to give, beside the transcripts."""
+
+    def __init__(self, model: str, device: str) -> None:
+        self._encoder = frozen_encoder(model, device)
+        self._network = Network.from_model(model).to(device).eval()
+
+    def divergence(self, log_probs: torch.Tensor, batch: Batch) -> torch.Tensor:
+        """Kullback-Leibler's, summed over the frames that are not padding."""
+        with torch.no_grad():
+            wanted = self._network(self._encoder(batch), batch.step_frames)
+        by_frame = torch.nn.functional.kl_div(log_probs, wanted, reduction="none", log_target=True).sum(dim=2)
+        is_speech = torch.arange(len(by_frame))[:, None] < torch.tensor(batch.steps) * BLOCKS_PER_STEP
+        return (by_frame * is_speech.to(by_frame.device)).sum()
+
+
+def _loss(encoder: FrozenEncoder, network: Network, batch: Batch, teacher: Teacher | None) -> torch.Tensor:
     network.train()
+    log_probs = network(encoder(batch), batch.step_frames)
     labels = [ALPHABET.index(letter) for sentence in batch.sentences for letter in sentence]
     total = torch.nn.functional.ctc_loss(
-        network(encoder(batch), batch.step_frames),
+        log_probs,
         targets=torch.tensor(labels, dtype=torch.long, device=encoder.device),
         input_lengths=torch.tensor(batch.steps) * BLOCKS_PER_STEP,
         target_lengths=torch.tensor([len(sentence) for sentence in batch.sentences]),
@@ -55,11 +72,14 @@ def _loss(encoder: FrozenEncoder, network: Network, batch: Batch) -> torch.Tenso
         reduction="sum",
         zero_infinity=True,
     )
+    if teacher:
+        total = (total + teacher.divergence(log_probs, batch)) / 2
     return total / sum(batch.steps)
 
 
-def _fresh(encoder: FrozenEncoder, batches: Iterator[Batch]) -> Network:
-    network = Network()
+def _fresh(encoder: FrozenEncoder, batches: Iterator[Batch], model: str) -> Network:
+    sized = Network.from_model(model)
+    network = Network(encoder_width=len(sized.mean), lstm_width=sized.first.out_features)
     sample = itertools.islice(batches, _BATCHES_FOR_MEANS)
     frames = torch.cat([encoder(batch)[:, : min(batch.steps)].flatten(0, 1).cpu() for batch in sample])
     network.mean, network.deviation = frames.mean(0), frames.std(0)
@@ -73,7 +93,8 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--minutes", type=float, required=True, help="how long to train in all; the rate follows it")
     parser.add_argument("--rate", type=float, default=3e-3, help="the highest learning rate")
     parser.add_argument("--start-from", type=Path, help="an exported model folder, used if there is no checkpoint")
-    parser.add_argument("--encoder", default="en-small", help="the model whose encoder to use")
+    parser.add_argument("--model", default="en-small", help="the model whose encoder and sizes to use")
+    parser.add_argument("--teacher", help="a trained model whose LSTM's outputs to learn too")
     parser.add_argument("--device", default="cpu", help="PyTorch's name for it, such as cuda")
     parser.add_argument("--workers", type=int, default=0, help="processes that augment the audio")
     parser.add_argument("--batch-seconds", type=float, default=120, help="of audio, padding included")
@@ -95,12 +116,12 @@ def main() -> None:
     dataset = TrainingBatches(args.work, args.noise, args.batch_seconds, seed=args.seed + round(hours))
     batches = iter(DataLoader(dataset, batch_size=None, num_workers=args.workers))
     tuning = tuning_sets(args.work)
-    encoder = frozen_encoder(args.encoder, args.device)
+    encoder = frozen_encoder(args.model, args.device)
+    teacher = Teacher(args.teacher, args.device) if args.teacher else None
     if checkpoint.exists():
-        network = Network()
-        network.load_state_dict(saved["network"])
+        network = Network.from_state(saved["network"])
     else:
-        network = Network.from_folder(args.start_from) if args.start_from else _fresh(encoder, batches)
+        network = Network.from_model(args.start_from) if args.start_from else _fresh(encoder, batches, args.model)
     updaters = optimisers(list(network.to(args.device).parameters()), outputs=network.last.weight)
     for updater, state in zip(updaters, saved.get("optimisers", []), strict=False):
         updater.load_state_dict(state)
@@ -112,7 +133,7 @@ def main() -> None:
             batch = next(batches)
             hours += sum(batch.steps) * _STEP_SECONDS / 3600
             network.zero_grad()
-            loss = _loss(encoder, network, batch)
+            loss = _loss(encoder, network, batch, teacher)
             torch.autograd.backward(loss)
             losses.append(loss.detach())
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)

@@ -68,10 +68,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint", type=Path, help="in the work folder")
     parser.add_argument("scorer", type=Path)
+    parser.add_argument("--model", default="en-small", help="the model whose encoder to use")
     args = parser.parse_args()
 
     network, scorer = load_network(args.checkpoint), open_scorer(args.scorer, Alphabet.of(ALPHABET))
-    encoder = frozen_encoder("en-small", device="cpu")
+    encoder = frozen_encoder(args.model, device="cpu")
     sets = {name: list(predict(encoder, network, clean)) for name, clean in tuning_sets(args.checkpoint.parent).items()}
     weights = _descend([each for heard in sets.values() for each in heard], scorer)
     print(weights)

@@ -105,7 +105,7 @@ def test_distillation_lowers_its_loss_and_exports_what_it_trained(tmp_path):
     encoder = whisper_encoder("en-small")
     lower, upper = split_after_layer(encoder, AVERAGE_PAIRS_AFTER)
     examples = list(distil.teacher_examples(encoder, [CLIP] * 12, noise=SPEECH, hours=1))
-    student = distil.Student(upper)
+    student = distil.Student(upper, encoder.outputs)
     with torch.no_grad():
         before = student(examples[:1])
     distil.train(student, examples, epochs=4)
