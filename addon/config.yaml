@@ -1,6 +1,6 @@
 name: edgestt
 slug: edgestt
-version: "0.3.0"
+version: "0.4.0"
 description: Fast offline speech-to-text and wake phrases, which know your home's names
 arch: [aarch64, amd64]
 homeassistant_api: true

@@ -23,11 +23,11 @@ from benchmarks.rooms import in_room, room, with_background
 from benchmarks.voices import Voices
 from edgestt import Recognizer
 from edgestt.audio.folders import audio_files
-from edgestt.audio.pcm import PcmFormat
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.output.console import table
-from edgestt.server.service import Request, Service
+from edgestt.server.service import Service
 from edgestt.server.vocabulary import ServedVocabulary, Sources
+from edgestt.server.wyoming.requests import Request
 
 _AREAS = ["Attic", "Cellar", "Study", "Studio", "Pantry", "Laundry", "Guest Room", "Dining Room", "Loft", "Lounge"]
 _ENTITIES = {
@@ -43,6 +43,7 @@ _ENTITIES = {
 _ENTITIES["light"] += ["Yeelight", "Nanoleaf", "Tradfri", "Lifx Beam", "Wiz Orb", "Siobhan's Desk", "Foyer Sconce"]
 _ENTITIES["switch"] += ["Aqara Relay", "Shelly Uno", "Kasa Mini", "Meross", "Dyson", "Zojirushi", "Eve Aqua", "Aga"]
 _ENTITIES["media_player"] += ["Onkyo", "Wiim", "Kodi", "Tivo", "Naim Muso"]
+_DOMAINS = {name: domain for domain, names in _ENTITIES.items() for name in names}
 _FREE_TEXTS = {
     "item": "rice, lentils, olive oil, tin foil, flour, quinoa, basil, kitchen roll, light bulbs, soy sauce and leeks",
     "task": "water the plants, call the plumber, hoover the stairs, descale the kettle, pay the rent, mow the lawn",
@@ -85,6 +86,15 @@ def _filled(template: str, chance: random.Random) -> str:
     return re.sub(r"\{(\w+)\}", lambda name: chance.choice(lists[name[1]]), chosen)
 
 
+def any_command(chance: random.Random) -> str:
+    return _filled(chance.choice(_COMMANDS), chance)
+
+
+def write_home(folder: Path) -> str:
+    (folder / "home.json").write_text(json.dumps({"entities": _DOMAINS, "areas": _AREAS}))
+    return str(folder / "home.json")
+
+
 def _any_sentence(chance: random.Random) -> str:
     return _filled(chance.choice(_OTHER_SPEECH if chance.random() < 0.25 else _COMMANDS), chance)
 
@@ -113,23 +123,20 @@ class Assistant:
     """A service with the home, and the matcher behind it."""
 
     def __init__(self, model: str = "en-small") -> None:
-        domains = {name: domain for domain, names in _ENTITIES.items() for name in names}
         recognizer = Recognizer(model, near_voice=True, language="en")
-        with tempfile.NamedTemporaryFile("w") as file:
-            json.dump({"entities": domains, "areas": _AREAS}, file)
-            file.flush()
-            vocabulary = ServedVocabulary(recognizer, Sources(home=file.name))
+        with tempfile.TemporaryDirectory() as folder:
+            vocabulary = ServedVocabulary(recognizer, Sources(home=write_home(Path(folder))))
         self._service = Service(recognizer, vocabulary, language="en", style="written", fall_back=True)
         self._intents = Intents.from_dict(get_intents("en") or {})
         self._lists = {
-            "name": TextSlotList.from_tuples([(name, name, {"domain": domain}) for name, domain in domains.items()]),
+            "name": TextSlotList.from_tuples([(name, name, {"domain": domain}) for name, domain in _DOMAINS.items()]),
             "area": TextSlotList.from_strings(_AREAS),
             "floor": TextSlotList.from_strings([]),
         }
 
     def text(self, samples: np.ndarray) -> str:
-        request = Request(self._service, PcmFormat(RATE, 1, "s16le"), requested_words=[], language=None)
-        request.hear(samples.tobytes())
+        request = Request(self._service, requested_words=[], language=None)
+        request.hear(samples, RATE)
         return request.finish()[1]
 
     def action(self, text: str) -> object:

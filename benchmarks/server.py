@@ -2,10 +2,7 @@
 
 import argparse
 import asyncio
-import re
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,6 +15,7 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncClient
 
 from benchmarks.contest import RATE, pcm
+from benchmarks.serving import serving
 from edgestt.evaluate import EXAMPLE
 from edgestt.system import host
 
@@ -85,20 +83,11 @@ def main() -> None:
     args = parser.parse_args()
 
     print(host.describe())
-    command = [sys.executable, "-m", "edgestt", "serve", "--uri", "tcp://:0", "--uri", "http://:0"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server,
-    ):
-        try:
-            addresses = (found[1] for line in server.stderr or () if (found := re.search(r" at (\S+);", line)))
-            long_file = _recording(Path(folder, "long.wav"), args.minutes)
-            short_file = _recording(Path(folder, "short.wav"), _SHORT_MINUTES)
-            asyncio.run(_measure(next(addresses), next(addresses), long_file, short_file))
-            (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())
-            print(f"the server's peak is {int(kilobytes) * 1024 / 1e6:.0f} MB")
-        finally:
-            server.terminate()
+    with tempfile.TemporaryDirectory() as folder, serving() as server:
+        long_file = _recording(Path(folder, "long.wav"), args.minutes)
+        short_file = _recording(Path(folder, "short.wav"), _SHORT_MINUTES)
+        asyncio.run(_measure(server.wyoming_uri, server.url, long_file, short_file))
+        print(f"the server's peak is {server.peak_megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

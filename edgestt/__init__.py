@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from edgestt.pipeline.recognizer import Recognizer
     from edgestt.pipeline.stream import Stream
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Alternative",
     "AudioError",

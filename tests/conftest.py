@@ -1,6 +1,7 @@
 import importlib.util
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -130,3 +131,12 @@ def trained_coqui():
     if EMULATED:
         pytest.skip("a full-size model is too slow under emulation")
     return data.trained_coqui_model()
+
+
+@pytest.fixture(scope="session")
+def two_tracks(needs, tmp_path_factory):
+    """A film whose first audio track is silent."""
+    path = tmp_path_factory.mktemp("film") / "film.mkv"
+    inputs = ["-f", "lavfi", "-t", "3", "-i", "anullsrc", "-i", data.CLIP, "-map", "0", "-map", "1"]
+    subprocess.run([needs("ffmpeg"), "-v", "error", *inputs, "-c:a", "flac", path], check=True)
+    return path

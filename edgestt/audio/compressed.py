@@ -57,7 +57,8 @@ def _choose_track(source: Source, tracks: list[Any], number: int | None) -> Any:
         marked = [each for each in tracks if each.disposition & av.stream.Disposition.default]
         number = 1 + tracks.index(marked[0]) if marked else 1
         if len(tracks) > 1:
-            source.warn(f"it has {len(tracks)} audio tracks, and only track {number} is read; --track N reads another")
+            way_out = "choose another by its number (--track N, or `track`)"
+            source.warn(f"it has {len(tracks)} audio tracks, and only track {number} is read; {way_out}")
     if number > len(tracks):
         raise AudioError(f"it has no audio track {number}; the last is {len(tracks)}")
     if tracks[number - 1].codec_context is None:

@@ -33,13 +33,15 @@ _LOSSY = ("MP3", "OGG")  # libsndfile opens these, but stops early in many.
 
 
 @contextlib.contextmanager
-def open_audio(recording: Recording, raw: PcmFormat | None = None, track: int | None = None) -> Iterator[Audio]:
+def open_audio(
+    recording: Recording, raw: PcmFormat | None = None, track: int | None = None, name: str | None = None
+) -> Iterator[Audio]:
     """Open a file, a pipe, standard input, a file's bytes or a file object. Tracks count from 1.
 
     With `raw`, the audio is live: it is read as it arrives, and what has no signature is taken as samples in that
-    format. An AudioError raised while it is open gains the recording's name.
+    format. An AudioError raised while it is open gains the recording's own name, or `name`.
     """
-    name = _name(recording)
+    name = name or _name(recording)
     with naming(name, AudioError), contextlib.ExitStack() as stack:
         try:
             source = Source(cast(io.FileIO, stack.enter_context(_file(recording))), name)

@@ -31,6 +31,16 @@ KEY_VARIABLE = "EDGESTT_API_KEY"
 _USUAL_URI = "tcp://127.0.0.1:10300"
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it."""
+    origin = re.sub(r"^(http://[^/]+):80$|^(https://[^/]+):443$", r"\1\2", text.lower().rstrip("/"))
+    if text == "file://":
+        return text
+    if not re.fullmatch(r"null|[a-z][a-z0-9+.-]*://[^/*\s]+", origin):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an origin, such as https://example.org; a key admits any")
+    return origin
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     meaning = (
@@ -44,6 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"holds the key that HTTP clients need (default: ${KEY_VARIABLE})",
     )
     add("--no-api-key", action="store_true", help="serve HTTP with no key, even beyond this machine")
+    meaning = "admit a web page or a desktop app with no key, such as tauri://localhost; may be repeated"
+    add("--allow-origin", type=_origin, action="append", default=[], metavar="ORIGIN", help=meaning)
     add("--max-upload-mb", type=ranged(0.001, 1e6), default=2000.0, metavar="MB", help="default: 2000")
     add("--home", metavar="URL|FILE", help="expect the commands of this Home Assistant, or of the home in this file")
     add("--home-token-file", type=Path, metavar="FILE", help=f"holds its access token (default: ${TOKEN_VARIABLE})")
@@ -119,21 +131,24 @@ def _addresses(args: argparse.Namespace) -> list[Path | Address]:
         args.usage_error("--zeroconf announces a tcp:// address")
     if (args.wake or args.home) and all(map(_is_http, addresses)):
         args.usage_error("--wake and --home are for Wyoming's clients, so they need a tcp:// or unix:// address")
+    if args.allow_origin and not any(map(_is_http, addresses)):
+        args.usage_error("--allow-origin is for an http:// address")
     if args.no_api_key and args.api_key_file:
         args.usage_error("--no-api-key cannot go with --api-key-file")
     return addresses
 
 
 def _server(
-    address: Path | Address, service: Service, limits: Limits, key: str | None, announces: bool
+    address: Path | Address, service: Service, limits: Limits, key: str | None, args: argparse.Namespace
 ) -> AbstractAsyncContextManager[None]:
     if _is_http(address):
+        from edgestt.server.openai.access import Access
         from edgestt.server.openai.server import HttpServer
 
-        return HttpServer(service, limits, key).serving(address)
+        return HttpServer(service, limits, Access(key, tuple(args.allow_origin))).serving(address)
     from edgestt.server.wyoming.server import Server
 
-    return Server(service, limits, announces).serving(address)
+    return Server(service, limits, announces=args.zeroconf).serving(address)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -147,6 +162,6 @@ def run(args: argparse.Namespace) -> int:
     key = _api_key(args, http_addresses) if http_addresses else None
     limits = Limits(args.max_clients, args.idle_seconds, upload_bytes=round(args.max_upload_mb * 1e6))
     service = _service(args)
-    servers = [_server(each, service, limits, key, announces=args.zeroconf) for each in addresses]
+    servers = [_server(each, service, limits, key, args) for each in addresses]
     asyncio.run(serve(service, servers, limits))
     return 0

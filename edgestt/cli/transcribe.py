@@ -17,7 +17,7 @@ from edgestt.cli.options import (
     stream_options_from,
 )
 from edgestt.output.console import FAILED, complain, say, speed_line
-from edgestt.output.destination import Destination
+from edgestt.output.destination import Destination, destinations_of, plan_all
 from edgestt.output.formats import FORMATS, Transcript
 from edgestt.output.style import WRITTEN
 from edgestt.output.subtitles import LINE_LENGTHS, READING_SPEEDS, Layout
@@ -31,12 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("audio", nargs="+", metavar="AUDIO", help="files, folders, or - for standard input")
     add("--live", action="store_true", help="use the short chunks of `edgestt listen`")
     add("--format", choices=FORMATS, help="default: by the suffix of --output, or else text")
-    add_style_option(parser, usual="written on a terminal and in subtitles and Markdown, and else spoken")
+    add_style_option(parser, usual=WRITTEN)
     meaning = "of subtitles, in characters (default: %(default)s)"
     add("--line-length", type=ranged(*LINE_LENGTHS), default=Layout.line_length, metavar="N", help=meaning)
     meaning = "keep subtitles up for a reader of so many characters a second (default: %(default)g)"
     add("--reading-speed", type=ranged(*READING_SPEEDS), default=Layout.reading_speed, metavar="N", help=meaning)
-    add("-o", "--output", metavar="PATH", help="a file, or a folder/ for one file per input")
+    meaning = "a file, or a folder/ for one file per input; may be repeated"
+    add("-o", "--output", action="append", default=[], metavar="PATH", help=meaning)
+    add("--overwrite", action="store_true", help="replace output files that exist")
     add("--track", type=ranged(1, 1000), metavar="N", help="which audio track of several, from 1")
     add("--split-channels", action="store_true", help="take each channel for a speaker of its own")
     add_stream_options(parser)
@@ -72,13 +74,11 @@ def _folder_inputs(folder: Path) -> list[tuple[str, Path]]:
 
 
 class _Batch:
-    def __init__(self, args: argparse.Namespace, recognizer: Recognizer, destination: Destination) -> None:
+    def __init__(self, args: argparse.Namespace, recognizer: Recognizer, destinations: list[Destination]) -> None:
         self._args = args
         self._recognizer = recognizer
-        self._destination = destination
-        self._format = FORMATS[args.format] if args.format else destination.usual_format
-        self._style = args.style or (WRITTEN if destination.is_terminal else self._format.style)
-        self._is_shared = not destination.is_folder and (len(args.audio) > 1 or os.path.isdir(args.audio[0]))
+        self._destinations = destinations
+        self._is_batch = len(args.audio) > 1 or os.path.isdir(args.audio[0])
         self._load_note = f"; loaded in {recognizer.load_seconds:.2f} s"
 
     def transcribe(self, source: str) -> None:
@@ -94,26 +94,42 @@ class _Batch:
                 raise
         with in_one_step():
             result = transcription.finish()
-            self._destination.write(source, self._text(source, result, is_partial=False))
+            for destination in self._waiting_for(source):
+                destination.write(source, self._text(destination, source, result, is_partial=False))
         say(f"{source}: {speed_line(result)}{self._load_note}")
         self._load_note = ""
 
     def _keep_partial(self, source: str, result: Result) -> None:
         say(f"{source}: interrupted after {result.audio_seconds:.1f} s of its audio, so its transcript is partial")
         if result.segments:
-            self._destination.write_partial(source, self._text(source, result, is_partial=True))
+            for destination in self._waiting_for(source):
+                destination.write_partial(source, self._text(destination, source, result, is_partial=True))
 
-    def _text(self, source: str, result: Result, is_partial: bool) -> str:
+    def _waiting_for(self, source: str) -> list[Destination]:
+        return [each for each in self._destinations if not each.is_done(source)]
+
+    def _text(self, destination: Destination, source: str, result: Result, is_partial: bool) -> str:
         transcript = Transcript(
             file=source,
             result=result,
             load_seconds=self._recognizer.load_seconds,
-            in_batch=self._is_shared,
-            style=self._style,
+            in_batch=self._is_batch and not destination.is_folder,
+            style=self._args.style or WRITTEN,
             layout=Layout(self._args.line_length, self._args.reading_speed),
             is_partial=is_partial,
         )
-        return self._format.write(transcript)
+        return destination.format.write(transcript)
+
+
+def _check_usage(args: argparse.Namespace, destinations: list[Destination], input_count: int) -> None:
+    if args.speakers and args.split_channels:
+        args.usage_error("--split-channels takes each channel for a speaker, so it cannot go with --speakers")
+    for destination in destinations:
+        form = destination.format
+        if input_count > 1 and not (form.joins or destination.is_folder):
+            args.usage_error(f"several inputs need a folder for their {form.suffix} files: --output FOLDER/")
+        if form is FORMATS["rttm"] and not (args.speakers or args.split_channels):
+            args.usage_error("the rttm format lists speakers, so it needs --speakers or --split-channels")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -127,23 +143,18 @@ def run(args: argparse.Namespace) -> int:
     if not inputs:
         return FAILED
 
-    destination = Destination(args.output)
-    form = FORMATS[args.format] if args.format else destination.usual_format
-    if len(inputs) > 1 and not (form.joins or destination.is_folder):
-        args.usage_error(f"several inputs need a folder for their {form.suffix} files: --output FOLDER/")
-    if args.speakers and args.split_channels:
-        args.usage_error("--split-channels takes each channel for a speaker, so it cannot go with --speakers")
-    if form is FORMATS["rttm"] and not (args.speakers or args.split_channels):
-        args.usage_error("the rttm format lists speakers, so it needs --speakers or --split-channels")
+    destinations = destinations_of(args.output, args.format, args.overwrite)
+    _check_usage(args, destinations, len(inputs))
     settings_files = [each for each in (args.phrases, args.hot_words, args.scorer, args.model, args.board) if each]
-    destination.plan(dict(inputs), form.suffix, settings_files)
+    plan_all(destinations, dict(inputs), settings_files)
+    sources = [source for source, _ in inputs if not all(each.is_done(source) for each in destinations)]
+    if done := len(inputs) - len(sources):
+        say(f"skipped {done} of {len(inputs)} recordings that are done already; --overwrite does them again")
+    if not sources:
+        return status
 
-    recognizer = recognizer_from(args, **stream_options_from(args))
-    has_written_form = recognizer.passes == 2 or len(recognizer.languages) > 1
-    if destination.is_file and form is FORMATS["text"] and not args.style and has_written_form:
-        say("a text file gets the spoken form; for capitals, punctuation and digits, add --style written")
-    batch = _Batch(args, recognizer, destination)
-    for source, _ in inputs:
+    batch = _Batch(args, recognizer_from(args, **stream_options_from(args)), destinations)
+    for source in sources:
         try:
             batch.transcribe(source)
         except AudioError as error:

@@ -103,14 +103,6 @@ def _main() -> int:
     add("--extended_stream", type=int, default=0, metavar="SAMPLES", help="the same as --stream")
     add("--hot_words", help="WORD:BOOST,WORD:BOOST")
     add("--version", action="version", version=f"edgestt {__version__}, as Coqui STT {version()}")
-    # Abbreviations that were plain before --extended_stream was added.
-    add(
-        *("--extended"[:length] for length in range(3, 10)),
-        dest="extended",
-        action="store_true",
-        help=argparse.SUPPRESS,
-    )
-    add("--s", dest="scorer", help=argparse.SUPPRESS)
     args = parser.parse_args()
     return guarded(lambda: _run(args))
 

@@ -1,11 +1,9 @@
 """What it may mean when the first pass is unsure of a whole chunk: clatter, or another language."""
 
-import logging
 import statistics
-import weakref
 from collections.abc import Sequence
 
-from edgestt.decoding.attention.state import AttentionDecoder, DecoderState, log_softmax
+from edgestt.decoding.attention.state import DecoderState, log_softmax
 from edgestt.decoding.attention.token import Token
 from edgestt.decoding.resemblance import similarity
 from edgestt.results import Word
@@ -20,9 +18,6 @@ _LEAST_SIMILARITY = 0.5
 _FOREIGN_NOTE = " (speaking"
 _FOREIGN_LOG_PROB = -6.5
 _FEWEST_FOREIGN_WORDS = 6
-
-_log = logging.getLogger(__name__)
-_have_warned: weakref.WeakSet[AttentionDecoder] = weakref.WeakSet()
 
 
 def is_unsure(first_pass: Sequence[Word]) -> bool:
@@ -44,13 +39,10 @@ def passes_resemble(text: str, first_pass: Sequence[Word]) -> bool:
     return similarity(normalise(text), " ".join(word.word for word in first_pass)) >= _LEAST_SIMILARITY
 
 
-def warn_if_foreign(state: DecoderState, first_pass: Sequence[Word]) -> None:
-    """Once for each recognizer."""
-    if state.decoder in _have_warned or len(first_pass) < _FEWEST_FOREIGN_WORDS or not is_unsure(first_pass):
-        return
+def is_foreign(state: DecoderState, first_pass: Sequence[Word]) -> bool:
+    if len(first_pass) < _FEWEST_FOREIGN_WORDS or not is_unsure(first_pass):
+        return False
     note = state.decoder.tokenizer.encode(_FOREIGN_NOTE)
     logits, _ = state.step([*state.sot_sequence, *note[:-1]], suppress=False)
     log_prob = sum(row[token] for row, token in zip(log_softmax(logits[-len(note) :]), note, strict=True))
-    if log_prob > _FOREIGN_LOG_PROB:
-        _have_warned.add(state.decoder)
-        _log.warning("this does not sound like English; for other languages use --model whisper-base or whisper-small")
+    return bool(log_prob > _FOREIGN_LOG_PROB)

@@ -1,7 +1,7 @@
 """The second pass: the decoder rewrites each chunk's words, and those are gathered into segments."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from edgestt.decoding import doubt
@@ -24,8 +24,9 @@ _MARGIN_SECONDS = 0.4  # Around a stretch that is decoded again.
 class SecondPass:
     """The stage that replaces a chunk's words with the decoder's."""
 
-    def __init__(self, decoder: AttentionDecoder, settings: DecodingSettings) -> None:
+    def __init__(self, decoder: AttentionDecoder, settings: DecodingSettings, on_foreign: Callable[[], None]) -> None:
         self._decoder = decoder
+        self._on_foreign = on_foreign
         self._verification = CtcVerification(settings)
         self._transcriber = transcriber_for(settings.vocabulary, decoder.tokenizer)
         self._before_cut: list[Word] = []
@@ -36,7 +37,8 @@ class SecondPass:
             self._before_cut, self._after_cut = [], []
             return chunk
         state = self._decoder.begin(chunk.encode())
-        doubt.warn_if_foreign(state, chunk.words)
+        if doubt.is_foreign(state, chunk.words):
+            self._on_foreign()
         tokens = self._tokens(state, chunk.log_probs, chunk.words, goes_on=chunk.words[-1].start >= chunk.cut_seconds)
         text = self._transcriber.text(tokens)
         if (

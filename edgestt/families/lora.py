@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgestt.errors import ModelError
+from edgestt.errors import ModelError, naming
 from edgestt.families.model import Decoder
 from edgestt.network.layers import Attention, CrossAttention, Dense, Layer, Matrix, Residual
 from edgestt.network.network import Network
@@ -59,7 +59,8 @@ def _merged_network(network: Network, changes: dict[Dense, _Change], path: Path)
     def build() -> Iterator[bytes]:
         for layer in layers:
             up, down = (factor.astype(np.float32) for factor in changes[layer])
-            matrix = Matrix.quantise(layer.matrix.floats() + up @ down)
+            with naming(path.name, ModelError), np.errstate(invalid="ignore"):
+                matrix = Matrix.quantise(layer.matrix.floats() + up @ down)
             yield from (matrix.weights.tobytes(), matrix.scales.tobytes())
             release_pages(path, network.source)
 

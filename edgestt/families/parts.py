@@ -79,7 +79,7 @@ def _fits_together(decoder: Decoder) -> bool:
         and all(isinstance(layer, Dense) for layer in context.layers)
         and context.outputs == sum(2 * layer.query.width for layer in network.each(CrossAttention))
         and decoder.tail.shape[1:] == (context.inputs,)
-        and bool(np.isfinite(decoder.tail).all())
+        and bool(np.isfinite(decoder.tail).all() and np.isfinite(decoder.embeddings.scales).all())
         and decoder.tail_step > 0
     )
 

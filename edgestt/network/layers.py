@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgestt.errors import ModelError
+
 GATES = 4  # An LSTM's rows, in this order: input gate, candidate, forget gate, output gate.
 NORM_EPSILON = 1e-5
 
@@ -19,6 +21,8 @@ class Matrix:
     @classmethod
     def quantise(cls, weights: np.ndarray) -> "Matrix":
         peaks = np.abs(weights).max(axis=1)
+        if not np.isfinite(peaks).all():
+            raise ModelError("some of its weights are infinite or not numbers; copy or export it again")
         scales = (np.where(peaks > 0, peaks, 1) / 127).astype(np.float32)
         return cls(np.round(weights / scales[:, None]).astype(np.int8), scales)
 

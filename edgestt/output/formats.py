@@ -10,7 +10,7 @@ from edgestt.errors import ConfigError, check_types
 from edgestt.output import subtitles
 from edgestt.output.console import printable
 from edgestt.output.markdown import markdown
-from edgestt.output.style import SPOKEN, STYLES, WRITTEN, on_one_line, transcript_text
+from edgestt.output.style import STYLES, WRITTEN, on_one_line, transcript_text
 from edgestt.output.subtitles import Layout
 from edgestt.results import Result, Segment, Word
 
@@ -98,22 +98,26 @@ def _rttm(transcript: Transcript) -> str:
 
 @dataclass(frozen=True)
 class Format:
-    """`joins` says whether several inputs can share one output. `style` is its usual one, but on a terminal."""
+    """`joins` says whether several inputs can share one output."""
 
     write: Callable[[Transcript], str]
     suffix: str
     joins: bool
-    style: str = SPOKEN
 
 
 FORMATS = {
     "text": Format(_text, ".txt", joins=True),
     "json": Format(_json, ".json", joins=True),
-    "srt": Format(_srt, ".srt", joins=False, style=WRITTEN),
-    "vtt": Format(_vtt, ".vtt", joins=False, style=WRITTEN),
-    "md": Format(_markdown, ".md", joins=False, style=WRITTEN),
+    "srt": Format(_srt, ".srt", joins=False),
+    "vtt": Format(_vtt, ".vtt", joins=False),
+    "md": Format(_markdown, ".md", joins=False),
     "rttm": Format(_rttm, ".rttm", joins=True),
 }
+_OTHER_SPELLINGS = {".jsonl": ".json", ".ndjson": ".json", ".markdown": ".md", ".webvtt": ".vtt"}
+
+
+def format_of_suffix(suffix: str) -> Format | None:
+    return next((each for each in FORMATS.values() if each.suffix == _OTHER_SPELLINGS.get(suffix, suffix)), None)
 
 
 def format_result(
@@ -131,5 +135,4 @@ def format_result(
         raise ConfigError(f"there is no format {format!r}; there are {', '.join(FORMATS)}")
     if style not in (None, *STYLES):
         raise ConfigError(f"there is no style {style!r}; there are {' and '.join(STYLES)}")
-    chosen = FORMATS[format]
-    return chosen.write(Transcript(result, style or chosen.style, Layout(line_length, reading_speed)))
+    return FORMATS[format].write(Transcript(result, style or WRITTEN, Layout(line_length, reading_speed)))

@@ -1,6 +1,8 @@
 """Run an encoder on a stream's windows."""
 
 import contextlib
+import threading
+import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +16,12 @@ from edgestt.features.windows import LEAD, Window, WindowShape
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
 from edgestt.placement.fallback import FallbackProgram, HandedOverError
+from edgestt.system.memory import paged_out
+
+# Each of these takes 5 to 20 MB, and a server may have dozens of streams.
+_MOST_WINDOWS_AT_ONCE = 2
+_MOST_BACKGROUND_RUNS = 2
+_MOST_RESIDENT_MEMORIES = 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,9 @@ class Encoder:
     program: FallbackProgram
     tail: State | None = None
     _silent_states: dict[int, State] = field(default_factory=dict)
+    _resident_states: weakref.WeakSet[State] = field(default_factory=weakref.WeakSet)
+    _window_turns: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(_MOST_WINDOWS_AT_ONCE))
+    _background_turns: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(_MOST_BACKGROUND_RUNS))
 
     def __call__(self, samples: np.ndarray, start_seconds: float = 0.0) -> EncoderFrames:
         """Encode samples that stand alone."""
@@ -50,8 +61,14 @@ class Encoder:
     @contextlib.contextmanager
     def running(self, samples: np.ndarray, start_seconds: float) -> Iterator[Callable[[], EncoderFrames]]:
         """The same, on the other threads. What it gives waits for the frames, and serves only within the block."""
-        with self.program.running(*self._alone(samples)) as output:
-            yield lambda: self._frames(output(), start_seconds)
+        if not self._background_turns.acquire(blocking=False):  # Those threads are busy for other streams.
+            yield lambda: self(samples, start_seconds)
+            return
+        try:
+            with self.program.running(*self._alone(samples)) as output:
+                yield lambda: self._frames(output(), start_seconds)
+        finally:
+            self._background_turns.release()
 
     def _alone(self, samples: np.ndarray) -> tuple[np.ndarray, State]:
         spare = -len(samples) % (logmel.BLOCK_SAMPLES * self.network.stride)
@@ -69,7 +86,8 @@ class Encoder:
         if not shape.memory:
             return self(window.samples).values, memory
         try:
-            return self._follow(window, shape, memory)
+            with self._window_turns:
+                return self._follow(window, shape, memory)
         except HandedOverError:
             self._silent_states.clear()
             replayed = Memory(peaks=memory.first_peaks)
@@ -89,7 +107,17 @@ class Encoder:
         stop = max(0, output.state.cached_rows - shape.after - shape.before)
         kept = output.state.keeping(max(0, stop - shape.memory), stop)
         peaks = (peak, *memory.peaks)[: shape.remembered_windows]
-        return output.values, replace(memory, state=kept, peaks=peaks, windows=(*memory.windows, window))
+        windows = () if type(kept) is State else (*memory.windows, window)
+        return output.values, replace(memory, state=self._stored(kept, memory.state), peaks=peaks, windows=windows)
+
+    def _stored(self, state: State, replaced: State | None) -> State:
+        """In a crowd, keys and values wait for the next window in a file. A GPU keeps its own."""
+        if type(state) is not State:
+            return state
+        if replaced in self._resident_states or len(self._resident_states) < _MOST_RESIDENT_MEMORIES:
+            self._resident_states.add(state)
+            return state
+        return replace(state, kv_cache=paged_out(state.kv_cache or ()))
 
     def _after_silence(self, blocks: int) -> State:
         """Digital silence has the same spectra at any level, so all streams can start from one encoding of it."""

@@ -8,6 +8,7 @@ import numpy as np
 from edgestt.decoding.attention.state import SHORTLIST, AttentionDecoder
 from edgestt.decoding.attention.timestamps import TokenAligner, query_network
 from edgestt.decoding.settings import DecodingSettings
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.errors import ConfigError
@@ -30,6 +31,8 @@ from edgestt.pipeline.standalone import StandalonePipeline
 from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, TIMING, Board
 from edgestt.placement.placement import Placement
 from edgestt.speakers.embedding import Embedder
+
+_COMMON_LOG10 = -5.0  # Of a word's probability.
 
 
 class CtcEngine:
@@ -55,6 +58,10 @@ class CtcEngine:
     def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
         """Those of the networks that such a stream uses, in the order of its path."""
         return (*self.frontend.roles, ACOUSTIC)
+
+    def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
+        trie = vocabulary.scorer.trie if vocabulary.scorer else None
+        return bool(trie and trie.index(word.encode()) and trie.scores([word])[0] > _COMMON_LOG10)
 
     def probabilities(self, live: bool, clock: Clock) -> ProbabilityStream:
         return ProbabilityStream(self.frontend.stream(live), self.acoustic, clock, self.model.acoustic.initial_state())
@@ -94,6 +101,9 @@ class TwoPassEngine:
             return (ENCODER, ACOUSTIC, SECOND_ENCODER, DECODER)
         return (ENCODER, ACOUSTIC, DECODER)
 
+    def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
+        return self.first_pass.is_common_word(word, vocabulary)
+
     def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
         settings, encoder = replace(language.settings, is_draft=True), self.frontend.encoder
         chunker: FileChunker | LiveChunker
@@ -102,7 +112,7 @@ class TwoPassEngine:
             chunker = LiveChunker(first_pass, self.second_encoder, settings, clock)
         else:
             chunker = FileChunker(encoder, self.frontend.spec, self.first_pass.acoustic, settings, clock)
-        return TwoPassPipeline(chunker, self.decoder, settings, clock)
+        return TwoPassPipeline(chunker, self.decoder, settings, clock, language.warn_of_foreign_speech)
 
 
 class EncoderDecoderEngine:
@@ -127,6 +137,9 @@ class EncoderDecoderEngine:
 
     def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
         return (ENCODER, DECODER, TIMING)
+
+    def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
+        return len(self.decoder.tokenizer.encode(f" {word}")) == 1
 
     def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
         return StandalonePipeline(self.encoder, self.decoder, self.aligner, language, clock)

@@ -78,7 +78,7 @@ class LiveChunker:
                     yield replace(chunk, encode=frames)
                 else:
                     background.close()
-                    likely_span = None
+                    likely_span, frames = None, chunk.encode  # This frees what was encoded in vain.
                     yield chunk
 
     def _likely_last_span(self) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -85,14 +85,19 @@ class OnePassPipeline:
 
 class TwoPassPipeline:
     def __init__(
-        self, chunker: FileChunker | LiveChunker, decoder: AttentionDecoder, settings: DecodingSettings, clock: Clock
+        self,
+        chunker: FileChunker | LiveChunker,
+        decoder: AttentionDecoder,
+        settings: DecodingSettings,
+        clock: Clock,
+        on_foreign: Callable[[], None],
     ) -> None:
         self._chunker = chunker
         self._decoder = decoder
         self._clock = clock
         self._effort = Effort()
         self._early_stages: list[Stage] = []
-        self._late_stages: list[Stage] = [SecondPass(decoder, settings), SegmentAssembly(settings)]
+        self._late_stages: list[Stage] = [SecondPass(decoder, settings, on_foreign), SegmentAssembly(settings)]
         if grammar := settings.vocabulary.phrases:
             verifier = Verifier(settings, grammar)
             self._early_stages.append(functools.partial(take_clear_match, verifier))

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 
@@ -27,7 +27,7 @@ from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.pipeline.diarization import LONGEST_SEGMENT_SECONDS
 from edgestt.pipeline.engines import start_engine, with_passes
-from edgestt.pipeline.languages import LanguageState, checked_language
+from edgestt.pipeline.languages import LanguageState, checked_language, usable_tags
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
@@ -36,6 +36,7 @@ from edgestt.placement.board import load_board
 from edgestt.placement.placement import AUTO, Placement
 from edgestt.results import Result
 from edgestt.speakers.labelling import SpeakerCount
+from edgestt.text.languages import as_tag, language_of
 
 
 class Recognizer:
@@ -78,6 +79,7 @@ class Recognizer:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
         loaded = load_model(catalogue.DEFAULT if model is None else model)
         loaded = with_passes(loaded, passes, profile, has_own_scorer=scorer is not None)
+        language = language and as_tag(language)
         self._language = checked_language(loaded, language)
         self._language_tag = language or self._language
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
@@ -138,6 +140,10 @@ class Recognizer:
         return self._settings.beam_width
 
     @property
+    def endpoints(self) -> Endpoints:
+        return self._settings.endpoints
+
+    @property
     def passes(self) -> int:
         return self._engine.passes
 
@@ -153,7 +159,8 @@ class Recognizer:
         hot_words: HotWords | None = None,
         phrases: Phrases | GrammarSource | None = None,
         fall_back: bool | None = None,
-        language: str | None = None,
+        language: str | Sequence[str] | None = None,
+        endpoints: Endpoints | None = None,
         translate: bool | None = None,
         near_voice: bool | None = None,
         wake: WakePhrases | None = None,
@@ -173,7 +180,7 @@ class Recognizer:
             wake=self._wake_settings(self._defaults.wake, wake, timeout=wake_timeout),
             speakers=speakers,
         )
-        return self._stream_maker(spec, language, options)()
+        return self._stream_maker(spec, language, options, endpoints)()
 
     def _wake_settings(
         self,
@@ -190,11 +197,21 @@ class Recognizer:
             timeout_seconds=usual.timeout_seconds if timeout is None else timeout,
         )
 
-    def _stream_maker(self, spec: VocabularySpec, language: str | None, options: StreamOptions) -> Callable[[], Stream]:
-        check_types(str, language=language)
-        code = checked_language(self._engine.model, language or self._language)
-        tag = self._language_tag if language in (None, self._language) else language
-        endpoints = self._settings.endpoints
+    def _stream_maker(
+        self,
+        spec: VocabularySpec,
+        language: str | Sequence[str] | None,
+        options: StreamOptions,
+        own_endpoints: Endpoints | None = None,
+    ) -> Callable[[], Stream]:
+        check_types(Endpoints, endpoints=own_endpoints)
+        tags = usable_tags(self._engine.model, language)
+        candidates = tuple(dict.fromkeys(map(language_of, tags)))
+        code = tag = None
+        if len(candidates) <= 1:
+            tag = tags[0] if tags and tags[0] != self._language else self._language_tag
+            code = checked_language(self._engine.model, tag)
+        endpoints = own_endpoints or self._settings.endpoints
         if options.speakers:
             endpoints = replace(endpoints, longest_seconds=min(endpoints.longest_seconds, LONGEST_SEGMENT_SECONDS))
 
@@ -202,11 +219,15 @@ class Recognizer:
             written = "en" if options.translate else tag or spoken
             return replace(self._settings, vocabulary=self._vocabularies.of(spec, written), endpoints=endpoints)
 
-        return lambda: Stream(self._engine, LanguageState(code, settings_in, options.translate), options)
+        return lambda: Stream(self._engine, LanguageState(code, settings_in, options.translate, candidates), options)
 
     def can_say(self, text: str) -> bool:
         """Whether the model can spell the text, as a hot word or a name in a phrase must be."""
         return self._settings.vocabulary.can_say(text)
+
+    def is_common_word(self, word: str) -> bool:
+        """Whether the model knows it well in lower case, so that a capital may only mean a sentence's start."""
+        return self._engine.is_common_word(word.lower(), self._settings.vocabulary)
 
     def transcribe(
         self,
@@ -220,7 +241,7 @@ class Recognizer:
         hot_words: HotWords | None = None,
         phrases: Phrases | None = None,
         fall_back: bool | None = None,
-        language: str | None = None,
+        language: str | Sequence[str] | None = None,
         translate: bool | None = None,
         wake: WakePhrases | None = None,
         speakers: SpeakerCount | None = None,

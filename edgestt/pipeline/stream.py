@@ -52,6 +52,7 @@ class Stream:
         settings, sample_rate = language.settings, engine.model.sample_rate
         self._engine = engine
         self._language = language
+        self._next_language: LanguageState | None = None
         self._live = live
         self._roles = engine.roles(settings, live)
         self._clock = Clock()
@@ -94,6 +95,15 @@ class Stream:
     def is_awake(self) -> bool:
         """With wake phrases, whether it is waiting for a command or hearing one. Without, it always is."""
         return not self._wake_gate or self._wake_gate.is_awake(self._seconds())
+
+    @property
+    def hears_speech(self) -> bool:
+        """Whether somebody speaks, or has paused for too short a time to have ended."""
+        return self._gate.hears_speech
+
+    def take_settings_from(self, other: "Stream") -> None:
+        """From the next run of speech on, use its language, vocabulary and endpoints."""
+        self._next_language = other._language  # noqa: SLF001 - it is of our own class.
 
     def feed(self, samples: Any, sample_rate: int | None = None) -> None:
         """Add audio: an array [frames] or [frames, channels], or bytes of 16-bit little-endian mono samples.
@@ -178,6 +188,9 @@ class Stream:
         for event in selector(events) if selector else events:
             match event:
                 case SpeechStart():
+                    if self._next_language:
+                        self._language, self._next_language = self._next_language, None
+                        self._gate.set_silence(self._language.settings.endpoints.silence_seconds)
                     self._timeline.run_start_seconds = event.seconds
                     self._pipeline = self._engine.pipeline(self._language, self._live, self._clock)
                     self._pipeline.set_effort(self._effort)

@@ -28,9 +28,9 @@ class Transcription:
         self._streams = [new_stream()]
         self._reading_seconds = 0.0
 
-    def read(self, recording: Recording, track: int | None) -> None:
+    def read(self, recording: Recording, track: int | None, name: str | None = None) -> None:
         started = time.perf_counter()
-        with open_audio(recording, track=track) as audio:
+        with open_audio(recording, track=track, name=name) as audio:
             self._reading_seconds += time.perf_counter() - started
             blocks = audio.blocks if self._split_channels else map(favouring_the_centre, audio.blocks)
             try:

@@ -115,16 +115,26 @@ class Gate:
         self._detector = VoiceDetector(sample_rate)
         self._sample_rate = sample_rate
         self._clock = clock
-        self._reports_pauses = live and math.isfinite(silence_seconds)
-        closing_seconds = silence_seconds - _FADE_SECONDS if live else max(silence_seconds, _FILE_SILENCE_SECONDS)
-        self._closing_blocks = max(_SHORT_PAUSE_BLOCKS, closing_seconds / BLOCK_SECONDS - 0.5)
+        self._live = live
+        self.set_silence(silence_seconds)
         self._trims_pauses = trims_silence and not live
         self._is_open = True
         self._has_heard_speech = not trims_silence
+        self._has_heard_voice = False
         self._lead: collections.deque[np.ndarray] = collections.deque(maxlen=_LEAD_BLOCKS)
         self._waiting: list[np.ndarray] = []  # The later stages take many blocks at once faster.
         self._samples_seen = 0
         self._silent_blocks = 0
+
+    @property
+    def hears_speech(self) -> bool:
+        return self._is_open and self._has_heard_voice
+
+    def set_silence(self, seconds: float) -> None:
+        """So much ends an utterance."""
+        self._reports_pauses = self._live and math.isfinite(seconds)
+        closing_seconds = seconds - _FADE_SECONDS if self._live else max(seconds, _FILE_SILENCE_SECONDS)
+        self._closing_blocks = max(_SHORT_PAUSE_BLOCKS, closing_seconds / BLOCK_SECONDS - 0.5)
 
     def push(self, samples: np.ndarray) -> Iterator[Event]:
         with self._clock.timing("gate"):
@@ -170,6 +180,7 @@ class Gate:
         self._waiting.append(block)
         if odds > HOLDING_ODDS and not self._has_heard_speech:
             yield self._start_with(self._waiting[-1 - _MARGIN_BLOCKS :])
+        self._has_heard_voice |= odds > HOLDING_ODDS
         self._silent_blocks = 0 if odds > HOLDING_ODDS else self._silent_blocks + 1
         seconds = self._samples_seen / self._sample_rate
         if self._silent_blocks >= self._closing_blocks:
@@ -197,6 +208,11 @@ class Gate:
 
 class OpenGate:
     """Takes the gate's place where all audio is to count as speech."""
+
+    hears_speech = True
+
+    def set_silence(self, seconds: float) -> None:
+        """It never closes."""
 
     def push(self, samples: np.ndarray) -> Iterator[Event]:
         yield Speech(samples)

@@ -57,7 +57,7 @@ class Vocabularies:
             raise ConfigError(f"{model.name} has no CTC search, so it cannot use a scorer; give it hot words")
         self._alphabet = model.alphabet
         self._scorer = None if path is None or path == NO_SCORER else open_scorer(Path(path), model.alphabet)
-        self._plain = functools.cache(self._new_plain)
+        self._plain = functools.lru_cache(_KEPT)(self._new_plain)
         self._grammar = functools.lru_cache(_KEPT)(self._new_grammar)
         self._recent: dict[tuple[VocabularySpec, str | None], Vocabulary] = {}
         self._lock = threading.Lock()

@@ -22,15 +22,13 @@ class Turns:
         self._tickets = itertools.count()
         self._is_taken = False
 
-    def begin_command(self, command: object) -> None:
-        """Files wait until it ends, or is dropped."""
+    def follow(self, command: object, is_spoken: bool) -> None:
+        """Files wait while a live command is being spoken, unless it is dropped."""
         with self._changed:
-            self._commands[command] = time.monotonic() + _LONGEST_COMMAND_SECONDS
-
-    def end_command(self, command: object) -> None:
-        with self._changed:
-            self._commands.pop(command, None)
-            self._changed.notify_all()
+            if is_spoken:
+                self._commands.setdefault(command, time.monotonic() + _LONGEST_COMMAND_SECONDS)
+            elif self._commands.pop(command, None):
+                self._changed.notify_all()
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[Callable[[float], None]]:

@@ -1,11 +1,14 @@
 """Download a file, or a range of one, with progress, resumption and a checksum."""
 
 import email.utils
+import errno
 import fcntl
 import http.client
 import logging
 import os
 import re
+import socket
+import ssl
 import time
 import urllib.error
 import urllib.request
@@ -14,14 +17,17 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import tenacity
+
 from edgestt.errors import ModelError
 from edgestt.system.files import sha256
 from edgestt.system.progress import progress_bar
 
 _STALL_SECONDS = 30
-_WAITS_SECONDS = (1, 2, 4, 8)  # Before each new attempt. The count starts again after one that brought bytes.
+_FRUITLESS_ATTEMPTS = 7  # In a row. The waits between them double from 1 s, so a router has a minute to come back.
 _LONGEST_WAIT_SECONDS = 300
-_MOST_ATTEMPTS = 50
+_MOST_ATTEMPTS = 200
+_NO_ROUTE = (errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTDOWN, errno.EHOSTUNREACH, errno.ECONNREFUSED)
 _BLOCK = 1 << 16
 _MEGABYTE = 1e6
 _RATE_LIMIT_RESET = re.compile(r";\s*t=([0-9]+)")
@@ -30,7 +36,7 @@ _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)
 _log = logging.getLogger(__name__)
 
 
-class _CutShortError(OSError):
+class _CutShortError(ConnectionError):
     """The next attempt goes on from where this one ended."""
 
 
@@ -68,10 +74,8 @@ def _cause(error: BaseException) -> BaseException | str:
     return error.reason if type(error) is urllib.error.URLError else error
 
 
-def _may_pass(error: BaseException) -> bool:
-    if isinstance(error, urllib.error.HTTPError):
-        return error.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS) or error.code >= 500
-    return isinstance(_cause(error), _CutShortError | ConnectionResetError | TimeoutError | http.client.IncompleteRead)
+def _is_unreachable(cause: object) -> bool:
+    return isinstance(cause, socket.gaierror) or getattr(cause, "errno", None) in _NO_ROUTE
 
 
 def _wait_asked_for(error: BaseException) -> float | None:
@@ -97,25 +101,42 @@ class _Transfer:
     span: range | None
     version: Path
     is_checked: bool
+    _has_reached_server: bool = False
+    _fruitless_attempts: int = 0
 
     def run(self) -> None:
-        waits = iter(_WAITS_SECONDS)
-        for attempts_left in reversed(range(_MOST_ATTEMPTS)):
-            had = self.file.seek(0, 2)
-            try:
-                self._attempt(had)
-                return
-            except (OSError, http.client.HTTPException) as error:
-                if self.file.seek(0, 2) > had:
-                    waits = iter(_WAITS_SECONDS)
-                usual_wait = next(waits, None)
-                if not _may_pass(error) or usual_wait is None or not attempts_left:
-                    raise
-                wait = _wait_asked_for(error) or usual_wait
-                if wait > _LONGEST_WAIT_SECONDS:
-                    raise OSError(f"{error}; the server asks us to come back in {wait / 60:.0f} minutes") from error
-                _log.warning("%s: %s; trying again in %.0f s", self.url, _cause(error), wait)
-                time.sleep(wait)
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(self._may_pass),
+            stop=tenacity.stop_after_attempt(_MOST_ATTEMPTS),
+            wait=self._wait,
+            sleep=time.sleep,
+            reraise=True,
+        )
+        for attempt in retrying:
+            with attempt:
+                self._fruitless_attempts += 1
+                self._attempt(have=self.file.seek(0, os.SEEK_END))
+
+    def _may_pass(self, error: BaseException) -> bool:
+        """A board that is offline from the start is told so at once."""
+        cause = _cause(error)
+        if self._fruitless_attempts >= _FRUITLESS_ATTEMPTS or isinstance(cause, ssl.SSLCertVerificationError):
+            return False
+        if isinstance(cause, urllib.error.HTTPError):
+            return cause.code in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS) or cause.code >= 500
+        if _is_unreachable(cause):
+            return self._has_reached_server
+        dropped = (ConnectionError, TimeoutError, ssl.SSLError, http.client.IncompleteRead, http.client.BadStatusLine)
+        return isinstance(cause, dropped)
+
+    def _wait(self, state: tenacity.RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        assert error is not None
+        wait = _wait_asked_for(error) or 2.0 ** max(0, self._fruitless_attempts - 1)
+        if wait > _LONGEST_WAIT_SECONDS:
+            raise OSError(f"{error}; the server asks us to come back in {wait / 60:.0f} minutes") from error
+        _log.warning("%s: %s; trying again in %.0f s", self.url, _cause(error), wait)
+        return wait
 
     def _attempt(self, have: int) -> None:
         span = self.span
@@ -123,6 +144,7 @@ class _Transfer:
             return
         first = have + (span.start if span else 0)
         with self._request(first) as response, progress_bar(self.version.stem, "MB") as progress:
+            self._has_reached_server = True
             if _WEB_PAGE.match(response.peek(_BLOCK)):
                 raise OSError("the server sent a web page, not the file; is the link a direct one?")
             self._check_version(response, have)
@@ -134,6 +156,8 @@ class _Transfer:
             while (end is None or position < end) and (block := response.read1(_BLOCK)):
                 self.file.write(block[max(0, first - position) : None if end is None else end - position])
                 position += len(block)
+                if position > first:
+                    self._fruitless_attempts = 0
                 progress(self.file.tell() / _MEGABYTE, end and (end - first + have) / _MEGABYTE)
             if end is not None and position < end:
                 raise _CutShortError("the connection ended early; run the command again to resume")

@@ -14,6 +14,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from edgestt.errors import ModelError
 
@@ -39,6 +40,15 @@ def config_folder() -> Path:
 def cache_folder() -> Path:
     chosen = os.environ.get("EDGESTT_CACHE")
     return Path(chosen) if chosen else _user_folder("XDG_CACHE_HOME", ".cache")
+
+
+def temporary_folder() -> str:
+    return os.environ.get("TMPDIR", "/var/tmp")  # On many boards /tmp is memory.
+
+
+def temporary_file() -> IO[bytes]:
+    """It has no name, so nothing can be left behind."""
+    return tempfile.TemporaryFile(dir=temporary_folder())
 
 
 def writable_cache_path(name: str) -> Path:

@@ -7,12 +7,14 @@ import mmap
 import os
 import re
 import resource
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from edgestt.errors import ConfigError
 from edgestt.system import host
+from edgestt.system.files import temporary_file
 
 _SPARE_SHARE = 0.8
 _CACHE_LINE_BYTES = 64
@@ -67,6 +69,20 @@ def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     room = np.empty(size + _CACHE_LINE_BYTES, np.uint8)
     return np.ndarray(shape, dtype, buffer=room, offset=-room.ctypes.data % _CACHE_LINE_BYTES)
+
+
+def paged_out(arrays: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """Copies in an unnamed file, whose pages the kernel can put on disk. Without room there, they stay in memory."""
+    try:
+        with temporary_file() as file:
+            for array in arrays:
+                file.write(np.ascontiguousarray(array).data)
+            file.flush()
+            contents = np.frombuffer(mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE), np.uint8)
+    except (OSError, ValueError):
+        return tuple(arrays)
+    parts = np.split(contents, np.cumsum([array.nbytes for array in arrays]))
+    return tuple(part.view(array.dtype).reshape(array.shape) for part, array in zip(parts, arrays, strict=False))
 
 
 def release_pages(*paths: Path) -> None:

@@ -23,6 +23,12 @@ _WHISPERS_CODES = {"nb": "no", "jv": "jw", "fil": "tl"}  # Where they differ fro
 VARIANTS = ("de-CH", "nb", "pt-BR", "sr-Latn", "zh-CN", "zh-HK", "zh-TW")
 
 
+def as_tag(language: str) -> str:
+    """Some clients give a language by its English name."""
+    name = language.strip().lower()
+    return next((code for code, known in NAMES.items() if known == name), language)
+
+
 def subtags(tag: str) -> list[str]:
     return re.split("[-_]", tag.lower())
 

@@ -7,11 +7,12 @@ from typing import Any
 from edgestt.errors import ConfigError
 
 _LONGEST = 12  # Digits. Longer numbers, and those with a leading zero, are read digit by digit.
+_KEPT_LANGUAGES = 64  # A server's clients can make up any number of tags.
 _TYPICAL_NUMBER = 21
 _SOFT_HYPHEN = "\xad"
 
 
-@functools.cache
+@functools.lru_cache(maxsize=_KEPT_LANGUAGES)
 def _rules(language: str) -> Any:
     from unicode_rbnf import RbnfEngine  # It is slow to load, and most text has no digits.
 
@@ -23,7 +24,7 @@ def _rules(language: str) -> Any:
         ) from error
 
 
-@functools.cache
+@functools.lru_cache(maxsize=_KEPT_LANGUAGES)
 def has_rules(language: str) -> bool:
     try:
         return bool(in_words(1, language))
@@ -31,7 +32,7 @@ def has_rules(language: str) -> bool:
         return False
 
 
-@functools.cache
+@functools.lru_cache(maxsize=_KEPT_LANGUAGES)
 def _rule_set(language: str, purpose: str) -> str:
     """Unless it is told which to use, the library spells a number by every set of rules, and then chooses."""
     from unicode_rbnf import FormatPurpose
@@ -61,7 +62,7 @@ def whole_number(digits: str, language: str) -> str:
     return in_words(int(digits), language)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=_KEPT_LANGUAGES)
 def _decimal_word(language: str) -> str:
     """With any spaces around it. It is what stands between the digits of 3.7."""
     from unicode_rbnf.engine import RbnfError
@@ -78,7 +79,7 @@ def decimals(digits: str, language: str) -> str:
     return _decimal_word(language) + digit_by_digit(digits, language)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=_KEPT_LANGUAGES)
 def number_words(language: str | None) -> dict[str, int]:
     """The numbers from three to a hundred that are one word. "One" and "two" often sound like other words."""
     if not language or not has_rules(language):

@@ -93,7 +93,7 @@ def test_each_channel_as_a_speaker_in_every_format(tmp_path):
     call[: len(CLEAN), 1] = CLEAN
     call[2 * RATE :, 0][: len(samples("young-man"))] = samples("young-man") / 32768
     soundfile.write(path := tmp_path / "call.flac", call, RATE)
-    first, second = edgestt("transcribe", path, "--split-channels").stdout.splitlines()
+    first, second = edgestt("transcribe", path, "--split-channels", "--style", "spoken").stdout.splitlines()
     assert first == f"Speaker 2: {WORDS}" and second.startswith(f"Speaker 1: {SENTENCES['young-man'][:10]}")
     (result,) = json_lines("transcribe", path, "--split-channels", "--format", "json")
     assert [each["speaker"] for each in result["segments"]] == ["Speaker 2", "Speaker 1"]

@@ -1,17 +1,14 @@
 import json
 import os
 import signal
-import subprocess
 
 import numpy as np
 import pytest
 
 from tests.support.command import COMMAND, edgestt, started
-from tests.support.data import CLIP, WORDS, samples, silence
+from tests.support.data import CLIP, ENDLESS_HEADER, WORDS, WRITTEN, samples, silence
 
 pytestmark = pytest.mark.default_model
-
-ENDLESS_HEADER = CLIP.read_bytes()[:40] + b"\xff" * 4
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -32,7 +29,7 @@ def test_what_is_done_is_kept_and_the_rest_is_called_partial(tmp_path, number):
 @pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
 def test_a_batch_goes_on_with_no_standard_error(redirection):
     shell = ["sh", "-c", f'"$@" {redirection}', "sh", *COMMAND]
-    assert edgestt("transcribe", CLIP, CLIP, command=shell).stdout.count(WORDS) == 2
+    assert edgestt("transcribe", CLIP, CLIP, command=shell).stdout.count(WRITTEN) == 2
 
 
 def test_ctrl_c_while_it_starts(tmp_path):
@@ -53,12 +50,6 @@ def test_paths_that_are_not_utf_8(tmp_path, small_coqui):
     assert edgestt(
         "transcribe", CLIP, "--model", folder / "m.tflite", "--delegate", "tflite", EDGESTT_CACHE=folder
     ).stdout
-
-
-def test_text_on_a_terminal_is_written():
-    ours, theirs = os.openpty()
-    with started("transcribe", CLIP, stdout=theirs, stderr=subprocess.DEVNULL) as process:
-        assert process.wait(60) == 0 and os.read(ours, 1000).startswith(b"He might")
 
 
 @pytest.mark.parametrize("command", [["boards"], ["boards", "rpi3"], ["models", "list"], ["doctor", "--board", "rpi3"]])

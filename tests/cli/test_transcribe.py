@@ -14,7 +14,7 @@ pytestmark = pytest.mark.default_model
 def test_words_go_to_standard_output_and_the_speed_to_standard_error():
     done = edgestt("transcribe", CLIP)
     (line,) = done.stderr.splitlines()
-    assert done.stdout == WORDS + "\n" and all(part in line for part in ("RTF 0.", "native", "CPU"))
+    assert done.stdout == WRITTEN + "\n" and all(part in line for part in ("RTF 0.", "native", "CPU"))
 
 
 def test_json_has_the_promised_fields():
@@ -46,7 +46,7 @@ def test_a_bad_file_does_not_stop_a_batch(tmp_path):
     (tmp_path / "a.wav").touch()
     odd_name = shutil.copy(CLIP, tmp_path / os.fsdecode(b'b "\xff".WAV'))
     done = edgestt("transcribe", tmp_path / "absent.wav", tmp_path, status=1)
-    assert done.stdout == f"{odd_name}\t{WORDS}\n"
+    assert done.stdout == f"{odd_name}\t{WRITTEN}\n"
     assert "absent.wav: No such file" in done.stderr and "a.wav: it is empty" in done.stderr
 
 
@@ -65,38 +65,6 @@ def test_ffmpeg_reads_the_subtitles(tmp_path, needs, form):
     command = [needs("ffmpeg"), "-v", "error", "-i", tmp_path / f"a.{form}", "-f", "ass", "-"]
     (cue,) = [line for line in subprocess.check_output(command, text=True).splitlines() if line.startswith("Dialogue")]
     assert cue.replace("\\N", " ").endswith(WRITTEN)
-
-
-def test_output_never_costs_the_user_a_file(tmp_path):
-    audio, other, notes = (
-        shutil.copy(CLIP, tmp_path / "a.wav"),
-        shutil.copy(CLIP, tmp_path / "a.mp3"),
-        tmp_path / "notes",
-    )
-    notes.write_text("keep")
-    (tmp_path / "bad.wav").touch()
-    assert "also an input" in edgestt("transcribe", audio, "-o", audio, status=1).stderr
-    assert "holds audio" in edgestt("transcribe", "-o", audio, other, status=1).stderr
-    assert "both be written" in edgestt("transcribe", audio, other, "-o", tmp_path, status=1).stderr
-    edgestt("transcribe", tmp_path / "bad.wav", "-o", notes, status=1)
-    assert (audio.read_bytes(), notes.read_text()) == (CLIP.read_bytes(), "keep")
-
-
-@pytest.mark.parametrize("suffix", ["m4a", "webm", "mp3", "ul"])
-def test_no_kind_of_recording_is_overwritten(tmp_path, needs, suffix):
-    recording = tmp_path / f"a.{suffix}"
-    subprocess.run([needs("ffmpeg"), "-v", "error", "-i", CLIP, "-id3v2_version", "0", recording], check=True)
-    before = recording.read_bytes()
-    assert "would be lost" in edgestt("transcribe", "-o", recording, CLIP, status=1).stderr
-    assert recording.read_bytes() == before
-
-
-def test_a_replaced_file_keeps_its_mode(tmp_path):
-    notes = tmp_path / "notes.txt"
-    notes.write_text("caf\u00e9\n", "utf-16")
-    notes.chmod(0o600)
-    edgestt("transcribe", CLIP, "-o", notes)
-    assert (notes.read_text(), notes.stat().st_mode & 0o777) == (WORDS + "\n", 0o600)
 
 
 def test_eval_counts_errors_and_reports_what_it_could_not_read(tmp_path):

@@ -16,7 +16,7 @@ from edgestt.network.reference import run_reference
 from edgestt.placement.board import load_board
 from edgestt.system import host
 from tests.support.command import edgestt, json_lines
-from tests.support.data import CLIP, ROOT, WORDS, samples
+from tests.support.data import CLIP, ROOT, WORDS, WRITTEN, samples
 from tests.support.networks import FEATURES, coqui_network
 
 pytestmark = pytest.mark.default_model
@@ -139,7 +139,7 @@ def test_with_no_driver(tmp_path, gpu_first):
     )
     assert "no OpenCL driver" in failed.stderr and failed.stdout == ""
     done = edgestt("transcribe", CLIP, "--board", gpu_first, OCL_ICD_VENDORS=tmp_path)
-    assert done.stdout.strip() == WORDS and done.stderr.count("warning") == 1
+    assert done.stdout.strip() == WRITTEN and done.stderr.count("warning") == 1
 
 
 def test_a_gpu_without_the_memory_hands_over(gpu_board, tmp_path, caplog):

@@ -1,16 +1,21 @@
 import hashlib
 import http.server
 import shutil
+import socket
+import ssl
 import threading
 import types
+import urllib.error
+import urllib.request
 
+import numpy as np
 import pytest
 
 from edgestt import ModelError, Recognizer
 from edgestt.families import catalogue
 from edgestt.system import download, files
 from tests.support.command import edgestt
-from tests.support.data import CLIP, WORDS
+from tests.support.data import CLIP, WORDS, WRITTEN
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -28,6 +33,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_response(trouble or 404)
             self.send_header(*server.wait_header)
             self.end_headers()
+            return
+        if trouble == "garbled":
+            self.wfile.write(b"HT")
             return
         start = int(asked[6:].partition("-")[0]) if asked and server.resumes else 0
         self.send_response(206 if start else 200)
@@ -83,6 +91,23 @@ def test_busy_and_stalled_servers_are_tried_again_when_they_ask(server, monkeypa
         catalogue.get(server.url + "other.tflite")
 
 
+def test_a_download_outlasts_a_lost_network_but_a_board_that_is_offline_is_told_at_once(server, monkeypatch):
+    lost = urllib.error.URLError(socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution"))
+    faults = iter([lost, None, lost, urllib.error.URLError(ssl.SSLEOFError()), None, None])
+    urlopen = urllib.request.urlopen
+
+    def unsteady(*arguments, **options):
+        if fault := next(faults):
+            raise fault
+        return urlopen(*arguments, **options)
+
+    monkeypatch.setattr(urllib.request, "urlopen", unsteady)
+    server.troubles = ["cut", "garbled"]
+    with pytest.raises(ModelError, match="name resolution"):
+        catalogue.get(server.url + "model.tflite")
+    assert catalogue.get(server.url + "model.tflite").read_bytes() == server.content and server.waits == [1, 1, 2, 4]
+
+
 def test_two_versions_are_never_joined(server):
     server.troubles = ["cut", 403]
     with pytest.raises(ModelError):
@@ -136,7 +161,7 @@ def test_a_first_run_that_cannot_download_says_how_to_get_the_model(server):
 def test_the_folder_works_on_an_offline_board_with_a_read_only_home(whole_folder, tmp_path):
     folder = shutil.copytree(whole_folder, tmp_path / "copy")
     offline = {"EDGESTT_CACHE": CLIP / "unwritable", "HF_ENDPOINT": "file:///offline"}
-    assert edgestt("transcribe", CLIP, "--model", folder, **offline).stdout.strip() == WORDS
+    assert edgestt("transcribe", CLIP, "--model", folder, **offline).stdout.strip() == WRITTEN
 
 
 @pytest.mark.parametrize(
@@ -147,6 +172,16 @@ def test_a_folder_with_a_file_cut_short_is_refused(whole_folder, tmp_path, name)
     folder = shutil.copytree(whole_folder, tmp_path / "copy")
     (folder / name).write_bytes((folder / name).read_bytes()[: (folder / name).stat().st_size // 2])
     with pytest.raises(ModelError, match="damaged"):
+        Recognizer(folder)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_lora_weights_that_are_not_numbers_are_refused(whole_folder, tmp_path, value):
+    folder = shutil.copytree(whole_folder, tmp_path / "copy")
+    arrays = dict(np.load(folder / "lora.npz"))
+    arrays["3.up"][0, 0] = value
+    np.savez(folder / "lora.npz", **arrays)
+    with pytest.raises(ModelError, match=r"lora\.npz: .* not numbers"):
         Recognizer(folder)
 
 

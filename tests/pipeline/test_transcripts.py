@@ -63,14 +63,14 @@ def test_known_faults_of_the_default_model(recognizer, shared, name, options, ex
 
 
 @pytest.mark.default_model
-def test_another_language_is_pointed_out_once(shared, caplog):
+def test_another_language_is_pointed_out_once_for_each_recording(shared, caplog):
     recognizer = edgestt.Recognizer()
     with caplog.at_level(logging.WARNING):
         recognizer.transcribe(shared / "speech" / "conversation" / "tst00.flac")
         assert not caplog.messages
         for _ in range(2):
             recognizer.transcribe(shared / "faults" / "skipped-sentences.opus")
-    assert len(caplog.messages) == 1 and "--model whisper-base" in caplog.messages[0]
+    assert len(caplog.messages) == 2 and "--model whisper-base" in caplog.messages[0]
 
 
 def test_only_a_multilingual_model_translates(recognizer):

@@ -12,6 +12,7 @@ import soundfile
 import speech_recognition
 from openai.types.audio import TranscriptionDiarized, TranscriptionVerbose
 
+from edgestt.audio.samples import read_samples
 from edgestt.server.openai.prompts import prompt_terms
 from tests.support.data import CLIP, RATE, SPEECH, WORDS, WRITTEN, resampled, samples, silence
 from tests.support.server import logged, serving, text_for, uris
@@ -97,10 +98,13 @@ def test_a_prompt_and_keywords_are_hot_words(client, fields):
         ("Zigbee, Z-Wave; 1,000 Oaks\nKaia's lamp", ["Zigbee", "Z-Wave", "1,000 Oaks", "Kaia's lamp"]),
         ("This is a talk in which I tell John Dashwood of the iPad.", ["John Dashwood", "iPad"]),
         (" ,\n", []),
+        ("So, this is a meeting about budgets.", []),
+        ("Okay, meet Kaia. Well, Front Door is open. Thank you.", ["meet Kaia", "Front Door is open"]),
+        ("Front Door, kubectl, Bill.", ["Front Door", "kubectl", "Bill"]),
     ],
 )
-def test_a_prompts_terms(prompt, terms):
-    assert prompt_terms(prompt) == terms
+def test_a_prompts_terms(recognizer, prompt, terms):
+    assert list(prompt_terms(prompt, recognizer.is_common_word)) == terms
 
 
 @pytest.mark.parametrize(
@@ -108,6 +112,9 @@ def test_a_prompts_terms(prompt, terms):
     [
         ({"response_format": "doc"}, "no format 'doc'"),
         ({"language": "de"}, "whisper"),
+        ({"language": "en-" + "x" * 999}, "too long"),
+        ({"extra_body": {"languages": ["de", "fr"]}}, "whisper"),
+        ({"extra_body": {"track": "0"}}, "count from 1"),
         ({"extra_body": {"speakers": "many"}}, "1 to 12"),
         ({"file": ("notes.wav", b"Dear diary," * 99), "stream": True}, "the file"),
     ],
@@ -116,6 +123,43 @@ def test_a_wrong_field_is_a_bad_request(client, fields, cause):
     with pytest.raises(openai.BadRequestError, match=cause) as refusal:
         transcribe(client, **fields)
     assert refusal.value.type == "invalid_request_error"
+
+
+@pytest.mark.parametrize("fields", [{"language": "English"}, {"extra_body": {"languages": ["de", "en"]}}])
+def test_a_language_by_its_name_or_among_several(client, fields):
+    answer = transcribe(client, **fields)
+    assert answer.text == WRITTEN and answer.model_dump()["languages"] == [{"code": "en"}]
+
+
+def test_a_prompt_in_prose_capitalises_no_common_word(client, shared):
+    answer = transcribe(client, shared / "default-faults/prompt-so.flac", prompt="So, this is a meeting about budgets.")
+    assert answer.text == "We never had so many of them in here before."
+
+
+def test_the_sender_is_told_of_a_file_that_is_cut_short(client):
+    name, whole = as_file(samples(), samples(), form="FLAC")
+    half = (name, whole[: len(whole) // 2])
+    (warning,) = transcribe(client, half).edgestt["warnings"]
+    assert warning.startswith("the file: it is damaged or cut short")
+    assert list(transcribe(client, half, stream=True))[-1].edgestt["warnings"] == [warning]
+    raw = client.audio.transcriptions.with_raw_response.create(file=half, model="any", response_format="srt")
+    assert json.loads(raw.headers["X-Edgestt-Warnings"]) == [warning]
+    assert transcribe(client).edgestt["warnings"] == []
+
+
+def test_the_sender_is_told_of_another_track_and_can_choose_it(client, two_tracks):
+    first = transcribe(client, two_tracks)
+    assert first.text == "" and "2 audio tracks" in first.edgestt["warnings"][0]
+    assert transcribe(client, two_tracks, extra_body={"track": 2}).text == WRITTEN
+
+
+@pytest.mark.parametrize("origin", ["tauri://localhost", "null", "chrome-extension://abcdef"])
+def test_the_key_admits_any_origin(client, origin):
+    raw = client.models.with_raw_response.list(extra_headers={"Origin": origin})
+    assert raw.headers["Access-Control-Allow-Origin"] == origin
+    with pytest.raises(openai.PermissionDeniedError) as refusal:
+        client.with_options(api_key="another").models.list(extra_headers={"Origin": origin})
+    assert "Access-Control-Allow-Origin" not in refusal.value.response.headers
 
 
 def test_models_and_health(client, addresses):
@@ -138,6 +182,8 @@ def test_translation_needs_a_model_of_several_languages(client, tiny_folder, sha
         client.audio.translations.create(file=clip, model="whisper-1")
     with serving(tmp_path, "--model", tiny_folder, uri="http://:0") as (uri, _):
         other = client.with_options(base_url=f"{uri}/v1")
+        among = transcribe(other, extra_body={"languages": ["nl", "sv"]}).model_dump()["languages"]
+        assert among in ([{"code": "nl"}], [{"code": "sv"}])
         assert " the " in other.audio.translations.create(file=clip, model="whisper-1").text
 
 
@@ -191,3 +237,38 @@ def test_realtime_with_the_clients_commits_and_mistakes(client):
         say(connection, np.concatenate([samples(), silence(2), samples()]))
         connection.input_audio_buffer.commit()
         assert events_until(connection, COMPLETED)[-1].transcript == f"{WRITTEN} {WRITTEN}"
+
+
+def update(connection, **audio_input):
+    connection.send({"type": "session.update", "session": {"type": "transcription", "audio": {"input": audio_input}}})
+
+
+@pytest.mark.parametrize(("milliseconds", "turns"), [(2500, 1), (None, 2)])
+def test_realtime_waits_for_the_silence_that_was_asked_for(client, shared, milliseconds, turns):
+    speech = read_samples(shared / "default-faults/realtime-pause.opus", RATE, 60)
+    with client.realtime.connect(extra_query={"intent": "transcription"}) as connection:
+        update(connection, turn_detection={"type": "server_vad", "silence_duration_ms": milliseconds})
+        update(connection, transcription={"language": "auto"})
+        say(connection, np.concatenate([(speech * 32767).astype(np.int16), silence(4)]))
+        connection.input_audio_buffer.clear()
+        events = events_until(connection, "input_audio_buffer.cleared")
+    assert [event.type for event in events].count(COMPLETED) == turns and events[-1].type != "error"
+
+
+def test_an_update_in_mid_turn_keeps_the_turn_and_the_other_settings(client):
+    with client.realtime.connect(extra_query={"intent": "transcription"}) as connection:
+        update(connection, transcription={"prompt": "KITCHEN", "language": "en"})
+        say(connection, samples()[:RATE])
+        update(connection, transcription={"keywords": ["LIGHTS", "\u4e2d"]})
+        say(connection, np.concatenate([samples()[RATE:], silence(2), samples("command"), silence(2)]))
+        first, second = (events_until(connection, COMPLETED)[-1] for _ in range(2))
+    assert first.transcript == WRITTEN and "left out 1" in first.edgestt["warnings"][0]
+    assert "KITCHEN LIGHTS" in second.transcript
+
+
+def test_a_large_message_is_heard_like_small_ones(client):
+    audio = resampled(np.concatenate([silence(60), samples(), silence(2)]), 24_000)
+    with client.realtime.connect(extra_query={"intent": "transcription"}) as connection:
+        for _ in range(2):
+            connection.input_audio_buffer.append(audio=base64.b64encode(audio.tobytes()).decode())
+        assert [events_until(connection, COMPLETED)[-1].transcript for _ in range(2)] == [WRITTEN] * 2

@@ -1,26 +1,60 @@
 """The page, in headless Chromium."""
 
+import contextlib
+import json
 import shutil
+import signal
 
 import numpy as np
 import pytest
 import soundfile
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.data import CLIP, RATE, WRITTEN, samples, silence
+from tests.support.data import CLIP, RATE, SPEECH, WRITTEN, samples, silence
 from tests.support.server import serving
 
 pytestmark = [pytest.mark.default_model, pytest.mark.slow]
 
-KEY = "a-key-for-the-tests"
+KEY = "a/key+in/base64=="
 
 
 @pytest.fixture(scope="module")
-def uri(whole_folder, tmp_path_factory):
+def server(whole_folder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     (folder / "key").write_text(KEY)
-    with serving(folder, "--api-key-file", folder / "key", uri="http://:0") as (address, _):
-        yield address
+    with serving(folder, "--api-key-file", folder / "key", uri="http://:0") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def uri(server):
+    return server[0]
+
+
+@contextlib.contextmanager
+def frozen(server):
+    server[1].send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server[1].send_signal(signal.SIGCONT)
+
+
+def saved_text(page):
+    with page.expect_download() as saving:
+        page.locator("#save").get_by_text("Text").click()
+    return saving.value.path().read_text()
+
+
+def drop(page, path):
+    make = """([bytes, name]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], name));
+        return transfer;
+    }"""
+    page.dispatch_event(
+        "#drop", "drop", {"dataTransfer": page.evaluate_handle(make, [list(path.read_bytes()), path.name])}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -68,27 +102,92 @@ def test_a_recording_is_read_and_saved_and_its_name_is_only_text(page, tmp_path)
 
 def test_a_dropped_recording_with_its_speakers(page, tmp_path):
     soundfile.write(tmp_path / "two.wav", np.concatenate([samples(), silence(1.5), samples("command")]), RATE)
-    make = "bytes => { const t = new DataTransfer(); t.items.add(new File([new Uint8Array(bytes)], 'a')); return t; }"
     page.select_option("#speakers", "2")
-    dropped = page.evaluate_handle(make, list((tmp_path / "two.wav").read_bytes()))
-    page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
+    drop(page, tmp_path / "two.wav")
     expect(page.locator("#text")).to_contain_text(f"Speaker 1: {WRITTEN} Speaker 2: ")
 
 
-def test_a_wrong_file_and_a_wrong_key_are_explained(page):
+def test_a_transcript_outlasts_a_wrong_file_a_wrong_key_a_reload_and_the_next_one(page):
+    page.set_input_files("#file", CLIP)
+    expect(page.locator("#status")).to_have_text(CLIP.name)
     page.set_input_files("#file", {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"Dear diary," * 99})
-    expect(page.locator("#error")).to_contain_text("notes.txt: the file")
+    expect(page.locator("#error")).to_contain_text("notes.txt: The file is not audio")
     page.fill("#key", "another")
     page.set_input_files("#file", CLIP)
-    expect(page.locator("#error")).to_contain_text("the key is wrong")
-
-
-def test_live_captions(page):
+    expect(page.locator("#error")).to_contain_text("That key is wrong")
     page.click("#listen")
+    expect(page.locator("#error")).to_have_text("That key is wrong. Check it, and try again.")
+    assert saved_text(page) == f"{WRITTEN}\n"
+    page.reload()
+    expect(page.locator("#text")).to_have_text(WRITTEN)
+    page.fill("#key", KEY)
+    page.set_input_files("#file", SPEECH / "command.wav")
+    expect(page.locator("#text")).to_contain_text("kitchen")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#delete")
+    assert saved_text(page) == f"{WRITTEN}\n"
+
+
+def test_live_captions_with_double_clicks_and_a_file_dropped_meanwhile(page):
+    sockets = []
+    page.on("websocket", lambda socket: sockets.append(socket))
+    page.dblclick("#listen")
     expect(page.locator("#text")).to_contain_text("might even have been made")
-    page.click("#stop")
-    expect(page.locator("#save")).to_be_visible()
+    drop(page, SPEECH / "command.wav")
+    expect(page.locator("#waiting")).to_contain_text("command.wav")
+    page.dblclick("#stop", delay=60)
+    expect(page.locator("#status")).to_have_text("command.wav")
+    page.locator("#earlier").get_by_text("captions").click()
+    assert "might even have been made" in saved_text(page) and len(sockets) == 1
     expect(page.locator("#error")).to_be_hidden()
+
+
+def test_a_silent_server_is_noticed_and_the_grey_words_are_kept(page, server):
+    page.click("#listen")
+    page.wait_for_function("() => document.getElementById('partial').textContent.includes('might')")
+    with frozen(server):
+        page.click("#stop")
+        expect(page.locator("#error")).to_contain_text("The server does not answer")
+        assert "might" in saved_text(page)
+        page.set_input_files("#file", CLIP)
+        expect(page.locator("#error")).to_contain_text(f"{CLIP.name}: The server does not answer")
+    assert "key" not in page.inner_text("#error") and "might" in page.inner_text("#text")
+
+
+def test_long_captions_stay_in_view(page):
+    def talk(socket):
+        event = {"type": "transcription.completed", "transcript": WRITTEN, "edgestt": {"warnings": []}}
+        for _ in range(60):
+            socket.send(json.dumps(event))
+        socket.send(json.dumps({"type": "edgestt.partial", "text": "the last words", "speed": ""}))
+
+    page.route_web_socket("**/v1/realtime*", talk)
+    page.reload()
+    page.fill("#key", KEY)
+    page.click("#listen")
+    expect(page.locator("#partial")).to_have_text("the last words")
+    expect(page.locator("#partial")).to_be_in_viewport()
+
+
+def test_warnings_are_shown_and_another_track_can_be_chosen(page, two_tracks, tmp_path):
+    expect(page.locator("#language-note")).to_contain_text("only English")
+    page.set_input_files("#file", two_tracks)
+    expect(page.locator("#error")).to_contain_text("2 audio tracks")
+    page.fill("#track", "2")
+    page.set_input_files("#file", two_tracks)
+    expect(page.locator("#text")).to_have_text(WRITTEN)
+    page.fill("#track", "")
+    (tmp_path / "half.wav").write_bytes(CLIP.read_bytes()[:60_000])
+    page.set_input_files("#file", tmp_path / "half.wav")
+    expect(page.locator("#warnings")).to_contain_text("cut short")
+
+
+def test_another_sites_page_may_use_the_routes_only_with_the_key(page, uri):
+    page.goto(f"{uri.replace('127.0.0.1', 'pi.local')}/health")
+    ask = "([url, headers]) => fetch(url, { headers }).then((answer) => answer.status, () => 'refused')"
+    assert page.evaluate(ask, [f"{uri}/v1/models", {"Authorization": f"Bearer {KEY}"}]) == 200
+    assert page.evaluate(ask, [f"{uri}/v1/models", {}]) == "refused"
+    page.goto(uri)
 
 
 def test_it_says_why_there_is_no_microphone(page, uri):

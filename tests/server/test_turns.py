@@ -23,10 +23,10 @@ def waiting_file(turns, name, order):
 
 def test_a_file_waits_for_a_live_command_even_one_that_is_only_dropped():
     turns, order, first, second = Turns(), [], Command(), Command()
-    turns.begin_command(first)
-    turns.begin_command(second)
+    turns.follow(first, is_spoken=True)
+    turns.follow(second, is_spoken=True)
     file = waiting_file(turns, "file", order)
-    turns.end_command(first)
+    turns.follow(first, is_spoken=False)
     file.join(0.3)
     assert order == []
     del second

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import gc
 import re
 import signal
 import unittest.mock
@@ -11,15 +12,15 @@ import pytest
 from wyoming.client import AsyncClient
 from wyoming.info import Describe, Info
 
-from edgestt.audio.pcm import PcmFormat
 from edgestt.audio.samples import read_samples
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.server import service
 from edgestt.server.vocabulary import ServedVocabulary, Sources
-from edgestt.server.wyoming import discovery
+from edgestt.server.wyoming import discovery, requests
+from edgestt.text.spoken import Speller
 from tests.support.command import edgestt
 from tests.support.data import RATE, SENTENCES, SPEECH, WORDS, resampled, samples
-from tests.support.server import connected, events_for, logged, serving, text_for
+from tests.support.server import connected, events_for, logged, peak_kilobytes, serving, text_for
 
 pytestmark = pytest.mark.default_model
 
@@ -130,15 +131,33 @@ def test_sighup_reloads_and_a_wrong_file_changes_nothing(tmp_path):
 
 
 def test_an_endless_stream_does_not_resend_all_its_text(one_pass, monkeypatch):
-    monkeypatch.setattr(service, "_LONGEST_CHUNK", 100)
-    request = service.Request(
+    monkeypatch.setattr(requests, "_LONGEST_CHUNK", 100)
+    request = requests.Request(
         service.Service(one_pass, ServedVocabulary(one_pass, Sources()), "en", "spoken"),
-        PcmFormat(RATE, 1, "s16le"),
         [],
         None,
     )
-    chunks = [request.hear(samples().tobytes() + bytes(3 * RATE)) for _ in range(5)]
+    chunks = [request.hear(np.pad(samples(), (0, 3 * RATE // 2)), RATE) for _ in range(5)]
     assert max(map(len, chunks)) <= 100 and request.finish()[1].count("amiable") == 5
+
+
+def test_silence_holds_up_no_file_but_speech_does(one_pass):
+    turns = unittest.mock.Mock()
+    served = service.Service(one_pass, ServedVocabulary(one_pass, Sources()), "en", "spoken", turns=turns)
+    request = requests.Request(served, [], None)
+    for audio in (0 * samples()[:4000], samples()[:RATE]):
+        request.hear(audio, RATE)
+    assert [call.args[1] for call in turns.follow.call_args_list] == [False, True]
+
+
+def test_made_up_language_tags_are_not_kept(one_pass):
+    def kept_after(numbers):
+        for number in numbers:
+            one_pass.stream(language=f"en-x-{number}")
+        gc.collect()
+        return sum(isinstance(each, Speller) for each in gc.get_objects())
+
+    assert kept_after(range(20)) == kept_after(range(20, 60))
 
 
 def test_the_largest_chunks_from_many_clients_take_little_memory(tmp_path, small_coqui):
@@ -148,7 +167,7 @@ def test_the_largest_chunks_from_many_clients_take_little_memory(tmp_path, small
     with serving(tmp_path, "--model", small_coqui) as (uri, process), contextlib.ExitStack() as stack:
         for _ in range(32):
             stack.enter_context(connected(uri)).sendall(header + bytes((1 << 23) - 1))
-        assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) < 200_000
+        assert peak_kilobytes(process) < 200_000
 
 
 @pytest.mark.slow
@@ -156,7 +175,7 @@ def test_a_full_server_of_speaking_clients_fits_a_board(tmp_path):
     with serving(tmp_path) as (uri, process), ThreadPoolExecutor(32) as clients:
         texts = list(clients.map(lambda _: text_for(uri, samples("dashwood")), range(32)))
         assert len(set(texts)) == 1 and "john dashwood" in texts[0]
-        assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) < 680_000
+        assert peak_kilobytes(process) < 680_000
 
 
 def test_it_is_announced_where_it_listens(monkeypatch):

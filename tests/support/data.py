@@ -25,6 +25,7 @@ WORDS = SENTENCES["amiable"]
 WRITTEN = "He might even have been made amiable himself."
 COMMAND_WORDS = "please switch on the kitchen lights"
 RATE = 16_000
+ENDLESS_HEADER = CLIP.read_bytes()[:40] + b"\xff" * 4
 
 _COQUI_SHA256 = "3b834da11f2d0a1a5079b44dd5d5da2b1955dec56474ba11b4c3793e934787bc"
 

@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 from wyoming.asr import Transcribe
@@ -44,6 +45,10 @@ def serving(folder, *flags, uri="tcp://:0"):
         finally:
             process.terminate()
     assert process.returncode == 0 and "Traceback" not in (folder / "log").read_text()
+
+
+def peak_kilobytes(process):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
 
 
 def connected(uri):

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import re
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
@@ -10,13 +11,14 @@ from aiohttp import web
 
 from edgestt import EdgeSTTError, Segment, format_result
 from edgestt.output.console import speed_line
-from edgestt.output.style import WRITTEN
 from edgestt.results import joined
 from edgestt.server.listening import Limits
 from edgestt.server.openai import responses
 from edgestt.server.openai.errors import ApiError, invalid
 from edgestt.server.openai.jobs import Job
 from edgestt.server.openai.prompts import prompt_terms
+from edgestt.server.openai.sockets import signs_of_life
+from edgestt.server.openai.storage import Storage
 from edgestt.server.openai.uploads import Upload, received
 from edgestt.server.service import Service
 from edgestt.speakers.labelling import AUTO, SpeakerCount, parse_count
@@ -28,7 +30,8 @@ Event = dict[str, Any]
 
 
 class FileRoutes:
-    def __init__(self, service: Service, limits: Limits) -> None:
+    def __init__(self, service: Service, limits: Limits, storage: Storage) -> None:
+        self._storage = storage
         self._service = service
         self._limits = limits
 
@@ -39,11 +42,11 @@ class FileRoutes:
         return await self._answer(request, task="translate")
 
     async def for_the_page(self, request: web.Request) -> web.StreamResponse:
-        async with received(request, self._limits) as upload, self._job(upload).running() as job:
-            return await _send_events(request, _page_events(job))
+        async with received(request, self._limits, self._storage) as upload, self._job(upload).running() as job:
+            return await _send_events(request, _page_events(job), shows_life=True)
 
     async def _answer(self, request: web.Request, task: str) -> web.StreamResponse:
-        async with received(request, self._limits) as upload:
+        async with received(request, self._limits, self._storage) as upload:
             form = upload.one("response_format") or "json"
             if form not in RESPONSE_FORMATS:
                 raise invalid(
@@ -58,26 +61,31 @@ class FileRoutes:
                 result = await job.result()
         match form:
             case "json":
-                return web.json_response(responses.plain_json(result))
+                fields = responses.plain_json(result)
             case "verbose_json":
-                with_words = "word" in upload.all("timestamp_granularities")
-                return web.json_response(responses.verbose_json(result, task, with_words))
+                fields = responses.verbose_json(result, task, "word" in upload.all("timestamp_granularities"))
             case "diarized_json":
-                return web.json_response(responses.diarized_json(result))
-        return web.Response(text=format_result(result, form, style=WRITTEN))
+                fields = responses.diarized_json(result)
+            case _:
+                headers = {responses.WARNINGS_HEADER: json.dumps(job.warnings)} if job.warnings else {}
+                return web.Response(text=format_result(result, form), headers=headers)
+        return web.json_response(fields | responses.additions(result, job.warnings))
 
     def _job(self, upload: Upload, translate: bool = False, usual_speakers: SpeakerCount | None = None) -> Job:
         speakers = upload.one("speakers")
-        language = upload.one("language")
+        track = upload.one("track")
+        if track and not re.fullmatch("[1-9][0-9]{0,2}", track):
+            raise invalid("track", f"there is no track {track!r:.60}; tracks count from 1")
+        terms = prompt_terms(upload.one("prompt") or "", self._service.recognizer.is_common_word)
         new_stream = functools.partial(
             self._service.dictation_stream,
             live=False,
-            requested_words=[*upload.all("keywords"), *prompt_terms(upload.one("prompt") or "")],
-            language=None if language == "auto" else language,
+            requested_words=[*upload.all("keywords"), *terms],
+            languages=upload.all("languages") or [upload.one("language") or "auto"],
             translate=translate or None,
             speakers=parse_count(speakers) if speakers else usual_speakers,
         )
-        return Job(upload, new_stream, self._service.turns)
+        return Job(upload.file.path, int(track) if track else None, new_stream, self._service.turns)
 
 
 def _delta(segment: Segment, earlier: Sequence[Segment]) -> Event:
@@ -98,19 +106,29 @@ async def _transcript_events(job: Job, is_diarized: bool) -> AsyncIterator[Event
         sent.append(segment)
     for event in responses.diarized_segments(result) if is_diarized else []:
         yield event
-    yield {"type": "transcript.text.done", "text": responses.text_of(result.segments)} | responses.speed(result)
+    yield {"type": "transcript.text.done", "text": responses.text_of(result.segments)} | responses.additions(
+        result, job.warnings
+    )
 
 
 async def _page_events(job: Job) -> AsyncIterator[Event]:
     async for progress in job.progress():
         text = responses.text_of(progress.segments)
-        yield {"type": "progress", "seconds": progress.seconds, "total_seconds": progress.total_seconds, "text": text}
+        yield {
+            "type": "progress",
+            "seconds": progress.seconds,
+            "total_seconds": progress.total_seconds,
+            "text": text,
+            "warnings": job.warnings,
+        }
     result = await job.result()
-    formats = {name: format_result(result, name, style=WRITTEN) for name in _PAGE_FORMATS}
-    yield {"type": "done", "formats": formats, "speed": speed_line(result)}
+    formats = {name: format_result(result, name) for name in _PAGE_FORMATS}
+    yield {"type": "done", "formats": formats, "speed": speed_line(result), "warnings": job.warnings}
 
 
-async def _send_events(request: web.Request, events: AsyncIterator[Event]) -> web.StreamResponse:
+async def _send_events(
+    request: web.Request, events: AsyncIterator[Event], shows_life: bool = False
+) -> web.StreamResponse:
     """As server-sent events. An error before the first of them still gets its own status."""
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store"})
 
@@ -120,8 +138,9 @@ async def _send_events(request: web.Request, events: AsyncIterator[Event]) -> we
 
     with contextlib.suppress(ConnectionError):
         try:
-            async for event in events:
-                await send(event)
+            async with signs_of_life(send) if shows_life else contextlib.nullcontext():
+                async for event in events:
+                    await send(event)
         except (EdgeSTTError, MemoryError) as error:
             if not response.prepared:
                 raise

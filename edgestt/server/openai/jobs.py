@@ -5,11 +5,12 @@ import contextlib
 import threading
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from edgestt import AudioError, Result, Segment, Stream
+from edgestt import Result, Segment, Stream
 from edgestt.pipeline.transcription import Transcription
-from edgestt.server.openai.uploads import Upload
 from edgestt.server.turns import Turns
+from edgestt.server.warnings import collecting
 
 _REPORT_SECONDS = 5.0  # Of audio.
 
@@ -28,8 +29,10 @@ class _AbandonedError(Exception):
 
 
 class Job:
-    def __init__(self, upload: Upload, new_stream: Callable[[], Stream], turns: Turns) -> None:
-        self._upload = upload
+    def __init__(self, path: Path, track: int | None, new_stream: Callable[[], Stream], turns: Turns) -> None:
+        self.warnings: list[str] = []
+        self._path = path
+        self._track = track
         self._new_stream = new_stream
         self._turns = turns
         self._is_abandoned = threading.Event()
@@ -57,7 +60,7 @@ class Job:
         return await asyncio.shield(self._work)
 
     def _transcribe(self) -> Result:
-        with self._turns.turn() as give_way:
+        with collecting(self.warnings), self._turns.turn() as give_way:
             stream = self._new_stream()
 
             def between_blocks(seconds: float, total_seconds: float | None) -> None:
@@ -68,10 +71,7 @@ class Job:
                     give_way(seconds)
 
             transcription = Transcription(lambda: stream, split_channels=False, progress=between_blocks)
-            try:
-                transcription.read(self._upload.path, track=None)
-            except AudioError as error:
-                raise AudioError(str(error).replace(str(self._upload.path), "the file")) from error
+            transcription.read(self._path, self._track, name="the file")
             result = transcription.finish()
         return replace(result, segments=(*self._segments, *result.segments))
 

@@ -3,12 +3,14 @@
 import asyncio
 import base64
 import contextlib
+import io
 import json
 import uuid
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import IO, Any
 
-from aiohttp import WSMsgType, web
+from aiohttp import web
 
 from edgestt import EdgeSTTError, Result, Segment, Stream
 from edgestt.audio.pcm import PcmDecoder
@@ -16,23 +18,38 @@ from edgestt.output.console import speed_line
 from edgestt.server.listening import Limits
 from edgestt.server.openai import responses
 from edgestt.server.openai.errors import ApiError, invalid
+from edgestt.server.openai.prompts import prompt_terms
 from edgestt.server.openai.session import SessionSettings
+from edgestt.server.openai.sockets import LARGEST_MESSAGE_BYTES, SMALL_MESSAGE_BYTES, MeteredSocket, signs_of_life
+from edgestt.server.openai.storage import Storage
 from edgestt.server.service import Service
+from edgestt.server.warnings import collecting
 
-LARGEST_MESSAGE_BYTES = 1 << 24  # OpenAI's own limit is 15 MB.
 _PIECE_BYTES = 1 << 15
+_LARGEST_FIELDS_BYTES = 1 << 20
+_MOST_VALUES = 1 << 16  # In one event. Each takes far more memory as an object than as text.
 
 
-async def answer_realtime(service: Service, limits: Limits, request: web.Request) -> web.StreamResponse:
-    """A client may stay silent between turns, as long as it answers pings."""
-    socket = web.WebSocketResponse(
-        protocols=["realtime"], max_msg_size=LARGEST_MESSAGE_BYTES, heartbeat=limits.idle_seconds, compress=False
-    )
-    await socket.prepare(request)
-    session = Session(service, socket, limits.idle_seconds, sends_partials="partials" in request.query)
-    with contextlib.suppress(ConnectionError, TimeoutError):
-        await session.serve(is_beta="realtime=v1" in request.headers.get("OpenAI-Beta", ""))
-    return socket
+class RealtimeRoute:
+    def __init__(self, service: Service, limits: Limits, storage: Storage) -> None:
+        self._service = service
+        self._limits = limits
+        self._storage = storage
+        self._large_messages = asyncio.Lock()
+
+    async def answer(self, request: web.Request) -> web.StreamResponse:
+        response = web.WebSocketResponse(
+            protocols=["realtime"], max_msg_size=LARGEST_MESSAGE_BYTES, autoping=False, compress=False
+        )
+        await response.prepare(request)
+        try:
+            socket = MeteredSocket(request, response, self._large_messages, self._limits.idle_seconds)
+            session = Session(self._service, socket, self._storage, sends_partials="partials" in request.query)
+            await session.serve(is_beta="realtime=v1" in request.headers.get("OpenAI-Beta", ""))
+        except (ConnectionError, TimeoutError):
+            if request.transport:
+                request.transport.abort()  # Closing would wait until the client has read all.
+        return response
 
 
 def _new_id(kind: str) -> str:
@@ -42,12 +59,11 @@ def _new_id(kind: str) -> str:
 class Session:
     """A turn is an item. Its one delta is its final text, since the second pass may change any word before that."""
 
-    def __init__(
-        self, service: Service, socket: web.WebSocketResponse, idle_seconds: float, sends_partials: bool
-    ) -> None:
+    def __init__(self, service: Service, socket: MeteredSocket, storage: Storage, sends_partials: bool) -> None:
         self._service = service
         self._socket = socket
-        self._idle_seconds = idle_seconds
+        self._storage = storage
+        self._warnings: list[str] = []
         self._sends_partials = sends_partials
         self._id = _new_id("sess")
         self._settings = SessionSettings()
@@ -61,15 +77,45 @@ class Session:
 
     async def serve(self, is_beta: bool) -> None:
         await self._send_settings("transcription_session.created" if is_beta else "session.created")
-        async for message in self._socket:
-            if message.type == WSMsgType.ERROR:
-                return
-            event: dict[str, Any] = {}
-            try:
-                event = _parsed(message.data)
+        async with signs_of_life(self._socket.send) if self._sends_partials else contextlib.nullcontext():
+            with collecting(self._warnings):
+                while await self._answer_next_event():
+                    pass
+
+    async def _answer_next_event(self) -> bool:
+        """Return whether there was one."""
+        event_id = None
+        try:
+            with contextlib.ExitStack() as files:
+                event = await self._receive(files)
+                if event is None:
+                    return False
+                event_id = event.get("event_id")
                 await self._handle(event)
-            except (EdgeSTTError, MemoryError) as error:
-                await self._send("error", error=ApiError.of(error).fields() | {"event_id": event.get("event_id")})
+        except (EdgeSTTError, MemoryError) as error:
+            await self._send("error", error=ApiError.of(error).fields() | {"event_id": event_id})
+        return True
+
+    async def _receive(self, files: contextlib.ExitStack) -> dict[str, Any] | None:
+        """Its `audio` is decoded into a file, which for a large message is on disk."""
+        async with self._socket.next_message() as message:
+            if message is None:
+                return None
+            event = _parsed(message)
+            text = event.pop("audio", None)
+            if len(message) > SMALL_MESSAGE_BYTES and len(json.dumps(event)) > _LARGEST_FIELDS_BYTES:
+                raise invalid(None, f"beside its audio, an event may have {_LARGEST_FIELDS_BYTES} bytes")
+            with contextlib.suppress(TypeError, ValueError):
+                event["audio"] = self._as_file(base64.b64decode(text, validate=True), files)
+            return event
+
+    def _as_file(self, audio: bytes, files: contextlib.ExitStack) -> IO[bytes]:
+        if len(audio) <= SMALL_MESSAGE_BYTES:
+            return io.BytesIO(audio)
+        stored = files.enter_context(self._storage.new_file())
+        self._storage.promise(stored, len(audio))
+        stored.write(audio)
+        return files.enter_context(stored.path.open("rb"))
 
     async def _handle(self, event: dict[str, Any]) -> None:
         match event.get("type"):
@@ -77,7 +123,9 @@ class Session:
                 await self._update(self._settings.updated(event))
                 await self._send_settings(f"{kind}d")
             case "input_audio_buffer.append":
-                await self._append(_audio_of(event))
+                if "audio" not in event:
+                    raise invalid("audio", "`audio` must be samples in base64")
+                await self._append(event["audio"])
             case "input_audio_buffer.commit":
                 await self._commit()
             case "input_audio_buffer.clear":
@@ -87,30 +135,37 @@ class Session:
                 raise invalid("type", f"this server only transcribes, and does not know the event {kind!r:.60}")
 
     async def _update(self, settings: SessionSettings) -> None:
-        """They hold from the next turn on, so a turn that has begun ends here."""
-        await asyncio.to_thread(self._new_stream, settings)  # It says what the model cannot do.
-        if self._stream and settings != self._settings:
+        """They hold from the next turn on. Only a new format of the audio ends the turn that has begun."""
+        fresh = await asyncio.to_thread(self._new_stream, settings)  # It says what the model cannot do.
+        if self._stream and settings.form != self._settings.form:
             await self._commit()
+        elif self._stream and settings != self._settings:
+            self._stream.take_settings_from(fresh)
         self._settings = settings
 
     def _new_stream(self, settings: SessionSettings) -> Stream:
+        recognizer = self._service.recognizer
+        endpoints = recognizer.endpoints
+        if settings.silence_milliseconds:
+            endpoints = replace(endpoints, silence_seconds=settings.silence_milliseconds / 1000)
+        words = [*settings.keywords, *prompt_terms(settings.prompt, recognizer.is_common_word)]
         return self._service.dictation_stream(
-            live=True, requested_words=settings.requested_words, language=settings.language
+            live=True, requested_words=words, languages=settings.languages, endpoints=endpoints
         )
 
-    async def _append(self, audio: bytes) -> None:
+    async def _append(self, audio: IO[bytes]) -> None:
         if not self._stream:
             self._stream = await asyncio.to_thread(self._new_stream, self._settings)
             self._pcm = PcmDecoder(self._settings.form)
             self._stream_start_seconds = self._seconds
-            self._service.turns.begin_command(self)
-        for start in range(0, len(audio), _PIECE_BYTES):
-            if so_far := await asyncio.to_thread(self._hear, self._stream, audio[start : start + _PIECE_BYTES]):
+        while piece := audio.read(_PIECE_BYTES):
+            if so_far := await asyncio.to_thread(self._hear, self._stream, piece):
                 await self._follow(self._stream.take_segments(), so_far)
 
     def _hear(self, stream: Stream, audio: bytes) -> Result | None:
         samples, rate = self._pcm(audio), self._pcm.form.sample_rate
         stream.feed(samples, rate)
+        self._service.turns.follow(self, stream.hears_speech)
         self._seconds += len(samples) / rate
         return stream.partial() if self._settings.finds_turns else None
 
@@ -134,12 +189,11 @@ class Session:
     def _drop_stream(self) -> None:
         self._stream = None
         self._has_speech_started = False
-        self._service.turns.end_command(self)
+        self._service.turns.follow(self, is_spoken=False)
 
     async def _start_speech(self, first: Segment) -> None:
         if not self._has_speech_started:
             self._has_speech_started = True
-            self._service.turns.begin_command(self)
             start = self._milliseconds(first.start)
             await self._send("input_audio_buffer.speech_started", item_id=self._item, audio_start_ms=start)
 
@@ -154,10 +208,12 @@ class Session:
         if text:
             await self._send(f"{kind}.delta", delta=text, **part)
         usage = responses.usage(segments[-1].end - segments[0].start if segments else 0)
-        await self._send(f"{kind}.completed", transcript=text, usage=usage, **part, **responses.speed(result))
+        additions = responses.additions(replace(result, segments=tuple(segments)), self._warnings)
+        self._warnings.clear()
+        await self._send(f"{kind}.completed", transcript=text, usage=usage, **part, **additions)
         self._item, self._previous_item = _new_id("item"), item
         self._has_speech_started = False
-        self._service.turns.end_command(self)
+        self._service.turns.follow(self, is_spoken=False)
 
     def _milliseconds(self, stream_seconds: float) -> int:
         return round(1000 * (self._stream_start_seconds + stream_seconds))
@@ -166,19 +222,13 @@ class Session:
         await self._send(kind, session={"id": self._id} | self._settings.described(self._service.recognizer.model))
 
     async def _send(self, kind: str, **fields: Any) -> None:
-        async with asyncio.timeout(self._idle_seconds):
-            await self._socket.send_json({"type": kind, "event_id": _new_id("event"), **fields})
+        await self._socket.send({"type": kind, "event_id": _new_id("event"), **fields})
 
 
 def _parsed(data: str | bytes) -> dict[str, Any]:
+    if (data.count(",") if isinstance(data, str) else data.count(b",")) > _MOST_VALUES:
+        raise invalid(None, f"an event may hold {_MOST_VALUES} values")
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(event := json.loads(data), dict):
             return event
     raise invalid(None, "each message must be one JSON object")
-
-
-def _audio_of(event: dict[str, Any]) -> bytes:
-    try:
-        return base64.b64decode(event["audio"], validate=True)
-    except (KeyError, TypeError, ValueError):
-        raise invalid("audio", "`audio` must be samples in base64") from None

@@ -3,7 +3,7 @@
 import math
 import statistics
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from edgestt import Result, Segment
@@ -13,6 +13,7 @@ from edgestt.output.subtitles import shown_words
 from edgestt.results import joined
 from edgestt.text.languages import NAMES
 
+WARNINGS_HEADER = "X-Edgestt-Warnings"
 _LEAST_CONFIDENCE = 1e-3
 
 
@@ -24,13 +25,15 @@ def usage(seconds: float) -> dict[str, Any]:
     return {"type": "duration", "seconds": math.ceil(seconds)}
 
 
-def speed(result: Result) -> dict[str, Any]:
-    """Our own addition: how long the work took, and where it ran."""
-    return {"edgestt": {"rtf": result.rtf, "compute_seconds": result.compute_seconds} | places(result)}
+def additions(result: Result, warnings: Sequence[str]) -> dict[str, Any]:
+    """The languages that were heard, and our own field: what went wrong, how long the work took and where it ran."""
+    codes = dict.fromkeys(segment.language for segment in result.segments if segment.language)
+    own = {"warnings": list(warnings), "rtf": result.rtf, "compute_seconds": result.compute_seconds}
+    return {"languages": [{"code": code} for code in codes], "edgestt": own | places(result)}
 
 
 def plain_json(result: Result) -> dict[str, Any]:
-    return {"text": text_of(result.segments), "usage": usage(result.audio_seconds)} | speed(result)
+    return {"text": text_of(result.segments), "usage": usage(result.audio_seconds)}
 
 
 def verbose_json(result: Result, task: str, with_words: bool) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import logging
+import socket
 from collections.abc import AsyncIterator, Callable
 from http import HTTPStatus
 from pathlib import Path
@@ -15,14 +16,15 @@ from aiohttp.typedefs import Handler
 
 from edgestt import EdgeSTTError, __version__
 from edgestt.server.listening import Address, Limits, log_serving, naming_address
-from edgestt.server.openai.access import check_key, check_origin
+from edgestt.server.openai.access import Access, is_preflight
 from edgestt.server.openai.errors import ApiError
 from edgestt.server.openai.files import FileRoutes
-from edgestt.server.openai.realtime import answer_realtime
+from edgestt.server.openai.realtime import RealtimeRoute
+from edgestt.server.openai.storage import Storage
 from edgestt.server.service import Service
 
 _PAGE = Path(__file__).parents[1] / "page"
-_PAGE_FILES = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/capture.js": "capture.js"}
+_PAGE_FILES = {"/": "index.html"} | {f"/{path.name}": path.name for path in _PAGE.iterdir()}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -43,10 +45,10 @@ class _WithoutMalformedRequests(logging.Filter):
 
 
 class HttpServer:
-    def __init__(self, service: Service, limits: Limits, key: str | None) -> None:
+    def __init__(self, service: Service, limits: Limits, access: Access) -> None:
         self._service = service
         self._limits = limits
-        self._key = key
+        self._access = access
         self._clients = 0
         self._silent: dict[web.RequestHandler, asyncio.TimerHandle] = {}  # Those that have sent no request yet.
 
@@ -67,6 +69,10 @@ class HttpServer:
             with naming_address(address):
                 accept = functools.partial(self._accept, cast(web.Server, runner.server))
                 server = await asyncio.get_running_loop().create_server(accept, address.host, address.port)
+            for listener in server.sockets:  # The kernel then drops a client that reads none of what we send it.
+                listener.setsockopt(
+                    socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, round(1000 * self._limits.idle_seconds)
+                )
             log_serving(self._service, address.as_bound(server))
             with contextlib.closing(server):
                 yield
@@ -85,13 +91,15 @@ class HttpServer:
         connection.force_close()
 
     def _application(self) -> web.Application:
-        files = FileRoutes(self._service, self._limits)
+        storage = Storage(self._limits)
+        files = FileRoutes(self._service, self._limits, storage)
         application = web.Application(middlewares=[self._answering_errors, self._admitting])
+        application.on_response_prepare.append(self._access.add_cors_headers)
         application.add_routes(
             [
                 web.post("/v1/audio/transcriptions", files.transcriptions),
                 web.post("/v1/audio/translations", files.translations),
-                web.get("/v1/realtime", functools.partial(answer_realtime, self._service, self._limits)),
+                web.get("/v1/realtime", RealtimeRoute(self._service, self._limits, storage).answer),
                 web.get("/v1/models", self._models),
                 web.get("/v1/models/{name:.+}", self._model),
                 web.get("/health", self._health),
@@ -118,11 +126,12 @@ class HttpServer:
 
     @web.middleware
     async def _admitting(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        check_origin(request, has_key=bool(self._key))
+        self._access.check_origin(request)
+        if is_preflight(request):
+            return web.Response(status=HTTPStatus.NO_CONTENT)
         if request.path in _OPEN_PATHS:
             return await handler(request)
-        if self._key:
-            check_key(request, self._key)
+        self._access.check_key(request)
         if self._clients >= self._limits.clients:
             message = f"the server has its limit of {self._limits.clients} clients; try again"
             raise ApiError(HTTPStatus.TOO_MANY_REQUESTS, message, code="rate_limit_exceeded")
@@ -143,8 +152,9 @@ class HttpServer:
         return web.json_response(self._model_fields())
 
     async def _health(self, request: web.Request) -> web.Response:
-        fields = {"status": "ok", "version": __version__, "clients": self._clients, "needs_key": bool(self._key)}
-        return web.json_response(fields)
+        fields = {"status": "ok", "version": __version__, "clients": self._clients}
+        for_the_page = {"needs_key": bool(self._access.key), "languages": self._service.recognizer.languages}
+        return web.json_response(fields | for_the_page)
 
     async def _page_file(self, request: web.Request) -> web.FileResponse:
         return web.FileResponse(_PAGE / _PAGE_FILES[request.path], headers=_PAGE_HEADERS)

@@ -1,20 +1,17 @@
-"""Read a multipart form within limits. Its file goes to disk, under no name, so that nothing can be left behind."""
+"""Read a multipart form within limits. Its file goes to disk."""
 
 import asyncio
 import contextlib
-import os
-import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from pathlib import Path
-from typing import IO
 
 from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
 from edgestt.server.listening import Limits
 from edgestt.server.openai.errors import ApiError, invalid
+from edgestt.server.openai.storage import Storage, StoredFile
 
 MOST_FIELDS = 4096
 MOST_FIELD_BYTES = 1 << 20  # Of all fields but the file, together.
@@ -25,13 +22,9 @@ _PIECE_BYTES = 1 << 16
 
 @dataclass
 class Upload:
-    file: IO[bytes]
+    file: StoredFile
     fields: dict[str, list[str]] = field(default_factory=dict)
     has_file: bool = False
-
-    @property
-    def path(self) -> Path:
-        return Path(f"/proc/self/fd/{self.file.fileno()}")
 
     def all(self, name: str) -> list[str]:
         return self.fields.get(name, [])
@@ -41,30 +34,18 @@ class Upload:
 
 
 @contextlib.asynccontextmanager
-async def received(request: web.Request, limits: Limits) -> AsyncIterator[Upload]:
+async def received(request: web.Request, limits: Limits, storage: Storage) -> AsyncIterator[Upload]:
     if request.content_type != "multipart/form-data":
         raise invalid("file", "send a multipart/form-data form, with the audio in its `file` field")
     if (request.content_length or 0) > limits.upload_bytes + MOST_FIELD_BYTES:
         raise _too_large(limits)
-    with _storing():
-        # On many boards /tmp is memory.
-        file = tempfile.TemporaryFile(dir=os.environ.get("TMPDIR", "/var/tmp"))  # noqa: SIM115
-    with file:
+    with storage.new_file() as file:
+        storage.promise(file, request.content_length or 0)
         upload = Upload(file)
-        await _FormReader(request, limits).read(upload)
+        await _FormReader(request, limits, storage).read(upload)
         if not upload.has_file:
             raise invalid("file", "the form has no `file` field")
         yield upload
-
-
-@contextlib.contextmanager
-def _storing() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ApiError(
-            HTTPStatus.INSUFFICIENT_STORAGE, f"the server cannot store the upload: {error.strerror}"
-        ) from error
 
 
 def _too_large(limits: Limits) -> ApiError:
@@ -73,7 +54,8 @@ def _too_large(limits: Limits) -> ApiError:
 
 
 class _FormReader:
-    def __init__(self, request: web.Request, limits: Limits) -> None:
+    def __init__(self, request: web.Request, limits: Limits, storage: Storage) -> None:
+        self._storage = storage
         self._request = request
         self._limits = limits
         self._patience = min(_PATIENCE_SECONDS, limits.idle_seconds)
@@ -112,10 +94,10 @@ class _FormReader:
             raise invalid("file", "the form has several files; send one in each request")
         upload.has_file = True
         async for piece in self._pieces(part):
-            if upload.file.tell() + len(piece) > self._limits.upload_bytes:
+            if upload.file.size + len(piece) > self._limits.upload_bytes:
                 raise _too_large(self._limits)
-            with _storing():
-                await asyncio.to_thread(_write, upload.file, piece)
+            self._storage.promise(upload.file, upload.file.size + len(piece))
+            await asyncio.to_thread(upload.file.write, piece)
 
     async def _text(self, part: BodyPartReader) -> str:
         data = bytearray()
@@ -134,8 +116,3 @@ class _FormReader:
             yield await part.read_chunk(_PIECE_BYTES)
             earned = self._started + self._request.content.total_bytes / SLOWEST_BYTES_PER_SECOND
             self._timeout.reschedule(min(earned, asyncio.get_running_loop().time()) + self._patience)
-
-
-def _write(file: IO[bytes], data: bytes) -> None:
-    file.write(data)
-    file.flush()

@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import json
+import logging
 import operator
 import time
 from collections.abc import AsyncIterator
 from typing import cast
 
+import numpy as np
 from wyoming.asr import Transcribe, Transcript, TranscriptChunk, TranscriptStart, TranscriptStop
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
@@ -16,16 +18,20 @@ from wyoming.ping import Ping, Pong
 from wyoming.wake import Detect, Detection, NotDetected
 
 from edgestt import AudioError, Waking
-from edgestt.audio.pcm import PcmFormat
+from edgestt.audio.pcm import PcmDecoder, PcmFormat
 from edgestt.errors import EdgeSTTError
-from edgestt.server.service import Request, Service, WakeRequest
+from edgestt.server.service import Service
+from edgestt.server.wyoming.handover import Handovers, Offer, WakeAudio, missing_start
 from edgestt.server.wyoming.info import describe
+from edgestt.server.wyoming.requests import Request, WakeRequest
 
 LONGEST_HEADER_BYTES = 1 << 18
 LARGEST_DATA_BYTES = 1 << 20
 LARGEST_PAYLOAD_BYTES = 1 << 23
 _PIECE_BYTES = 1 << 16  # A long message is decoded in pieces, so that other clients get their turns.
 _ENCODINGS = {1: "u8", 2: "s16le", 3: "s24le", 4: "s32le"}
+
+_log = logging.getLogger(__name__)
 
 
 class ProtocolError(EdgeSTTError):
@@ -81,14 +87,23 @@ class Connection:
     """`waiting_since` is when we began to wait for the client, or None while we work for it."""
 
     def __init__(
-        self, service: Service, idle_seconds: float, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self,
+        service: Service,
+        handovers: Handovers,
+        idle_seconds: float,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
     ) -> None:
         self.waiting_since: float | None = time.monotonic()
         self.writer = writer
         self._service = service
+        self._handovers = handovers
         self._idle_seconds = idle_seconds
         self._reader = _LimitedReader(reader)
         self._request: Request | WakeRequest | None = None
+        self._pcm: PcmDecoder | None = None  # A satellite may announce one format and send another.
+        self._offers: list[Offer] = []
+        self._wake_audio: WakeAudio | None = None
         self._wake_names: list[object] | None = None  # A list once the client has asked for the wake service.
         self._requested_words: list[object] = []
         self._language: str | None = None
@@ -149,21 +164,23 @@ class Connection:
             lists = [event.data.get("transcript_names"), event.data.get("transcript_terms")]
             self._requested_words = [word for words in lists if isinstance(words, list) for word in words]
         elif AudioStart.is_type(event.type):
-            await self._begin(event, _audio_format(event))
+            _audio_format(event)
+            await self._begin(event)
         elif AudioChunk.is_type(event.type):
             await self._hear(event)
         elif AudioStop.is_type(event.type):
             await self._finish(event)
 
-    async def _begin(self, event: Event, form: PcmFormat) -> Request | WakeRequest:
+    async def _begin(self, event: Event) -> Request | WakeRequest:
         request: Request | WakeRequest
         if self._wake_names is None:
-            request = await asyncio.to_thread(Request, self._service, form, self._requested_words, self._language)
+            self._offers = self._handovers.claim()
+            request = await asyncio.to_thread(Request, self._service, self._requested_words, self._language)
             await self.send(TranscriptStart(language=request.language))
         else:
-            request = await asyncio.to_thread(WakeRequest, self._service, form, self._wake_names)
+            request = await asyncio.to_thread(WakeRequest, self._service, self._wake_names)
         self._request = request
-        self._start_milliseconds = None
+        self._pcm = self._wake_audio = self._start_milliseconds = None
         self._note_start(event)
         return request
 
@@ -173,24 +190,46 @@ class Connection:
 
     async def _hear(self, event: Event) -> None:
         form = _audio_format(event)
-        request = self._request or await self._begin(event, form)
+        request = self._request or await self._begin(event)
         self._note_start(event)
-        if form != request.pcm.form:
-            raise AudioError(f"the audio changed from {request.pcm.form} to {form} within an utterance")
+        pcm = self._pcm = self._pcm or PcmDecoder(form)
+        if form != pcm.form:
+            raise AudioError(f"the audio changed from {pcm.form} to {form} within an utterance")
         async for piece in self._payload():
             if self.writer.is_closing():
                 raise ConnectionResetError
             if isinstance(request, WakeRequest):
-                await self._send_detections(await asyncio.to_thread(request.hear, piece))
-                continue
-            text = await asyncio.to_thread(request.hear, piece)
-            # Each chunk replaces the last, so a client that is not reading yet misses nothing.
-            if text != request.text_sent and not self.writer.transport.get_write_buffer_size():
-                request.text_sent = text
-                await self.send(TranscriptChunk(text))
+                await self._seek_wakings(request, pcm(piece), form.sample_rate)
+            else:
+                await self._transcribe(request, pcm(piece), form.sample_rate)
+
+    async def _seek_wakings(self, request: WakeRequest, samples: np.ndarray, sample_rate: int) -> None:
+        audio = self._wake_audio = self._wake_audio or WakeAudio(sample_rate)
+        audio.idle_since = None
+        audio.history.add(samples.mean(axis=1))
+        wakings = await asyncio.to_thread(request.hear, samples, sample_rate)
+        audio.idle_since = time.monotonic()
+        for waking in wakings:
+            self._handovers.offer(audio, waking)
+        await self._send_detections(wakings)
+
+    async def _transcribe(self, request: Request, samples: np.ndarray, sample_rate: int) -> None:
+        if self._offers:
+            start = await missing_start(self._offers, samples.mean(axis=1), sample_rate)
+            self._offers = []
+            if start is None:
+                request.may_be_cut = True
+                _log.warning("a command began before its wake phrase was detected, but on which satellite is unclear")
+            else:
+                samples = np.concatenate([start[:, None].repeat(samples.shape[1], axis=1), samples])
+        text = await asyncio.to_thread(request.hear, samples, sample_rate)
+        # Each chunk replaces the last, so a client that is not reading yet misses nothing.
+        if text != request.text_sent and not self.writer.transport.get_write_buffer_size():
+            request.text_sent = text
+            await self.send(TranscriptChunk(text))
 
     async def _finish(self, event: Event) -> None:
-        request = self._request or await self._begin(event, PcmFormat(self._service.recognizer.sample_rate, 1, "s16le"))
+        request = self._request or await self._begin(event)
         self._request, self._requested_words, self._language = None, [], None
         if isinstance(request, WakeRequest):
             await self._send_detections(await asyncio.to_thread(request.finish))

@@ -15,6 +15,7 @@ from edgestt.server.listening import Address, Limits, log_serving, naming_addres
 from edgestt.server.service import Service
 from edgestt.server.wyoming.connection import LONGEST_HEADER_BYTES, Connection, ProtocolError
 from edgestt.server.wyoming.discovery import announced
+from edgestt.server.wyoming.handover import Handovers
 
 _GIVES_WAY_SECONDS = 5.0  # When the server is full, a client silent for this long loses its place.
 _FAREWELL_SECONDS = 2.0
@@ -32,6 +33,7 @@ class Server:
         self._service = service
         self._limits = limits
         self._announces = announces
+        self._handovers = Handovers()
         self._connections: set[Connection] = set()
 
     @contextlib.asynccontextmanager
@@ -76,7 +78,7 @@ class Server:
         self._connections.add(newcomer)
 
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        connection = Connection(self._service, self._limits.idle_seconds, reader, writer)
+        connection = Connection(self._service, self._handovers, self._limits.idle_seconds, reader, writer)
         try:
             self._admit(connection)
             await connection.serve()
