@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.commands import Assistant, any_command, write_home
+from benchmarks.commands import Assistant
 from benchmarks.contest import RATE
-from benchmarks.rooms import in_room, room
 from benchmarks.satellite import command_after_waking
 from benchmarks.serving import serving
-from benchmarks.voices import Voices
+from models.recipe.homes import any_command, write_home
+from models.recipe.rooms import in_room, room
+from models.recipe.voices import Voices
 
 _WAKE = "hey computer"
 

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from benchmarks.contest import RATE, pcm
-from benchmarks.rooms import in_room, room, with_background
 from edgestt import Recognizer, Word
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.output.console import table
 from edgestt.system import host
+from models.recipe.rooms import in_room, room, with_background
 
 _TURN_SECONDS = (2, 10)
 _TURNS_PER_SPEAKER = 4

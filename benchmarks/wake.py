@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.contest import RATE, pcm
-from benchmarks.rooms import with_background
 from edgestt import Recognizer, Result, Waking
 from edgestt.audio.folders import audio_files
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.output.console import table
 from edgestt.system import host
+from models.recipe.rooms import with_background
 
 _BLOCK = RATE // 25
 _READER_DECIBELS = 15

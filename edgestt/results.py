@@ -70,6 +70,7 @@ class Segment:
     matched: bool | None = None
     slots: dict[str, str] = field(default_factory=dict, hash=False)
     language: str | None = None
+    match_confidence: float | None = None
 
     @property
     def text(self) -> str:

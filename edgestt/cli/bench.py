@@ -16,7 +16,7 @@ from edgestt.evaluate.measure import Run, measure
 from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
 from edgestt.families.load import load_model
-from edgestt.families.model import CtcModel, Model
+from edgestt.families.model import Model
 from edgestt.network.network import StockGraph
 from edgestt.output.console import paragraph, say, table
 from edgestt.pipeline.engines import with_passes
@@ -72,7 +72,8 @@ def _auto_memory_mb(args: argparse.Namespace) -> float:
 
 def _with_estimates(report: Report, model: Model, threads: int) -> Report:
     hardware = report.board.hardware
-    if report.on_board or not hardware or (isinstance(model, CtcModel) and isinstance(model.acoustic, StockGraph)):
+    has_unknown_layers = model.first_pass and isinstance(model.first_pass.acoustic, StockGraph)
+    if report.on_board or not hardware or has_unknown_layers:
         return report
     tracer = Tracer(with_passes(model, report.runs[0].passes, report.board), report.board)
     live_cost = tracer.second_of_speech(live=True)

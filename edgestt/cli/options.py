@@ -8,6 +8,7 @@ from typing import Any
 from edgestt import ConfigError, Endpoints, Recognizer
 from edgestt.core import WIDEST_BEAM
 from edgestt.decoding.hotwords import DEFAULT_BOOST, parse_hot_words, read_hot_words
+from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE
 from edgestt.decoding.wake import DEFAULT_SENSITIVITY, DEFAULT_TIMEOUT_SECONDS
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
@@ -50,8 +51,10 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add("--hot-word", action="append", default=[], metavar="WORD[:BOOST]", help=boost)
     add("--hot-words", metavar="FILE", help="the same, one to a line")
     add("--phrases", metavar="FILE", help="recognise only the sentences in this file")
+    meaning = "the probability that a listed sentence needs (default: %(default)g)"
+    add("--match-confidence", type=ranged(0.0, 1), default=DEFAULT_MATCH_CONFIDENCE, metavar="0..1", help=meaning)
     add("--fall-back", action="store_true", help="give other speech as free text, marked as unmatched")
-    meaning = "leave out voices much fainter than the nearest, such as a television's (default: only with --home)"
+    meaning = "leave out voices much fainter than the nearest, such as a television's (default: with --home or --wake)"
     add("--near-voice", action=argparse.BooleanOptionalAction, help=meaning)
     add("--no-gate", action="store_true", help="run the networks on silence too")
     for flag, least, seconds, meaning in (
@@ -119,6 +122,7 @@ def recognizer_from(args: argparse.Namespace, **more: Any) -> Recognizer:
         passes=args.passes,
         gate=not args.no_gate,
         translate=args.translate,
-        near_voice=bool(args.near_voice),
+        near_voice=args.near_voice,
+        match_confidence=args.match_confidence,
         **more,
     )

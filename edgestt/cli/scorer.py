@@ -15,6 +15,8 @@ from edgestt.output.console import say
 from edgestt.output.files import check_output, write_output
 from edgestt.text.spoken import Speller
 
+_FEW_WORDS = 2000
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
@@ -43,6 +45,9 @@ def run(args: argparse.Namespace) -> int:
     model = model_from_texts(args.text, alphabet, speller, args.order)
     weights = Weights(args.alpha, args.beta, math.inf if args.closed_vocabulary else Weights.unknown_letter)
     write_output(output, serialise(model, alphabet, weights))
-    say(f"{sum(word[0] != '<' for word in model.words)} words; use it with --scorer {output}")
+    word_count = sum(word[0] != "<" for word in model.words)
+    say(f"{word_count} words; use it with --scorer {output}")
+    if word_count < _FEW_WORDS:
+        say("with so few, it will mishear all other speech; to add words to the usual scorer's, use --hot-word instead")
     print(output)
     return 0

@@ -15,11 +15,10 @@ from edgestt.decoding.settings import DecodingSettings
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import check_types
 from edgestt.families.load import load_model
-from edgestt.families.model import CtcModel
 from edgestt.lm.load import open_scorer
 from edgestt.lm.scorer import Scorer, check_weights
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.engines import start_ctc_engine, with_passes
+from edgestt.pipeline.engines import start_ctc_engine
 from edgestt.pipeline.first_pass import FirstPass
 from edgestt.placement.board import detect
 from edgestt.placement.placement import Placement
@@ -35,9 +34,9 @@ class Model:
         with failing_as("CreateModel"):
             check_types(str | os.PathLike, model=model_path)
             board = detect()
-            model = with_passes(load_model(model_path), wanted=1, board=board)
-            if not isinstance(model, CtcModel):
-                raise ConfigError(f"{model.name} gives no CTC scores, which this interface is built on")
+            loaded = load_model(model_path)
+            if not (model := loaded.first_pass):
+                raise ConfigError(f"{loaded.name} gives no CTC scores, which this interface is built on")
             self._model = model
             self._scorer = open_scorer(model.scorer, model.alphabet) if model.scorer else None
             self._engine = start_ctc_engine(model, Placement(model, board))

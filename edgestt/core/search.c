@@ -35,7 +35,6 @@ typedef struct {
 
 typedef struct {
     double score;
-    double shortfall; /* How far its sounds fall below the likeliest path's, as a natural log. */
     uint64_t text;
     uint32_t hypothesis, length;
 } Ranked;
@@ -52,7 +51,7 @@ typedef struct {
     NodePool pool;
     Token *settled;
     uint32_t settled_count, settled_capacity;
-    double sound_scale, weight_scale, best_path; /* Natural logs. */
+    double sound_scale, weight_scale; /* Natural logs. */
     bool after_blank;                            /* No hypothesis ends in a label. */
     uint32_t frame, spoken_frames, silent_frames;
     bool between_words; /* A space has come since the last letter. */
@@ -74,7 +73,7 @@ EXPORT void edgestt_search_restart(Search *search) {
     bias_start(search->bias, &search->beam[0].context);
     search->count = 1;
     search->best = search->settled_count = search->spoken_frames = search->silent_frames = 0;
-    search->sound_scale = search->weight_scale = search->best_path = 0;
+    search->sound_scale = search->weight_scale = 0;
     search->after_blank = true;
 }
 
@@ -381,7 +380,6 @@ EXPORT int edgestt_search_push(Search *search, const float *rows, uint32_t count
         /* Each hypothesis may hold an old node and a new one, and the newcomers one each. */
         if (!pool_reserve(&search->pool, 4 * search->capacity)) return SEARCH_NO_MEMORY;
         Frame frame = read_frame(search, rows + (size_t)(*used)++ * (search->bias->label_count + 1));
-        search->best_path += log(fmax(frame.probabilities[frame.top], SMALLEST_BLANK));
         if (frame.label_count) pass_labels(search, &frame);
         else pass_blank(search, &frame);
         if (++search->frame % SETTLE_EVERY == 0 && !settle(search)) return SEARCH_NO_MEMORY;
@@ -414,7 +412,6 @@ EXPORT uint32_t edgestt_search_rank(const Search *search, int ending, Ranked *ra
         double sound = log(each->blank + each->letter) + search->sound_scale;
         ranked[count++] = (Ranked){
             .score = sound + log(each->weight) + search->weight_scale + (isfinite(change) ? change : BROKEN_WORD),
-            .shortfall = search->best_path - sound,
             .text = in_word && bias->space >= 0 ? extend_prefix(each->prefix, bias->space) : each->prefix,
             .hypothesis = i,
             .length = search->settled_count + chain_length(&search->pool, each->node),
@@ -425,9 +422,7 @@ EXPORT uint32_t edgestt_search_rank(const Search *search, int ending, Ranked *ra
     uint32_t distinct = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (distinct && ranked[distinct - 1].text == ranked[i].text) {
-            double gain = log1p(exp(ranked[i].score - ranked[distinct - 1].score));
-            ranked[distinct - 1].score += gain;
-            ranked[distinct - 1].shortfall -= gain;
+            ranked[distinct - 1].score += log1p(exp(ranked[i].score - ranked[distinct - 1].score));
         } else {
             ranked[distinct++] = ranked[i];
         }

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.ctc.alignment import CtcLogProbs
+from edgestt.decoding.scoring import TextScorer
 from edgestt.features.frames import EncoderFrames
 from edgestt.features.windows import AudioBuffer
 from edgestt.results import Segment, Word
@@ -25,6 +25,7 @@ class Chunk:
     `words` are the first pass's, until the second pass replaces them. Where the chunk was cut out of longer speech,
     they reach a little past `cut_seconds`, which tells the decoder that the sentence goes on. Live, `encode` runs
     the encoder, so it is called only if the decoder is wanted. `encode_alone` encodes the audio between two times.
+    The second pass leaves its `scorer`.
     """
 
     audio: AudioBuffer
@@ -35,7 +36,7 @@ class Chunk:
     cut_seconds: float
     endings: Sequence[Ending] = ()
     wants_decoder: bool = True
-    decoder_state: DecoderState | None = None
+    scorer: TextScorer | None = None
     segments: Sequence[Segment] = ()
 
 

@@ -1,30 +1,42 @@
-"""Compare the decoder's words with the first pass's, and find the stretches in which they differ."""
+"""Settle the stretches in which the decoder's words differ from the first pass's.
 
-import difflib
-from collections.abc import Sequence
-from dataclasses import dataclass
+The decoder's words stand, unless others are likelier by both passes' scores together. So it cannot invent or drop speech.
+"""
+
+import math
+import re
+import string
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.readings import Unit, letter_count, spoken_words, with_best_readings
+from edgestt.decoding.ctc.scoring import CTC_WEIGHT
+from edgestt.decoding.readings import Unit, spoken_words, text_of_units, units_of, with_best_readings
+from edgestt.decoding.scoring import TextScorer, log_prob
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.results import Word
+from edgestt.text.alignment import stretches
+from edgestt.text.punctuation import capitalised, closing_marks
 
-# How much worse than the first pass's words the decoder's may fit: natural logs, in all and for each letter.
-# The decoder is the better listener, so this lets all through but text for which there is no sound.
-_USUAL_ALLOWANCE = (15.0, 5.0)
+_MARGIN = 2.0  # A natural log, by which other words must beat the decoder's.
+_WORDS_AFTER = 2  # The decoder also scores so many, since a wrong word makes the next ones a surprise.
+_LONG_STRETCH_WORDS = 3  # With so many, it is decoded again.
+_MOST_FIGURES = 3  # Of those with one digit changed, the decoder scores so many.
+
+# The decoder's text for a stretch alone, given the stretch and its first-pass words.
+DecodeAgain = Callable[[CtcLogProbs, Sequence[Word]], str]
 
 
 @dataclass(frozen=True)
 class Dispute:
-    """A stretch in which the passes differ. Its frames reach over the agreed word, if any, on each side."""
+    """`log_probs` reach over the agreed word, if any, on each side. `earlier` and `later` are the rest of the text."""
 
     log_probs: CtcLogProbs
     first_pass: Sequence[Word]
     before: Sequence[Word]
     after: Sequence[Word]
-
-    @property
-    def is_whole_chunk(self) -> bool:
-        return not (self.before or self.after)
+    earlier: Sequence[Unit]
+    later: Sequence[Unit]
 
     @property
     def inside(self) -> CtcLogProbs:
@@ -32,93 +44,92 @@ class Dispute:
         stop = self.after[0].start if self.after else self.log_probs.stop_seconds
         return self.log_probs.between(start, stop)
 
-    def log_prob(self, units: Sequence[Unit]) -> float:
+    def ctc_log_prob(self, units: Sequence[Unit]) -> float:
         before, after = ([word.word for word in side] for side in (self.before, self.after))
         return self.log_probs.log_prob([*before, *spoken_words(units), *after])
 
-    def fits(self, units: Sequence[Unit], allowance: float) -> bool:
-        return self.log_prob(units) + allowance >= self.log_prob(units_as_heard(self.first_pass))
-
-    def has_sound_for(self, units: Sequence[Unit]) -> bool:
-        return self.fits(units, _usual_allowance(units))
-
-    def without_invented_ending(self, units: list[Unit]) -> list[Unit]:
-        """Words added at a chunk's end are judged alone, or they would pass on their neighbours' allowance."""
-        if self.after or not units:
-            return units
-        best = max((units[:stop] for stop in range(len(units), 0, -1)), key=self.log_prob)
-        is_invented = self.log_prob(best) > self.log_prob(units) + _usual_allowance(units[len(best) :])
-        return best if is_invented else units
-
-    def is_invented(self, units: Sequence[Unit]) -> bool:
-        return letter_count(units) > letter_count(units_as_heard(self.first_pass)) and not self.has_sound_for(units)
-
 
 @dataclass(frozen=True)
-class Stretch:
-    """Some of the decoder's units, and where they lie in each pass's text. It has no dispute if the passes agree."""
+class Disputes:
+    """For one chunk. If its speech `goes_on`, the text need not end with it."""
 
-    written: list[Unit]
-    dispute: Dispute | None
-    units: slice
-    words: slice
-
-    @property
-    def is_one_agreed_word(self) -> bool:
-        return self.dispute is None and len(self.written) == 1
-
-    @property
-    def is_invented(self) -> bool:
-        return self.dispute is not None and self.dispute.is_invented(self.written)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Both passes' words for one chunk."""
-
-    units: Sequence[Unit]
-    first_pass: Sequence[Word]
+    vocabulary: Vocabulary
     log_probs: CtcLogProbs
+    decoder: TextScorer
+    decode_again: DecodeAgain
+    goes_on: bool = False
 
-    def stretches(self) -> list[Stretch]:
-        plain = [unit.spoken[0] if unit.is_plain else None for unit in self.units]
-        matcher = difflib.SequenceMatcher(a=plain, b=[word.word for word in self.first_pass], autojunk=False)
-        stretches = []
-        for kind, first_unit, unit_stop, first_word, word_stop in matcher.get_opcodes():
-            units, words = slice(first_unit, unit_stop), slice(first_word, word_stop)
-            if kind == "equal":
-                stretches.append(Stretch(written=list(self.units[units]), dispute=None, units=units, words=words))
+    def settled(self, units: Sequence[Unit], first_pass: Sequence[Word]) -> list[Unit]:
+        result: list[Unit] = []
+        plain = [unit.spoken[0] if unit.is_plain else None for unit in units]
+        for stretch in stretches(plain, [word.word for word in first_pass]):
+            if stretch.is_same:
+                result += units[stretch.own]
                 continue
-            stretches.append(self._disputed(units, words))
-            if len(stretches) >= 3 and (joined := self._joined_over_chance_agreement(*stretches[-3:])):
-                stretches[-3:] = [joined]
-        return stretches
+            before, after = first_pass[: stretch.other.start][-1:], first_pass[stretch.other.stop :][:1]
+            start = before[0].start if before else self.log_probs.start_seconds
+            stop = after[0].end if after else self.log_probs.stop_seconds
+            log_probs, later = self.log_probs.between(start, stop), units[stretch.own.stop :]
+            dispute = Dispute(log_probs, first_pass[stretch.other], before, after, tuple(result), later)
+            result += self._settled(dispute, with_best_readings(units[stretch.own], dispute.ctc_log_prob))
+        return result
 
-    def _disputed(self, units: slice, words: slice) -> Stretch:
-        before, after = self.first_pass[: words.start][-1:], self.first_pass[words.stop :][:1]
-        start = before[0].start if before else self.log_probs.start_seconds
-        stop = after[0].end if after else self.log_probs.stop_seconds
-        dispute = Dispute(self.log_probs.between(start, stop), self.first_pass[words], before, after)
-        written = with_best_readings(self.units[units], dispute.log_prob)
-        return Stretch(written=written, dispute=dispute, units=units, words=words)
+    def _settled(self, dispute: Dispute, written: list[Unit]) -> list[Unit]:
+        heard = _punctuated_like(written, [Unit.plain(word.word) for word in dispute.first_pass])
+        if self._first_pass_score(dispute, heard) <= self._first_pass_score(dispute, written) + _MARGIN:
+            return written
+        while (better := self._best(dispute, written, self._like_figures(dispute, written))) != written:
+            written = better
+        if self._best(dispute, written, [heard]) == written:
+            return written
+        if len(heard) < _LONG_STRETCH_WORDS:
+            return heard
+        again = self._units(self.decode_again(dispute.inside, dispute.first_pass))
+        return self._best(dispute, with_best_readings(again, dispute.ctc_log_prob), [heard])
 
-    def _joined_over_chance_agreement(self, earlier: Stretch, middle: Stretch, later: Stretch) -> Stretch | None:
-        """All three as one, if both passes have the middle word at different times, leaving its neighbours no frames.
+    def _best(self, dispute: Dispute, own: list[Unit], rivals: list[list[Unit]]) -> list[Unit]:
+        """The decoder's `own` words, unless a rival wins by the margin."""
+        best, least = own, self._score(dispute, own) + _MARGIN
+        for rival in rivals:
+            if (score := self._score(dispute, rival, least)) > least:
+                best, least = rival, score
+        return best
 
-        So it is with the "in" of "engrossed in it", where the first pass has "in rosiness".
-        """
-        if not (middle.is_one_agreed_word and (earlier.is_invented or later.is_invented)):
-            return None
-        joined = self._disputed(
-            units=slice(earlier.units.start, later.units.stop), words=slice(earlier.words.start, later.words.stop)
-        )
-        return joined if joined.dispute and joined.dispute.has_sound_for(joined.written) else None
+    def _score(self, dispute: Dispute, units: list[Unit], floor: float = -math.inf) -> float:
+        first_pass_score = self._first_pass_score(dispute, units)
+        text = text_of_units([*dispute.earlier, *units, *dispute.later[:_WORDS_AFTER]])
+        may_go_on = self.goes_on or len(dispute.later) > _WORDS_AFTER
+        return first_pass_score + log_prob(self.decoder, text, floor - first_pass_score, may_go_on)
+
+    def _first_pass_score(self, dispute: Dispute, units: list[Unit]) -> float:
+        boosts = sum(hot_word.boost for _, _, hot_word in self.vocabulary.spellings.find(spoken_words(units)))
+        return CTC_WEIGHT * (dispute.ctc_log_prob(units) + boosts)
+
+    def _like_figures(self, dispute: Dispute, written: list[Unit]) -> list[list[Unit]]:
+        """Those with one digit changed that fit the CTC scores best. The decoder's tokens hide how many digits it writes."""
+        rivals = [
+            [*written[:at], *self._units(text), *written[at + 1 :]]
+            for at, unit in enumerate(written)
+            for text in dict.fromkeys(_with_one_digit_changed(unit.written))
+        ]
+        read = [with_best_readings(rival, dispute.ctc_log_prob) for rival in rivals]
+        return sorted(read, key=dispute.ctc_log_prob, reverse=True)[:_MOST_FIGURES]
+
+    def _units(self, text: str) -> list[Unit]:
+        return units_of(text, self.vocabulary.speller, self.log_probs.alphabet)
 
 
-def _usual_allowance(units: Sequence[Unit]) -> float:
-    allowed, per_letter = _USUAL_ALLOWANCE
-    return allowed + per_letter * letter_count(units)
+def _with_one_digit_changed(text: str) -> Iterator[str]:
+    for digit in re.finditer("[0-9]", text):
+        for other in ("", 2 * digit[0], f"0{digit[0]}", *string.digits.replace(digit[0], "")):
+            yield text[: digit.start()] + other + text[digit.end() :]
 
 
-def units_as_heard(words: Sequence[Word]) -> list[Unit]:
-    return [Unit.plain(word.word) for word in words]
+def _punctuated_like(written: list[Unit], heard: list[Unit]) -> list[Unit]:
+    """The first pass's words, with the capital and the closing marks of those that they would replace."""
+    units = list(heard)
+    if written and units:
+        if written[0].written[0].isupper():
+            units[0] = replace(units[0], written=capitalised(units[0].written))
+        units[-1] = replace(units[-1], written=units[-1].written + closing_marks(written[-1].written))
+    return units

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -25,7 +26,7 @@ MOST_LETTERS = 24_000_000  # In all their readings. Each takes about four bytes.
 _ENDS_IN_A_TIME = re.compile(r"(^|\s)[0-9]{1,2}:[0-5][0-9]( ?[ap]\.?m\.?)?$", re.IGNORECASE)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class HotWord:
     """A hot word as the user wrote it, and the ways to say it."""
 
@@ -91,7 +92,8 @@ def _checked(text: str, boost: float | None, speller: Speller, alphabet: Alphabe
         raise ConfigError("it has no letters")
     if not alphabet.is_plain("".join(readings)):
         readings = [alphabet.respelled(reading) for reading in readings]
-    return HotWord(written=" ".join(without_controls(text).split()), readings=tuple(readings), boost=boost)
+    written = sys.intern(" ".join(without_controls(text).split()))  # It is often its own reading too.
+    return HotWord(written, tuple(map(sys.intern, readings)), boost)
 
 
 class HotWordTable(ctypes.Structure):

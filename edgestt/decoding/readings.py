@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from edgestt.decoding.scoring import Text, WrittenWord
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.normalise import normalise
 from edgestt.text.spoken import Speller, written_words
@@ -39,24 +40,29 @@ def spoken_words(units: Sequence[Unit]) -> list[str]:
     return [word for unit in units for word in unit.spoken]
 
 
-def letter_count(units: Sequence[Unit]) -> int:
-    return sum(map(len, spoken_words(units)))
-
-
 def units_of(text: str, speller: Speller, alphabet: Alphabet) -> list[Unit]:
-    """A sign that is not said joins the word before it. A word in another script is left out."""
+    """A sign that is not said, or a word that the alphabet cannot spell, joins its neighbour."""
     units: list[Unit] = []
+    waiting: list[str] = []  # Those before the first word that can be timed.
     for written in written_words(text):
         parts = [[normalise(each) for each in readings] for readings in speller.parts(written, loose=True)]
         parts = [readings for readings in parts if any(readings)]
         spelled = [[each for each in readings if alphabet.can_spell_somehow(each)] for readings in parts]
-        if all(spelled):
-            unit = Unit(written, tuple(tuple(map(alphabet.respelled, readings)) for readings in spelled))
-            if unit.spoken:
-                units.append(unit)
-            elif units:
-                units[-1] = replace(units[-1], written=f"{units[-1].written} {written}")
+        unit = Unit(
+            " ".join([*waiting, written]), tuple(tuple(map(alphabet.respelled, each)) for each in spelled if each)
+        )
+        if unit.spoken:
+            units.append(unit)
+            waiting = []
+        elif units:
+            units[-1] = replace(units[-1], written=f"{units[-1].written} {written}")
+        elif parts:
+            waiting.append(written)
     return units
+
+
+def text_of_units(units: Sequence[Unit]) -> Text:
+    return tuple(WrittenWord(unit.written, tuple(unit.spoken)) for unit in units)
 
 
 def with_best_readings(units: Sequence[Unit], log_prob: Callable[[Sequence[Unit]], float]) -> list[Unit]:

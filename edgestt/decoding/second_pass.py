@@ -1,34 +1,41 @@
 """The second pass: the decoder rewrites each chunk's words, and those are gathered into segments."""
 
 import functools
+import math
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from edgestt.decoding import doubt
-from edgestt.decoding.attention.greedy import Coverage
+from edgestt.decoding.attention import speech
+from edgestt.decoding.attention.scoring import AttentionScorer
+from edgestt.decoding.attention.search import BEAM_WIDTH, AttentionBeamSearch, Coverage, Hypothesis
 from edgestt.decoding.attention.state import AttentionDecoder, DecoderState
-from edgestt.decoding.attention.token import Token
-from edgestt.decoding.attention.transcriber import Search, transcriber_for
 from edgestt.decoding.chunk import Chunk, Ending
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.ctc_verification import CtcVerification
+from edgestt.decoding.disputes import Disputes
+from edgestt.decoding.readings import Unit, spoken_words, text_of_units, units_of
+from edgestt.decoding.scoring import forms_of
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.decoding.stitching import stitched
+from edgestt.families.classifiers import compressed
 from edgestt.results import Alternative, Segment, Word
+from edgestt.text.punctuation import capitalised
 
 _TOKENS_PER_LETTER = 0.6  # Twice the usual. Past that, and a few more, the decoder is repeating itself.
 _SPARE_TOKENS = 12
 _MARGIN_SECONDS = 0.4  # Around a stretch that is decoded again.
+_FEWEST_FOREIGN_WORDS = 6
+_FOREIGN_CONFIDENCE = 0.75  # Speech of which the first pass is surer is English.
 
 
 class SecondPass:
-    """The stage that replaces a chunk's words with the decoder's."""
+    """The stage that replaces a chunk's words with the decoder's, which are aligned to the CTC scores for their times."""
 
     def __init__(self, decoder: AttentionDecoder, settings: DecodingSettings, on_foreign: Callable[[], None]) -> None:
         self._decoder = decoder
+        self._settings = settings
+        self._vocabulary = settings.vocabulary
         self._on_foreign = on_foreign
-        self._verification = CtcVerification(settings)
-        self._transcriber = transcriber_for(settings.vocabulary, decoder.tokenizer)
         self._before_cut: list[Word] = []
         self._after_cut: list[Word] = []
 
@@ -36,47 +43,77 @@ class SecondPass:
         if not chunk.wants_decoder:
             self._before_cut, self._after_cut = [], []
             return chunk
-        state = self._decoder.begin(chunk.encode())
-        if doubt.is_foreign(state, chunk.words):
-            self._on_foreign()
-        tokens = self._tokens(state, chunk.log_probs, chunk.words, goes_on=chunk.words[-1].start >= chunk.cut_seconds)
-        text = self._transcriber.text(tokens)
-        if (
-            doubt.may_be_noise(chunk.words)
-            and doubt.is_guesswork(tokens, text, chunk.words)
-            and not doubt.passes_resemble(text, chunk.words)
-        ):
-            words = []
-        else:
-            decode_again = functools.partial(self._decode_alone, chunk)
-            words = self._verification.words(text, chunk.words, chunk.log_probs, decode_again)
+        state = self._expecting_hot_words(self._decoder.begin(chunk.encode()), chunk.words)
+        if (opening := self._settings.opening) and chunk.log_probs.start_seconds < opening.end_seconds:
+            state = AttentionScorer(state).after(opening.text)
+        words = stitched(self._before_cut, self._after_cut, self._words(chunk, state))
         self._decoder.release_memory()
-        words = stitched(self._before_cut, self._after_cut, words)
         self._before_cut = [word for word in words if word.start < chunk.cut_seconds]
         self._after_cut = words[len(self._before_cut) :]
-        return replace(chunk, words=words, decoder_state=state)
+        return replace(chunk, words=words, scorer=AttentionScorer(state))
 
-    def _tokens(
+    def _words(self, chunk: Chunk, state: DecoderState) -> list[Word]:
+        goes_on = any(word.start >= chunk.cut_seconds for word in chunk.words)
+        best = self._search(state, chunk.log_probs, chunk.words, goes_on)
+        text = state.tokenizer.decode(best.tokens)
+        units = self._units(capitalised(text) if state.opening else text)
+        if _may_be_foreign(chunk.words) and speech.is_foreign(state):
+            self._on_foreign()
+        if not units or not self._is_speech(chunk, state, best, units):
+            return []
+        decode_again = functools.partial(self._decode_alone, chunk)
+        disputes = Disputes(self._vocabulary, chunk.log_probs, AttentionScorer(state), decode_again, goes_on)
+        units = disputes.settled(units, chunk.words) if chunk.words else units
+        alignment = chunk.log_probs.align(spoken_words(units))
+        if alignment is None:
+            return list(chunk.words)
+        forms = forms_of(text_of_units(units))
+        return [replace(word, written=form) for word, form in zip(alignment.words(), forms, strict=True)]
+
+    def _is_speech(self, chunk: Chunk, state: DecoderState, best: Hypothesis, units: list[Unit]) -> bool:
+        log_probs, spoken = chunk.log_probs, spoken_words(units)
+        likeliest = float(log_probs.scores.max(axis=1).sum())
+        silence, own = log_probs.log_prob([]), log_probs.log_prob(spoken)
+        features = speech.decoder_features(state, best, log_probs.stop_seconds - log_probs.start_seconds) | {
+            "ctc, not silence": compressed(likeliest - silence),
+            "ctc text, not silence": compressed(own - silence),
+        }
+        return speech.is_speech(self._settings.classifiers["speech: ctc, attention"], features)
+
+    def _search(
         self, state: DecoderState, log_probs: CtcLogProbs, first_pass: Sequence[Word], goes_on: bool
-    ) -> list[Token]:
-        first_pass_text = _text(first_pass)
-        search = Search(
-            state=state,
-            most_tokens=round(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(first_pass_text)),
-            coverage=Coverage(functools.partial(self._verification.leaves_out, first_pass, log_probs), goes_on),
-            cuts_loops=doubt.may_be_noise(first_pass),
-        )
-        return self._transcriber.tokens(search, first_pass_text)
+    ) -> Hypothesis:
+        def leaves_out(text: str, word_count: int) -> bool:
+            spoken, last_words = spoken_words(self._units(text)), [word.word for word in first_pass[-word_count:]]
+            return log_probs.log_prob([*spoken, *last_words]) > log_probs.log_prob(spoken)
+
+        draft = " ".join(word.written for word in first_pass if word.written)
+        width = 1 if self._vocabulary.phrases else BEAM_WIDTH  # The verifier tries rivals of its own.
+        search = AttentionBeamSearch(state, self._vocabulary.hot_word_trie, draft, Coverage(leaves_out, goes_on), width)
+        return search.best(most_tokens=math.ceil(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(draft)))
 
     def _decode_alone(self, chunk: Chunk, stretch: CtcLogProbs, first_pass: Sequence[Word]) -> str:
         start = max(stretch.start_seconds, first_pass[0].start - _MARGIN_SECONDS)
         stop = min(stretch.stop_seconds, first_pass[-1].end + _MARGIN_SECONDS)
-        state = self._decoder.begin(chunk.encode_alone(start, stop))
-        return self._transcriber.text(self._tokens(state, stretch, first_pass, goes_on=False))
+        state = self._expecting_hot_words(self._decoder.begin(chunk.encode_alone(start, stop)), first_pass)
+        return state.tokenizer.decode(self._search(state, stretch, first_pass, goes_on=False).tokens)
+
+    def _expecting_hot_words(self, state: DecoderState, first_pass: Sequence[Word]) -> DecoderState:
+        """Those that the first pass heard. A word of one token is familiar already, and in a prompt it starts loops."""
+        heard = (hot_word for _, _, hot_word in self._vocabulary.spellings.find([word.word for word in first_pass]))
+        names = dict.fromkeys(hot_word.written for hot_word in heard if hot_word.boost > 0)
+        encode = state.tokenizer.encode
+        return state.expecting(
+            [name for name in names if min(len(encode(f" {each}")) for each in (name, name.title())) > 1]
+        )
+
+    def _units(self, text: str) -> list[Unit]:
+        return units_of(text, self._vocabulary.speller, self._vocabulary.alphabet)
 
 
-def _text(words: Sequence[Word]) -> str:
-    return " ".join(word.word for word in words)
+def _may_be_foreign(first_pass: Sequence[Word]) -> bool:
+    confidences = [word.confidence for word in first_pass]
+    return len(first_pass) >= _FEWEST_FOREIGN_WORDS and statistics.fmean(confidences) < _FOREIGN_CONFIDENCE
 
 
 class SegmentAssembly:
@@ -98,5 +135,5 @@ class SegmentAssembly:
             return []
         first_pass = ending.segment.alternatives
         final = Alternative(self._settings.vocabulary.spellings.applied(words), score=first_pass[0].score)
-        others = [each for each in first_pass if each.text != final.text]
+        others = [each for each in first_pass if each.words and each.text != final.text]
         return [Segment((final, *others)[: self._settings.alternatives])]

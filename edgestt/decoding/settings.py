@@ -1,10 +1,13 @@
 """The settings that all of a stream's stages share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError, check_types
+from edgestt.families.classifiers import Classifiers, default_classifiers
+
+DEFAULT_MATCH_CONFIDENCE = 0.91  # Where a wrong action costs ten misses, a match is worth it from 10 in 11 on.
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,17 @@ class Endpoints:
 
 
 @dataclass(frozen=True)
+class Opening:
+    """Words that are known to begin the audio, and that are left out of its text: a wake phrase.
+
+    Cutting the audio after them would clip the next word, or leave it their last sound.
+    """
+
+    text: str
+    end_seconds: float
+
+
+@dataclass(frozen=True)
 class DecodingSettings:
     """`frame_seconds` is the length of a CTC frame. If the first pass `is_draft`, a second writes the final text."""
 
@@ -30,3 +44,6 @@ class DecodingSettings:
     endpoints: Endpoints
     alternatives: int = 1
     is_draft: bool = False
+    classifiers: Classifiers = field(default_factory=default_classifiers)
+    match_confidence: float = DEFAULT_MATCH_CONFIDENCE
+    opening: Opening | None = None

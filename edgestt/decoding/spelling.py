@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from edgestt.decoding.hotwords import HotWord
 from edgestt.results import Word
@@ -21,13 +20,6 @@ class Spellings:
     def __init__(self, hot_words: Sequence[HotWord]) -> None:
         self._by_reading = {_spaced(reading): each for each in hot_words for reading in each.readings}
         self._lengths = sorted({reading.count(" ") + 1 for reading in self._by_reading}, reverse=True)
-
-    def has_word(self, word: str) -> bool:
-        return word in self._words
-
-    @cached_property
-    def _words(self) -> set[str]:
-        return {word for hot_word in set(self._by_reading.values()) for word in hot_word.readings[0].split()}
 
     def find(self, spoken: Sequence[str]) -> list[tuple[int, int, HotWord]]:
         """Each one's first word and the one after its last. Of two that overlap, the earlier or longer counts."""

@@ -1,26 +1,21 @@
-"""Whisper-only decoding, with no-speech and repetition filters."""
+"""Decoding with no first pass: the decoder's own attention times its words."""
 
 import bisect
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from edgestt.decoding.attention.state import DecoderState, log_softmax
+from edgestt.decoding.attention import speech
+from edgestt.decoding.attention.search import AttentionBeamSearch
+from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.attention.timestamps import TokenAligner
-from edgestt.decoding.attention.transcriber import Search, transcriber_for
-from edgestt.decoding.vocabulary import Vocabulary
+from edgestt.decoding.settings import DecodingSettings
 from edgestt.results import Word
 from edgestt.text.scripts import in_script_of, split_words, word_spans
 
-# The probability of no speech, less the text's mean log probability for a token. Neither will do alone: a lone word
-# seems as little like speech as noise does, and the "Thank you." that music gives is as likely as a hard sentence.
-MOST_DOUBT = 1.6
-_MOST_DOUBT_UNVOICED = 1.0  # Where the voice detector heard nobody either.
-# A one-word command has no sentence to make it likely, so it stands if the decoder is sure that somebody spoke.
-_COMMAND_TOKENS = 3
-_COMMAND_NO_SPEECH = 0.35
 _TOKENS_PER_SECOND = 14  # Some scripts take several to a letter.
 _SPARE_TOKENS = 8
 _LONGEST_WORD_SECONDS = 1.2
@@ -29,12 +24,9 @@ _SILENCE_SHARE = 0.002
 _SKIPPED_SECONDS = 1.0  # Of speech with no text.
 
 
-def detect_language(state: DecoderState) -> tuple[dict[str, float], float]:
-    """Each language's log probability if the decoder knows several, and the probability that there is no speech."""
-    tokens = state.decoder.tokenizer
-    scores = log_softmax(state.step(list(tokens.start[:1]), suppress=False)[0][0])
-    languages = {code: float(scores[token]) for code, token in tokens.languages.items()}
-    return languages, float(np.exp(scores[tokens.no_speech]))
+def language_log_probs(state: DecoderState) -> dict[str, float]:
+    """It is empty if the decoder knows only one."""
+    return {code: state.before_text().raw_log_prob(token) for code, token in state.tokenizer.languages.items()}
 
 
 def skipped_stretches(words: Sequence[Word], is_speech: np.ndarray) -> list[range]:
@@ -45,27 +37,22 @@ def skipped_stretches(words: Sequence[Word], is_speech: np.ndarray) -> list[rang
     return [gap for gap in gaps if is_speech[gap.start : gap.stop].sum() * _FRAME_SECONDS >= _SKIPPED_SECONDS]
 
 
-def _is_doubtful(log_probs: list[float], no_speech: float, has_voice: bool) -> bool:
-    if has_voice and len(log_probs) <= _COMMAND_TOKENS and no_speech < _COMMAND_NO_SPEECH:
-        return False
-    return bool(no_speech - np.mean(log_probs) > (MOST_DOUBT if has_voice else _MOST_DOUBT_UNVOICED))
-
-
 def timed_words(
-    state: DecoderState,
-    aligner: TokenAligner,
-    vocabulary: Vocabulary,
-    power: np.ndarray,
-    no_speech: float,
-    has_voice: bool,
+    state: DecoderState, aligner: TokenAligner, settings: DecodingSettings, power: np.ndarray, speech_seconds: float
 ) -> list[Word]:
-    """A chunk's words, with times from its start. `power` is each frame's. A doubtful text gives none."""
-    most_tokens = round(_SPARE_TOKENS + _TOKENS_PER_SECOND * len(power) * _FRAME_SECONDS)
-    tokens = transcriber_for(vocabulary, state.decoder.tokenizer).tokens(Search(state, most_tokens, cuts_loops=True))
-    written, logs = [token.number for token in tokens], [token.log_prob for token in tokens]
-    if not written or _is_doubtful(logs, no_speech, has_voice):
+    """A chunk's words, with times from its start. `power` is each frame's. The gate heard so many `speech_seconds`."""
+    vocabulary, seconds = settings.vocabulary, len(power) * _FRAME_SECONDS
+    best = AttentionBeamSearch(state, vocabulary.hot_word_trie).best(
+        round(_SPARE_TOKENS + _TOKENS_PER_SECOND * seconds)
+    )
+    if not best.tokens:
         return []
-    pieces = [state.decoder.tokenizer.pieces[token] for token in written]
+    features = speech.decoder_features(state, best, seconds)
+    features |= {"gate": math.log1p(speech_seconds / _FRAME_SECONDS), "gate share": speech_seconds / seconds}
+    if not speech.is_speech(settings.classifiers["speech: attention"], features):
+        return []
+    written, logs = list(best.tokens), best.log_probs
+    pieces = [state.tokenizer.pieces[token] for token in written]
     frames = aligner.frames(state, written, len(power))
     # A token's turn begins where the last one's ends, even if a pause comes first.
     sounding = np.append(np.flatnonzero(power > _SILENCE_SHARE * power.max()), len(power))

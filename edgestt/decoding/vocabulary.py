@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from edgestt.decoding.bias import HotWordTrie
 from edgestt.decoding.ctc.search import Bias
 from edgestt.decoding.hotwords import HotWord, HotWordTable
 from edgestt.decoding.spelling import Spellings
@@ -36,6 +37,10 @@ class Vocabulary:
     @cached_property
     def spellings(self) -> Spellings:
         return Spellings(self.hot_words)
+
+    @cached_property
+    def hot_word_trie(self) -> HotWordTrie:
+        return HotWordTrie(self.hot_words)
 
     @cached_property
     def bias(self) -> Bias:

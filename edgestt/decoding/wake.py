@@ -5,15 +5,16 @@ synthetic voices, against Common Voice clips in other languages.
 """
 
 import logging
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoding.attention.rescoring import Rescorer
-from edgestt.decoding.attention.state import DecoderState
+from edgestt.decoding.ctc.scoring import CTC_WEIGHT
 from edgestt.decoding.ctc.spotting import Hit, Keyword
+from edgestt.decoding.scoring import TextScorer, text_of
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError
 
@@ -25,7 +26,6 @@ _MOST_READINGS = 4  # Of a phrase with figures.
 
 _CANDIDATE_SHORTFALL = 1.7  # For each letter: a hit that fits worse gets no second look.
 _CTC_SHORTFALL = 0.6  # For each letter, where there is no decoder.
-_CTC_WEIGHT = 0.3
 _SHORTFALL = 0.77  # For each letter, of both scores together.
 _OPENING_LETTERS = 4  # A text's first token is a surprise, however short the text.
 _IN_RUNNING_SPEECH = 2.75  # The cost of a hit that does not stand out. People pause before a wake phrase.
@@ -58,21 +58,19 @@ class WakeSettings:
         cost = 0.0 if stands_out else _CTC_IN_RUNNING_SPEECH
         return -hit.score <= self._allowance(_CTC_SHORTFALL * len(hit.keyword.labels)) - cost
 
-    def accepts(self, hit: Hit, state: DecoderState, stands_out: bool, runs_on: bool) -> bool:
-        """The second look. The decoder's `state` holds the hit's audio, and a little of what follows.
+    def accepts(self, hit: Hit, scorer: TextScorer, stands_out: bool, runs_on: bool) -> bool:
+        """The second look. The `scorer` has heard the hit's audio, and a little of what follows.
 
-        The phrase is not in its prompt, since it would then hear that in almost anything.
+        It is not told to expect the phrase, since it would then hear that in almost anything.
         """
         allowance = self._allowance(_SHORTFALL * (len(hit.keyword.labels) + _OPENING_LETTERS))
         if not stands_out:
             allowance -= _IN_RUNNING_SPEECH
         if runs_on:
             allowance -= _RUNS_ON
-        floor = -allowance - _CTC_WEIGHT * hit.score
-        rescorer = Rescorer(state, names=[])
-        if rescorer.opening_score(hit.keyword.text, floor) < floor:
-            return False
-        return not runs_on or rescorer.ends_a_word(hit.keyword.text)
+        floor, words = -allowance - CTC_WEIGHT * hit.score, hit.keyword.text.split()
+        log_probs = scorer.word_log_probs(text_of(words, words), floor, may_go_on=True)
+        return bool(log_probs.sum() >= floor and (not runs_on or log_probs[-1] >= math.log(0.5)))
 
     def _allowance(self, usual: float) -> float:
         return usual * (1 + self.sensitivity - DEFAULT_SENSITIVITY)

@@ -14,7 +14,7 @@ from edgestt.families.model import Model
 from edgestt.network.layers import Lstm
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
-from edgestt.pipeline.engines import CtcEngine, TwoPassEngine, start_engine
+from edgestt.pipeline.engines import start_engine
 from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.stream import Stream
@@ -50,18 +50,20 @@ class Tracer:
             frame_seconds=model.frame_seconds,
             beam_width=board.beam_width,
             endpoints=Endpoints(),
+            classifiers=model.classifiers,
         )
 
     def second_of_speech(self, live: bool) -> Cost:
-        if isinstance(self._engine, CtcEngine):
-            return count_features(self._engine, live) + count_acoustic(self._engine, live)
+        first_pass = self._engine.first_pass
+        if first_pass and self._engine.passes == 1:
+            return count_features(first_pass, live) + count_acoustic(first_pass, live)
         samples = np.tile(self._example(np.inf), _REPEATS)
         stream = self._stream(live)
         self._costs.clear()
         stream.feed(samples)
         seconds = stream.finish().audio_seconds
         cost = sum(self._costs, Cost()) * (1 / seconds)
-        return cost + count_acoustic(self._ctc_engine, live) if self._ctc_engine else cost
+        return cost + count_acoustic(first_pass, live) if first_pass else cost
 
     def wait_after_command(self) -> Cost:
         """What is left to do when a live stream's audio ends."""
@@ -70,16 +72,10 @@ class Tracer:
         self._costs.clear()
         stream.finish()
         cost = sum(self._costs, Cost())
-        if not (engine := self._ctc_engine):
+        if not (engine := self._engine.first_pass):
             return cost
         held_seconds = engine.frontend.window_steps(live=True) * engine.frontend.spec.step_seconds
         return cost + count_acoustic(engine, live=True) * held_seconds
-
-    @property
-    def _ctc_engine(self) -> CtcEngine | None:
-        if isinstance(self._engine, TwoPassEngine):
-            return self._engine.first_pass
-        return self._engine if isinstance(self._engine, CtcEngine) else None
 
     def _start_counted(self, delegate: str, network: Network | StockGraph, options: DelegateOptions) -> Program:
         program = start_program(delegate, network, options)

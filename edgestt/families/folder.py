@@ -10,6 +10,7 @@ from typing import Any
 from edgestt.errors import ModelError
 from edgestt.families import folder_v1, parts
 from edgestt.families.averaging import ADAPTERS, with_averaged_pairs
+from edgestt.families.classifiers import classifiers_in
 from edgestt.families.lora import LORA, with_lora
 from edgestt.families.model import CtcModel, Decoder, EncodedFeatures, EncoderDecoderModel, Model, TwoPassModel
 from edgestt.features.logmel import PATCH_WIDTH
@@ -99,8 +100,10 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
         features = EncodedFeatures(steps, load_encoder, load_speaker_head if description.get(SPEAKER_HEAD) else None)
         scorer = folder / description["scorer"] if description["scorer"] else None
         if description.get("decoder"):
-            return TwoPassModel(name, language, features, acoustic, alphabet, scorer, load_decoder)
-        return CtcModel(name, language, features, acoustic, alphabet, scorer)
+            return TwoPassModel(
+                name, language, features, acoustic, alphabet, scorer, load_decoder, classifiers_in(folder)
+            )
+        return CtcModel(name, language, features, acoustic, alphabet, scorer, classifiers_in(folder))
 
 
 def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
@@ -130,6 +133,7 @@ def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
         languages=languages,
         alignment_layer=layer,
         alignment_heads=heads,
+        classifiers=classifiers_in(folder),
     )
 
 

@@ -1,11 +1,12 @@
-"""The three kinds of model. Every family loads into one of them, and its type says which parts it has."""
+"""The three kinds of model. Every family loads into one of them. Each says what it has, so nobody asks for its type."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from edgestt.families.classifiers import Classifiers, default_classifiers
 from edgestt.features.logmel import BLOCK_SECONDS, SAMPLE_RATE
 from edgestt.features.mfcc import MfccSpec
 from edgestt.features.steps import StepSpec
@@ -51,6 +52,14 @@ class CtcModel:
     acoustic: Network | StockGraph
     alphabet: Alphabet
     scorer: Path | None = None
+    classifiers: Classifiers = field(default_factory=default_classifiers)
+
+    passes = 1
+    can_translate = False
+
+    @property
+    def first_pass(self) -> "CtcModel":
+        return self
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -82,7 +91,10 @@ class TwoPassModel:
     alphabet: Alphabet
     scorer: Path | None
     load_decoder: Callable[[], Decoder]
+    classifiers: Classifiers
 
+    passes = 2
+    can_translate = False
     sample_rate = SAMPLE_RATE
 
     @property
@@ -91,7 +103,9 @@ class TwoPassModel:
 
     @property
     def first_pass(self) -> CtcModel:
-        return CtcModel(self.name, self.language, self.features, self.acoustic, self.alphabet, self.scorer)
+        return CtcModel(
+            self.name, self.language, self.features, self.acoustic, self.alphabet, self.scorer, self.classifiers
+        )
 
     @property
     def frame_seconds(self) -> float:
@@ -112,10 +126,17 @@ class EncoderDecoderModel:
     load_decoder: Callable[[], Decoder]
     alignment_layer: int
     alignment_heads: tuple[int, ...]
+    classifiers: Classifiers
 
+    passes = 1
+    first_pass = None
     sample_rate = SAMPLE_RATE
     alphabet = Alphabet.of_bytes()  # Phrases and hot words are spelled in it.
     frame_seconds = BLOCK_SECONDS
+
+    @property
+    def can_translate(self) -> bool:
+        return len(self.languages) > 1
 
 
 Model = CtcModel | TwoPassModel | EncoderDecoderModel

@@ -32,7 +32,6 @@ from edgestt.text.units import decimal_sign
 
 _MOST_PERMUTED = 5
 _MOST_BRACKETS = 100
-_OFTEN_FOOD = ("shopping_list_item", "todo_list_item", "timer_name")
 _FRACTIONS = {"halves": ["5"], "tenths": list("123456789")}
 
 _log = logging.getLogger(__name__)
@@ -74,7 +73,7 @@ def home_grammar(home: Home, vocabulary: Vocabulary, phrases: PhraseList | None)
             _log.warning("left out the automation's sentence %.80r: %s", text, error)
     politeness = Shared(Choice(["", converter.values(intents.get("skip_words", []))]))
     builder.add(Series([politeness, " ", Choice(commands), " ", politeness]))
-    return replace(builder.grammar(repeats=False, names=names), is_matched_again=True)
+    return replace(builder.grammar(repeats=False, names=names), is_home=True)
 
 
 def _domains(group: dict[str, Any]) -> Domains:
@@ -174,7 +173,7 @@ class _Converter:
             return Choice([whole, Values([f"{number}{sign}{digit}" for number in whole.values for digit in digits])])
         if "values" in entry:
             return Choice([self._list_value(value) for value in entry["values"]])
-        return Wildcard(is_often_food=name in _OFTEN_FOOD and self._vocabulary.speller.language == "en")
+        return Wildcard()
 
     def _list_value(self, value: str | dict[str, Any]) -> Expression:
         said, meant = (value, value) if isinstance(value, str) else (value["in"], value["out"])

@@ -63,8 +63,6 @@ class Slot:
 class Wildcard:
     """One word or more of free text."""
 
-    is_often_food: bool = False
-
 
 @dataclass(frozen=True, eq=False)
 class Meaning:
@@ -86,14 +84,13 @@ class Mark:
 
 WRITTEN, SLOT_START, SLOT_END, FREE_START, FREE_END, SENTENCE_END = ["written", "slot", "/slot", "free", "/free", "end"]
 MEANING = "meaning"
-FOOD_END = "/food"  # In place of FREE_END, after a wildcard that is often a food.
 
 
 @dataclass(frozen=True, eq=False)
 class Grammar:
     """If it `repeats`, several sentences may be said in one breath. `names` are values that a decoder may not know.
 
-    If it `is_matched_again`, as a home's is, then whoever gets the free text will act on any listed sentence in it.
+    If it `is_home`, then whoever gets the free text will act on any listed sentence in it.
     """
 
     alphabet: Alphabet
@@ -103,7 +100,7 @@ class Grammar:
     has_wildcards: bool
     repeats: bool
     names: frozenset[str] = frozenset()
-    is_matched_again: bool = False
+    is_home: bool = False
 
 
 def _shared_length(one: list[int], other: list[int]) -> int:
@@ -130,10 +127,11 @@ class GrammarBuilder:
         self._has_wildcards = False
         self._dead = self._node(_DEAD)
         self._return = self._node(_RETURN)
-        self._end = self._space(self._mark(Mark(SENTENCE_END), self._node(_END)))
+        self._end = self._node(_END)
 
     def add(self, sentence: Expression) -> None:
-        self._sentences.append(self._compile(sentence, self._end))
+        end = self._space(self._mark(Mark(SENTENCE_END, str(len(self._sentences))), self._end))
+        self._sentences.append(self._compile(sentence, end))
         while self._unfilled_calls:  # Not by recursion, since lists may nest deeply through their names.
             call, shared = self._unfilled_calls.pop()
             if shared not in self._entries:
@@ -178,8 +176,7 @@ class GrammarBuilder:
                 return self._mark(Mark(MEANING, expression.text), following)
             case Wildcard():
                 self._has_wildcards = True
-                end = Mark(FOOD_END if expression.is_often_food else FREE_END)
-                wildcard = self._node(_WILDCARD, following=self._mark(end, following))
+                wildcard = self._node(_WILDCARD, following=self._mark(Mark(FREE_END), following))
                 return self._space(self._mark(Mark(FREE_START), wildcard))
 
     def _text(self, text: str, following: int) -> int:

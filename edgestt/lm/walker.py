@@ -75,19 +75,17 @@ class Walker:
 
 @dataclass
 class Sentence:
-    """A listed sentence, as the list spells it. It covers so many spoken words.
+    """A listed sentence, as the list spells it. It covers so many spoken words, and `line` numbers its pattern.
 
-    `free_texts` are what its wildcards took, and `free_places` number those words among all that were parsed.
-    `food_places` are those of a wildcard that is often a food.
+    `free_places` number the words that its wildcards took, among all that were parsed.
     Where the grammar states `meanings`, two sentences that have the same ones do the same.
     """
 
     word_count: int = 0
+    line: int = 0
     written: str = ""
     slots: dict[str, str] = field(default_factory=dict)
-    free_texts: list[str] = field(default_factory=list)
     free_places: list[int] = field(default_factory=list)
-    food_places: list[int] = field(default_factory=list)
     meanings: set[str] = field(default_factory=set)
 
 
@@ -124,15 +122,13 @@ def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[S
                 sentence.meanings.add(mark.text)
             case marks.FREE_START:
                 free_start = words_before
-            case marks.FREE_END | marks.FOOD_END:
+            case marks.FREE_END:
                 free_text = " ".join(written[free_start:words_before]).replace('"', "").rstrip(".,?! ")
                 sentence.written += free_text
-                sentence.free_texts.append(free_text)
                 sentence.free_places += range(free_start, words_before)
-                if mark.kind == marks.FOOD_END:
-                    sentence.food_places += range(free_start, words_before)
             case marks.SENTENCE_END if words_before > sentence_start:
                 sentence.word_count, sentence.written = words_before - sentence_start, _tidy(sentence.written)
+                sentence.line = int(mark.text)
                 sentences.append(sentence)
                 sentence, sentence_start = Sentence(), words_before
     return sentences

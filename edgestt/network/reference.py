@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import assert_never
 
 import numpy as np
 
@@ -125,6 +126,8 @@ class _Call:
                     x = (x[0::2] + x[1::2]) / 2
                 case Residual():
                     x = x + self.run(layer.layers, x)
+                case _:
+                    assert_never(layer)
         return x
 
     def _attention(self, layer: Attention, x: np.ndarray) -> np.ndarray:

@@ -22,6 +22,11 @@ class Context:
     def rows(self) -> int:
         return len(self.log_weights) + (self.tail.rows if self.tail else 0)
 
+    def between(self, start: int, stop: int) -> "Context":
+        """Only some of its own rows, and its tail."""
+        keys_values = tuple((keys[:, start:stop], values[:, start:stop]) for keys, values in self.keys_values)
+        return Context(keys_values, self.log_weights[start:stop], self.tail)
+
     @cached_property
     def joined(self) -> "Context":
         """The same rows in one piece."""

@@ -41,6 +41,8 @@ def segment_fields(segment: Segment) -> dict[str, object]:
     names = ["text", "written", "start", "end", "confidence", "language"]
     if segment.matched is not None:
         names += ["matched", "slots"]
+    if segment.matched:
+        names.append("match_confidence")
     return {name: getattr(segment, name) for name in names} | _speaker(segment)
 
 

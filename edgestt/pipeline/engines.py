@@ -1,13 +1,18 @@
 """An engine is a model whose networks are placed on a board. It builds a pipeline for each run of speech."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import numpy as np
 
+from edgestt.decoding.attention.scoring import AttentionScorer
 from edgestt.decoding.attention.state import SHORTLIST, AttentionDecoder
 from edgestt.decoding.attention.timestamps import TokenAligner, query_network
-from edgestt.decoding.settings import DecodingSettings
+from edgestt.decoding.scoring import TextScorer
+from edgestt.decoding.settings import DecodingSettings, Opening
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
@@ -15,8 +20,10 @@ from edgestt.errors import ConfigError
 from edgestt.families import catalogue
 from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TwoPassModel
 from edgestt.families.tail import encoder_tail
+from edgestt.features.logmel import BLOCK_SAMPLES
 from edgestt.features.mfcc import MfccSpec
-from edgestt.features.windows import LONGEST_CHUNK
+from edgestt.features.spectrum import with_edges
+from edgestt.features.windows import LONGEST_CHUNK, SHORTEST_WINDOW
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
 from edgestt.pipeline.clock import Clock
@@ -43,13 +50,21 @@ class CtcEngine:
         self.model = model
         self.placement = placement
         self.frontend = frontend
-        self.trims_silence = isinstance(frontend, EncoderFrontend)  # A Coqui model should hear what its runtime does.
+        self.trims_silence = frontend.trims_silence
         self.acoustic = AcousticModel(
             network=model.acoustic,
             program=placement.place(ACOUSTIC, model.acoustic, frontend.most_steps),
             label_count=len(model.alphabet.labels) + 1,
             most_steps=frontend.most_steps,
         )
+
+    @property
+    def first_pass(self) -> "CtcEngine":
+        return self
+
+    def text_scorer(self, samples: np.ndarray, clock: Clock) -> AbstractContextManager[TextScorer | None]:
+        """A scorer for these samples alone, if there is a better one than the first pass."""
+        return contextlib.nullcontext()
 
     def place_networks(self) -> None:
         """Load and start the large networks, which would else wait for their first use."""
@@ -66,8 +81,8 @@ class CtcEngine:
     def probabilities(self, live: bool, clock: Clock) -> ProbabilityStream:
         return ProbabilityStream(self.frontend.stream(live), self.acoustic, clock, self.model.acoustic.initial_state())
 
-    def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
-        settings = language.settings
+    def pipeline(self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None) -> Pipeline:
+        settings = replace(language.settings, opening=opening)
         return OnePassPipeline(FirstPass(self.probabilities(live, clock), settings), settings, clock)
 
 
@@ -92,6 +107,13 @@ class TwoPassEngine:
         network = self.frontend.encoder.network
         return Encoder(network, self.placement.place(SECOND_ENCODER, network))
 
+    @contextlib.contextmanager
+    def text_scorer(self, samples: np.ndarray, clock: Clock) -> Iterator[TextScorer]:
+        padding = max(0, SHORTEST_WINDOW * BLOCK_SAMPLES - len(samples))
+        with self.decoder.turn, clock.timing("second_pass"):
+            frames = self.frontend.encoder(with_edges(samples, before=0, after=padding))
+            yield AttentionScorer(self.decoder.begin(frames))
+
     def place_networks(self) -> None:
         self.first_pass.place_networks()
         self.decoder.release_memory()
@@ -104,8 +126,8 @@ class TwoPassEngine:
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
         return self.first_pass.is_common_word(word, vocabulary)
 
-    def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
-        settings, encoder = replace(language.settings, is_draft=True), self.frontend.encoder
+    def pipeline(self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None) -> Pipeline:
+        settings, encoder = replace(language.settings, is_draft=True, opening=opening), self.frontend.encoder
         chunker: FileChunker | LiveChunker
         if _encodes_twice(settings, live):
             first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)
@@ -117,6 +139,7 @@ class TwoPassEngine:
 
 class EncoderDecoderEngine:
     main_role = ENCODER
+    first_pass = None
     passes = 1
     trims_silence = True
 
@@ -130,7 +153,11 @@ class EncoderDecoderEngine:
         decoder = model.load_decoder()
         self.decoder = _place_decoder(decoder, placement)
         queries = placement.place(TIMING, query_network(decoder.network, model.alignment_layer))
-        self.aligner = TokenAligner(queries.program, model.alignment_layer, model.alignment_heads)
+        self.aligner = TokenAligner(queries.program, decoder.embeddings, model.alignment_layer, model.alignment_heads)
+
+    def text_scorer(self, samples: np.ndarray, clock: Clock) -> AbstractContextManager[TextScorer | None]:
+        """It has no first pass on which to take a second look."""
+        return contextlib.nullcontext()
 
     def place_networks(self) -> None:
         """They were all placed at the start."""
@@ -141,7 +168,7 @@ class EncoderDecoderEngine:
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
         return len(self.decoder.tokenizer.encode(f" {word}")) == 1
 
-    def pipeline(self, language: LanguageState, live: bool, clock: Clock) -> Pipeline:
+    def pipeline(self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None) -> Pipeline:
         return StandalonePipeline(self.encoder, self.decoder, self.aligner, language, clock)
 
 
@@ -165,34 +192,31 @@ def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
     return CtcEngine(model, EncoderFrontend(features, placement), placement)
 
 
-def with_lstm(engine: Engine) -> CtcEngine | TwoPassEngine:
-    if isinstance(engine, EncoderDecoderEngine):
+def wake_spotter(engine: Engine) -> CtcEngine:
+    if not engine.first_pass:
         name = engine.model.name
         raise ConfigError(f"{name} has no LSTM, so it cannot listen for a wake phrase; {catalogue.DEFAULT} can")
-    return engine
+    return engine.first_pass
 
 
 def speaker_embedder(engine: Engine) -> Embedder:
-    frontend = None if isinstance(engine, EncoderDecoderEngine) else engine.frontend
-    if not isinstance(frontend, EncoderFrontend) or not frontend.embedder:
+    if not (engine.first_pass and engine.first_pass.frontend.embedder):
         name = engine.model.name
         raise ConfigError(
             f"{name} has no speaker head, so it cannot tell voices apart; today's {catalogue.DEFAULT} can"
         )
-    return frontend.embedder
+    return engine.first_pass.frontend.embedder
 
 
 def with_passes(model: Model, wanted: int | None, board: Board, has_own_scorer: bool = False) -> Model:
     """The model as it will run. The decoder reads no scorer, so one that the user names implies one pass."""
     if wanted not in (None, 1, 2):
         raise ConfigError(f"{wanted!r} passes were asked for; there are 1 or 2")
-    if isinstance(model, TwoPassModel):
-        usual = 1 if has_own_scorer else board.passes
-        return model if (wanted or usual) == 2 else model.first_pass
-    if wanted == 2:
-        lacking = "decoder" if isinstance(model, CtcModel) else "LSTM"
+    if wanted and wanted > model.passes:
+        lacking = "decoder" if model.first_pass else "LSTM"
         raise ConfigError(f"{model.name} has no {lacking}, so it has only one pass; {catalogue.DEFAULT} has two")
-    return model
+    usual = 1 if has_own_scorer else board.passes
+    return model.first_pass if model.first_pass and (wanted or usual) == 1 else model
 
 
 def _encodes_twice(settings: DecodingSettings, live: bool) -> bool:

@@ -15,7 +15,7 @@ from edgestt.decoding.settings import DecodingSettings
 from edgestt.features.frames import EncoderFrames
 from edgestt.features.steps import StepSpec
 from edgestt.features.windows import SHORTEST_WINDOW, TAIL, AudioBuffer, block_at, whole_steps
-from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of
+from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of, unlabelled_ending
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.cuts import (
     WINDOW_SECONDS,
@@ -52,6 +52,7 @@ class FileChunker:
     def __init__(
         self, encoder: Encoder, steps: StepSpec, acoustic: AcousticModel, settings: DecodingSettings, clock: Clock
     ) -> None:
+        self.expects_decoder = True
         self.segmenter = Segmenter.start(settings)
         self._encoder = encoder
         self._steps = steps
@@ -73,7 +74,8 @@ class FileChunker:
             self._waiting = _CutWindow(self._audio, frames, probabilities, log_probs, cut_seconds=cut)
             self._start_seconds, self._audio = cut, self._audio.since(block_at(cut))
 
-    def finish(self) -> Iterator[Chunk]:
+    def finish(self, silent_seconds: float) -> Iterator[Chunk]:
+        """The last window holds all that is left, silent or not."""
         if not len(self._audio.samples):
             return
         look_ahead = self._steps.look_ahead
@@ -84,14 +86,15 @@ class FileChunker:
         probabilities = self._probabilities(frames, blocks)
         with self._clock.timing("decode"):
             ended = self.segmenter.push(probabilities) + self.segmenter.end()
+        log_probs = log_probs_of(probabilities, self._start_seconds, self._settings)
         yield Chunk(
             audio=self._audio,
             encode=lambda: frames,
             encode_alone=functools.partial(encode_alone, self._encoder, self._audio),
-            log_probs=log_probs_of(probabilities, self._start_seconds, self._settings),
+            log_probs=log_probs,
             words=words_from(self._start_seconds, ended),
             cut_seconds=math.inf,
-            endings=endings(ended, current=[]),
+            endings=endings(ended, current=[]) or unlabelled_ending(log_probs),
         )
 
     def partial(self) -> list[Segment]:
@@ -100,6 +103,9 @@ class FileChunker:
 
     def has_whole_phrase(self) -> bool:
         return False
+
+    def samples_wanted(self) -> int:
+        return 0
 
     def _encode_behind_last_chunk(self, blocks: int) -> Generator[Chunk, None, EncoderFrames]:
         """Yield the chunk of the window that waits, if one does, and return the next window's frames."""

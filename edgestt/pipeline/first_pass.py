@@ -9,7 +9,7 @@ import numpy as np
 
 from edgestt.decoding.ctc.segmenter import Segmenter
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
-from edgestt.decoding.phrases.utterance import Utterance
+from edgestt.decoding.phrases.utterance import CtcSegment
 from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.network.network import Network, StockGraph
@@ -21,6 +21,7 @@ from edgestt.placement.fallback import FallbackProgram
 from edgestt.results import Segment
 
 _WORD_END_SECONDS = 0.12  # With so long after its last label, a word is taken to be whole.
+_LATE_LABEL_SECONDS = 0.06
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ class FirstPass:
         self.samples_wanted = probabilities.features.samples_wanted
         self._probabilities = probabilities
         self._clock = probabilities.clock
+        self._settings = settings
         self._frame_seconds = settings.frame_seconds
         self._frame_count = 0
         self._partial: list[Segment] | None = None
@@ -125,21 +127,37 @@ class FirstPass:
     def as_if_ended(self, more_samples: np.ndarray) -> Segmenter | PhraseSegmenter:
         """A segmenter that has searched all audio so far, and these samples. The run itself can go on."""
         stream, segmenter = self._probabilities.fork(), self.segmenter.fork()
+        frame_count = self._frame_count
         for probabilities in [*stream.push(more_samples), *stream.finish()]:
             with self._clock.timing("decode"):
-                segmenter.push(probabilities)
+                segmenter.push(self._without_opening(probabilities, frame_count))
+            frame_count += len(probabilities)
         return segmenter
 
     def has_whole_phrase(self) -> bool:
         """Whether a listed sentence has been said that nothing can extend."""
-        if isinstance(self.segmenter, Segmenter):
+        if not self._settings.vocabulary.phrases:
             return False
         segmenter = self.as_if_ended(np.empty(0, np.float32))
         with self._clock.timing("decode"):
-            utterances = segmenter.utterances() if isinstance(segmenter, PhraseSegmenter) else []
-            return any(map(self.segmenter.verifier.is_complete, utterances))
+            return segmenter.has_whole_phrase()
+
+    def _without_opening(self, probabilities: np.ndarray, first_frame: int) -> np.ndarray:
+        """A wake phrase's labels become blanks. Its last letter may come a little later than it did when it was spotted."""
+        if not (opening := self._settings.opening):
+            return probabilities
+        seconds = (first_frame + np.arange(len(probabilities))) * self._frame_seconds
+        silenced = probabilities.copy()
+        silenced[seconds < opening.end_seconds, :-1] = 0
+        silenced[
+            seconds < opening.end_seconds + _LATE_LABEL_SECONDS,
+            self._settings.vocabulary.alphabet.spell(opening.text)[-1],
+        ] = 0
+        silenced[:, -1] = 1 - silenced[:, :-1].sum(axis=1).clip(max=1 - 1e-6)
+        return silenced
 
     def _search(self, probabilities: np.ndarray) -> FirstPassOutput:
+        probabilities = self._without_opening(probabilities, self._frame_count)
         self._frame_count += len(probabilities)
         self._partial = None
         with self._clock.timing("decode"):
@@ -148,7 +166,11 @@ class FirstPass:
     def _provisional(self, ahead: np.ndarray) -> list[Segment]:
         """A last word that may still grow is held back, so that partial text seldom changes."""
         segmenter = self.segmenter.fork()
-        ended = [each for each in segmenter.push(ahead) if not isinstance(each, Utterance)]
+        ended = [
+            each
+            for each in segmenter.push(self._without_opening(ahead, self._frame_count))
+            if not isinstance(each, CtcSegment)
+        ]
         partial = ended + segmenter.partial() or self.segmenter.partial()
         horizon = round((self._frame_count + len(ahead)) * self._frame_seconds - _WORD_END_SECONDS, 3)
         if partial and partial[-1].matched is None and partial[-1].end > horizon:

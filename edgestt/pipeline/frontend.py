@@ -79,6 +79,8 @@ class MfccFrontend:
     """Makes a stream of MFCCs for each run of speech."""
 
     roles: tuple[str, ...] = ()
+    embedder = None
+    trims_silence = False  # A Coqui model should hear what its runtime does.
 
     def __init__(self, spec: MfccSpec, board: Board) -> None:
         self.spec = spec
@@ -97,6 +99,7 @@ class EncoderFrontend:
     """Makes a stream of encoder frames for each run of speech. The encoder is loaded on first use."""
 
     roles: tuple[str, ...] = (ENCODER,)
+    trims_silence = True
 
     def __init__(self, features: EncodedFeatures, placement: Placement) -> None:
         self.spec: StepSpec = features.steps.with_live_chunk(placement.board.live_window_seconds)

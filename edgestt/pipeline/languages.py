@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.errors import ConfigError, check_types
 from edgestt.families import catalogue
-from edgestt.families.model import EncoderDecoderModel, Model
+from edgestt.families.model import Model
 from edgestt.text.languages import as_tag, language_of
 
 _TELLING_SECONDS = 3.0  # With less speech, the decoder's guess counts for less.
@@ -42,9 +42,12 @@ class LanguageState:
     def settings(self) -> DecodingSettings:
         return self.settings_in(self.code)
 
+    def likeliest(self, log_probs: Mapping[str, float]) -> str | None:
+        return max(self.candidates or log_probs, key=log_probs.__getitem__, default=None)
+
     def choose(self, log_probs: Mapping[str, float], speech_seconds: float) -> str | None:
         """The language for a chunk. A word or two cannot change it, and do not hold it either."""
-        likeliest = max(self.candidates or log_probs, key=log_probs.__getitem__, default=None)
+        likeliest = self.likeliest(log_probs)
         if self.given or likeliest is None or self._current is None:
             return self.given or likeliest
         evidence = (log_probs[likeliest] - log_probs[self._current]) * min(1, speech_seconds / _TELLING_SECONDS) ** 2
@@ -91,5 +94,5 @@ def usable_tags(model: Model, language: str | Sequence[str] | None) -> list[str]
 
 
 def check_translates(model: Model) -> None:
-    if not isinstance(model, EncoderDecoderModel) or len(model.languages) < 2:
+    if not model.can_translate:
         raise ConfigError(f"{model.name} cannot translate; a multilingual Whisper, such as whisper-base, can")

@@ -10,8 +10,9 @@ import numpy as np
 
 from edgestt.decoding.chunk import Chunk, Ending
 from edgestt.decoding.settings import DecodingSettings
+from edgestt.features.logmel import BLOCK_SECONDS
 from edgestt.features.windows import AudioBuffer, block_at
-from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of, padded
+from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of, padded, unlabelled_ending
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.cuts import (
     BEFORE_SPEECH_SECONDS,
@@ -48,6 +49,7 @@ class LiveChunker:
         self._clock = clock
         self._audio = AudioBuffer()
         self._start_seconds = 0.0
+        self._voice_end_seconds = -math.inf
         self._probabilities = np.empty((0, len(settings.vocabulary.alphabet.labels) + 1), np.float32)
 
     @property
@@ -64,7 +66,9 @@ class LiveChunker:
         for output in self._first_pass.push(samples):
             yield from self._take(output)
 
-    def finish(self) -> Iterator[Chunk]:
+    def finish(self, silent_seconds: float) -> Iterator[Chunk]:
+        """The gate heard no speech in the last `silent_seconds`. Up to there, it counts even if it has no labels."""
+        self._voice_end_seconds = self._audio.whole_blocks * BLOCK_SECONDS - silent_seconds
         likely_span = self._likely_last_span()
         if not likely_span:
             yield from self._last_chunks()
@@ -89,13 +93,25 @@ class LiveChunker:
             words = words_from(self._start_seconds, self.segmenter.current())
         if not words or words[-1].end > self._now_seconds - _PAUSE_SECONDS:
             return None
-        start = max(self._start_seconds, words[0].start - BEFORE_SPEECH_SECONDS)
-        return self._on_a_frame(start), self._on_a_frame(words[-1].end + _AFTER_SPEECH_SECONDS)
+        return self._on_a_frame(self._start_before(words[0].start)), self._on_a_frame(self._stop_after(words[-1].end))
+
+    def _start_before(self, speech_start: float) -> float:
+        """A chunk that would begin within a wake phrase takes all of that."""
+        start, opening = speech_start - BEFORE_SPEECH_SECONDS, self._settings.opening
+        if opening and start < opening.end_seconds + _PAUSE_SECONDS:
+            return self._start_seconds
+        return max(self._start_seconds, start)
+
+    def _stop_after(self, last_label_end: float) -> float:
+        return max(last_label_end + _AFTER_SPEECH_SECONDS, self._voice_end_seconds)
 
     def _last_chunks(self) -> Iterator[Chunk]:
         for output in self._first_pass.finish():
             yield from self._take(output)
         yield from map(self._end_segment, endings(self._first_pass.end(), current=[]))
+        if self._start_seconds == 0 and not (self._settings.opening or self._settings.vocabulary.phrases):
+            whole = self._chunk([], stop_seconds=self._now_seconds, cut_seconds=math.inf)
+            yield replace(whole, endings=unlabelled_ending(whole.log_probs))
 
     def _take(self, output: FirstPassOutput) -> Iterator[Chunk]:
         self._probabilities = np.concatenate([self._probabilities, output.probabilities])
@@ -111,7 +127,7 @@ class LiveChunker:
             self._move_to(cut)
 
     def _end_segment(self, ending: Ending) -> Chunk:
-        stop = min(ending.limit_seconds, ending.segment.end + _AFTER_SPEECH_SECONDS, self._now_seconds)
+        stop = min(ending.limit_seconds, self._stop_after(ending.segment.end), self._now_seconds)
         stop = self._on_a_frame(max(self._start_seconds, stop))
         words = words_from(self._start_seconds, [ending.segment])
         self._skip_silence(words, latest_seconds=stop)
@@ -132,7 +148,7 @@ class LiveChunker:
 
     def _skip_silence(self, words: list[Word], latest_seconds: float = math.inf) -> None:
         speech_start = words[0].start if words else self._now_seconds - EDGE_SECONDS
-        self._move_to(max(self._start_seconds, min(speech_start - BEFORE_SPEECH_SECONDS, latest_seconds)))
+        self._move_to(min(self._start_before(speech_start), max(self._start_seconds, latest_seconds)))
 
     def _move_to(self, seconds: float) -> None:
         self._probabilities = self._probabilities[

@@ -14,7 +14,7 @@ class StreamOptions:
     live: bool = True
     gate: bool = True
     translate: bool = False
-    near_voice: bool = False
+    near_voice: bool | None = None  # Unless it is asked for, only after a wake phrase.
     wake: WakeSettings = field(default_factory=WakeSettings)
     speakers: SpeakerCount | None = None
 

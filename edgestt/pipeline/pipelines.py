@@ -35,7 +35,8 @@ class Pipeline(Protocol):
     def push(self, samples: np.ndarray) -> list[Segment]:
         """Return the segments that have ended."""
 
-    def finish(self) -> list[Segment]: ...
+    def finish(self, silent_seconds: float) -> list[Segment]:
+        """The gate heard no speech in the last so many seconds."""
 
     def partial(self) -> list[Segment]:
         """The text that has not ended."""
@@ -58,7 +59,7 @@ class OnePassPipeline:
     def push(self, samples: np.ndarray) -> list[Segment]:
         return self._verified([segment for output in self._first_pass.push(samples) for segment in output.ended])
 
-    def finish(self) -> list[Segment]:
+    def finish(self, silent_seconds: float) -> list[Segment]:
         ended = [segment for output in self._first_pass.finish() for segment in output.ended]
         return self._verified(ended + self._first_pass.end())
 
@@ -106,8 +107,8 @@ class TwoPassPipeline:
     def push(self, samples: np.ndarray) -> list[Segment]:
         return self._segments(self._chunker.push(samples))
 
-    def finish(self) -> list[Segment]:
-        return self._segments(self._chunker.finish())
+    def finish(self, silent_seconds: float) -> list[Segment]:
+        return self._segments(self._chunker.finish(silent_seconds))
 
     def partial(self) -> list[Segment]:
         return self._chunker.partial()
@@ -116,12 +117,11 @@ class TwoPassPipeline:
         return self._chunker.has_whole_phrase()
 
     def samples_wanted(self) -> int:
-        return self._chunker.samples_wanted() if isinstance(self._chunker, LiveChunker) else 0
+        return self._chunker.samples_wanted()
 
     def set_effort(self, effort: Effort) -> None:
         self._effort = effort
-        if isinstance(self._chunker, LiveChunker):
-            self._chunker.expects_decoder = not effort.skips_second_pass
+        self._chunker.expects_decoder = not effort.skips_second_pass
         if effort.beam_width:
             self._chunker.segmenter.search.set_beam_width(effort.beam_width)
 
@@ -129,7 +129,7 @@ class TwoPassPipeline:
         return [segment for chunk in chunks for segment in self._through_stages(chunk).segments]
 
     def _through_stages(self, chunk: Chunk) -> Chunk:
-        if self._effort.skips_second_pass or not chunk.words:
+        if self._effort.skips_second_pass or not (chunk.words or _has_unlabelled_ending(chunk)):
             chunk = replace(chunk, wants_decoder=False)
         with self._clock.timing("decode"):
             for stage in self._early_stages:
@@ -139,3 +139,7 @@ class TwoPassPipeline:
             for stage in self._late_stages:
                 chunk = stage(chunk)
         return chunk
+
+
+def _has_unlabelled_ending(chunk: Chunk) -> bool:
+    return any(not ending.segment.words for ending in chunk.endings)

@@ -13,7 +13,7 @@ from edgestt.audio.reader import Recording
 from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import HotWords
 from edgestt.decoding.phrases.syntax import Phrases
-from edgestt.decoding.settings import DecodingSettings, Endpoints
+from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DecodingSettings, Endpoints
 from edgestt.decoding.wake import (
     DEFAULT_SENSITIVITY,
     DEFAULT_TIMEOUT_SECONDS,
@@ -59,9 +59,10 @@ class Recognizer:
         language: str | None = None,
         passes: int | None = None,
         fall_back: bool = False,
+        match_confidence: float = DEFAULT_MATCH_CONFIDENCE,
         gate: bool = True,
         translate: bool = False,
-        near_voice: bool = False,
+        near_voice: bool | None = None,
         wake: WakePhrases = (),
         wake_sensitivity: float = DEFAULT_SENSITIVITY,
         wake_timeout: float = DEFAULT_TIMEOUT_SECONDS,
@@ -72,6 +73,9 @@ class Recognizer:
         check_types(str, delegate=delegate, opencl_device=opencl_device, language=language)
         check_types(Integral, threads=threads, beam_width=beam_width, alternatives=alternatives, passes=passes)
         check_types(Endpoints, endpoints=endpoints)
+        check_types(Real, match_confidence=match_confidence)
+        if match_confidence is None or not 0 <= match_confidence <= 1:
+            raise ConfigError(f"the match confidence is {match_confidence!r}; it must lie in 0 to 1")
         profile = load_board(board)
         width = profile.beam_width if beam_width is None else beam_width
         check_beam_width(width)
@@ -95,6 +99,8 @@ class Recognizer:
             beam_width=width,
             endpoints=endpoints or Endpoints(),
             alternatives=alternatives,
+            classifiers=loaded.classifiers,
+            match_confidence=match_confidence,
         )
         self._engine = start_engine(loaded, Placement(loaded, profile, delegate, threads, opencl_device))
         self._defaults = replace(
@@ -224,6 +230,10 @@ class Recognizer:
     def can_say(self, text: str) -> bool:
         """Whether the model can spell the text, as a hot word or a name in a phrase must be."""
         return self._settings.vocabulary.can_say(text)
+
+    def wake_text(self, phrase: str) -> str:
+        """A wake phrase's words, as they are said."""
+        return parse_wake_phrases(phrase, self._settings.vocabulary)[0].text
 
     def is_common_word(self, word: str) -> bool:
         """Whether the model knows it well in lower case, so that a capital may only mean a sentence's start."""

@@ -11,14 +11,15 @@ import numpy as np
 from edgestt.audio.intake import Intake
 from edgestt.audio.pcm import PcmDecoder, PcmFormat, is_sample, to_floats
 from edgestt.decoding.ctc.search import check_beam_width
+from edgestt.decoding.settings import Opening
 from edgestt.decoding.stitching import SentenceContinuity
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.diarization import Diarizer
-from edgestt.pipeline.engines import Engine, speaker_embedder, with_lstm
+from edgestt.pipeline.engines import Engine, speaker_embedder
 from edgestt.pipeline.languages import LanguageState
-from edgestt.pipeline.near_voice import NearSegment, NearVoice
+from edgestt.pipeline.near_voice import NearVoice
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.pipelines import Effort, Pipeline
 from edgestt.pipeline.timeline import Timeline
@@ -52,6 +53,7 @@ class Stream:
         settings, sample_rate = language.settings, engine.model.sample_rate
         self._engine = engine
         self._language = language
+        self._opening: Opening | None = None
         self._next_language: LanguageState | None = None
         self._live = live
         self._roles = engine.roles(settings, live)
@@ -66,8 +68,9 @@ class Stream:
         self._wake_gate: WakeGate | None = None
         self._pipeline: Pipeline | None = None  # None between runs of speech, and while it sleeps.
         if options.wake.keywords:
+            follows_voice = options.near_voice is not False
             self._wake_gate = WakeGate(
-                with_lstm(engine), options.wake, settings.endpoints, self._has_words, self._clock
+                engine, options.wake, settings.endpoints, follows_voice, self._has_words, self._clock
             )
         elif options.near_voice:
             self._near_voice = NearVoice(sample_rate, settings.endpoints.silence_seconds)
@@ -100,6 +103,11 @@ class Stream:
     def hears_speech(self) -> bool:
         """Whether somebody speaks, or has paused for too short a time to have ended."""
         return self._gate.hears_speech
+
+    def expect_opening(self, opening: Opening) -> None:
+        """The audio, which is still to come, begins with this wake phrase."""
+        self._opening = opening
+        self._follow(iter([SpeechStart(0.0)]))
 
     def take_settings_from(self, other: "Stream") -> None:
         """From the next run of speech on, use its language, vocabulary and endpoints."""
@@ -164,7 +172,7 @@ class Stream:
                     rest = self._intake.finish()
                 self._hear(rest)
                 self._follow(self._gate.finish())
-                self._follow(iter([SpeechEnd(self._seconds())]))
+                self._follow(iter([SpeechEnd(self._seconds(), self._gate.silent_seconds)]))
                 self._end_run(self._seconds())
                 self._segments += self._diarizer.finish() if self._diarizer else []
         self._finished = True
@@ -192,7 +200,9 @@ class Stream:
                         self._language, self._next_language = self._next_language, None
                         self._gate.set_silence(self._language.settings.endpoints.silence_seconds)
                     self._timeline.run_start_seconds = event.seconds
-                    self._pipeline = self._engine.pipeline(self._language, self._live, self._clock)
+                    self._pipeline = self._engine.pipeline(
+                        self._language, self._live, self._clock, self._opening_from(event.seconds)
+                    )
                     self._pipeline.set_effort(self._effort)
                 case Speech() if self._pipeline:
                     self._keep(self._pipeline.push(event.samples), self._seconds())
@@ -200,16 +210,23 @@ class Stream:
                     self._gate.close()
                     self._end_run(event.seconds)
                 case SpeechEnd():
-                    self._end_run(event.seconds)
+                    self._end_run(event.seconds, event.silent_seconds)
                 case Sleep():
                     self._pipeline = None
+
+    def _opening_from(self, start_seconds: float) -> Opening | None:
+        """The wake phrase, for a run that begins before its end."""
+        opening = self._wake_gate.opening if self._wake_gate else self._opening
+        if not opening or opening.end_seconds <= start_seconds:
+            return None
+        return replace(opening, end_seconds=opening.end_seconds - start_seconds)
 
     def _has_words(self) -> bool:
         return bool(self._pipeline and self._pipeline.partial())
 
-    def _end_run(self, seconds: float) -> None:
+    def _end_run(self, seconds: float, silent_seconds: float = math.inf) -> None:
         if self._pipeline:
-            self._keep(self._pipeline.finish(), seconds)
+            self._keep(self._pipeline.finish(silent_seconds), seconds)
         self._pipeline = None
 
     def _keep(self, ended: list[Segment], now_seconds: float) -> None:
@@ -217,7 +234,7 @@ class Stream:
         for segment in self._wake_gate.commands(segments) if self._wake_gate else segments:
             segment = replace(segment, language=segment.language or self._language.code)
             if self._near_voice:
-                segment = NearSegment(**vars(segment), decibels=self._near_voice.decibels)
+                segment = self._near_voice.with_level(segment)
             if segment.language == "en":
                 segment = self._continuity(segment)
             self._segments += self._diarizer.push(segment) if self._diarizer else [segment]

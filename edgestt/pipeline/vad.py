@@ -93,7 +93,10 @@ class ShortPause:
 
 @dataclass(frozen=True)
 class SpeechEnd:
+    """Of the audio that was passed on, the last `silent_seconds` held no speech. They are infinite if that is not known."""
+
     seconds: float
+    silent_seconds: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -129,6 +132,10 @@ class Gate:
     @property
     def hears_speech(self) -> bool:
         return self._is_open and self._has_heard_voice
+
+    @property
+    def silent_seconds(self) -> float:
+        return (self._silent_blocks - self._needless_blocks) * BLOCK_SECONDS
 
     def set_silence(self, seconds: float) -> None:
         """So much ends an utterance."""
@@ -187,7 +194,7 @@ class Gate:
             self._is_open = False
             yield from self._flush(held_back=self._needless_blocks)
             self._waiting = []
-            yield SpeechEnd(seconds)
+            yield SpeechEnd(seconds, self.silent_seconds)
         elif self._reports_pauses and self._silent_blocks == _SHORT_PAUSE_BLOCKS and self._has_heard_speech:
             yield from self._flush()
             yield ShortPause(seconds)
@@ -210,6 +217,7 @@ class OpenGate:
     """Takes the gate's place where all audio is to count as speech."""
 
     hears_speech = True
+    silent_seconds = math.inf
 
     def set_silence(self, seconds: float) -> None:
         """It never closes."""

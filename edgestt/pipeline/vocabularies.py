@@ -11,7 +11,7 @@ from edgestt.decoding.hotwords import MOST_LETTERS, HotWords, checked_hot_words,
 from edgestt.decoding.phrases.syntax import PhraseList, Phrases
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError, check_types
-from edgestt.families.model import EncoderDecoderModel, Model
+from edgestt.families.model import Model
 from edgestt.lm.grammar import Grammar
 from edgestt.lm.load import open_scorer
 from edgestt.text.spoken import Speller
@@ -51,8 +51,8 @@ class Vocabularies:
 
     def __init__(self, model: Model, scorer: str | os.PathLike[str] | None) -> None:
         path = scorer
-        if not isinstance(model, EncoderDecoderModel):
-            path = model.scorer if scorer is None else scorer
+        if model.first_pass:
+            path = model.first_pass.scorer if scorer is None else scorer
         elif scorer not in (None, NO_SCORER):
             raise ConfigError(f"{model.name} has no CTC search, so it cannot use a scorer; give it hot words")
         self._alphabet = model.alphabet

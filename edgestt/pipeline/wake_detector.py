@@ -6,13 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.ctc.spotting import SETTLING_SECONDS, Hit, Spotter
+from edgestt.decoding.ctc.spotting import Hit, Spotter
 from edgestt.decoding.wake import WakeSettings
-from edgestt.features.logmel import BLOCK_SECONDS, SAMPLE_RATE
-from edgestt.features.spectrum import with_edges
-from edgestt.features.windows import SHORTEST_WINDOW
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.engines import CtcEngine, TwoPassEngine
+from edgestt.pipeline.engines import Engine, wake_spotter
 from edgestt.pipeline.history import AudioHistory
 from edgestt.pipeline.near_voice import peak_decibels
 
@@ -30,24 +27,18 @@ _LOUDER_DECIBELS = 8.0
 
 @dataclass(frozen=True)
 class Detection:
-    """Other speech may have ended at `earlier_speech_end`. What follows the phrase begins at `cut_seconds`."""
+    """Other speech may have ended at `earlier_speech_end`. If it `runs_on`, more letters follow at once."""
 
     hit: Hit
-    cut_seconds: float
     earlier_speech_end: float
-
-    @property
-    def runs_on(self) -> bool:
-        return self.cut_seconds < round(self.hit.end + _BEFORE_LABEL_SECONDS, 3)
+    runs_on: bool
 
 
 class WakeDetector:
     """Times count from the stream's start. It makes no text."""
 
-    def __init__(
-        self, engine: CtcEngine | TwoPassEngine, settings: WakeSettings, audio: AudioHistory, clock: Clock
-    ) -> None:
-        first_pass = engine.first_pass if isinstance(engine, TwoPassEngine) else engine
+    def __init__(self, engine: Engine, settings: WakeSettings, audio: AudioHistory, clock: Clock) -> None:
+        first_pass = wake_spotter(engine)
         model = first_pass.model
         self._engine = engine
         self._settings = settings
@@ -112,15 +103,13 @@ class WakeDetector:
         return detections
 
     def _accepts(self, detection: Detection) -> bool:
-        engine, hit, stands_out = self._engine, detection.hit, self._stands_out(detection)
-        if isinstance(engine, CtcEngine):
-            return self._settings.accepts_by_ctc(hit, stands_out)
+        hit, stands_out = detection.hit, self._stands_out(detection)
         start = min(max(hit.start - _LEAD_SECONDS, detection.earlier_speech_end), hit.start - _BEFORE_LABEL_SECONDS)
         speech = self._audio.between(start, min(hit.end + _FOLLOWING_SECONDS, self._audio.stop_seconds))
-        padding = max(0, round(SHORTEST_WINDOW * BLOCK_SECONDS * SAMPLE_RATE) - len(speech))
-        with engine.decoder.turn, self._clock.timing("second_pass"):
-            frames = engine.frontend.encoder(with_edges(speech, before=0, after=padding))
-            return self._settings.accepts(hit, engine.decoder.begin(frames), stands_out, runs_on=detection.runs_on)
+        with self._engine.text_scorer(speech, self._clock) as scorer:
+            if scorer is None:
+                return self._settings.accepts_by_ctc(hit, stands_out)
+            return self._settings.accepts(hit, scorer, stands_out, runs_on=detection.runs_on)
 
     def _stands_out(self, detection: Detection) -> bool:
         """Whether it follows a pause, or is much louder than the speech before it."""
@@ -142,10 +131,6 @@ def _last_label_end(log_probs: CtcLogProbs) -> float:
 
 
 def _in_context(hit: Hit, log_probs: CtcLogProbs) -> Detection:
-    """The last sound outlasts its label, but not the next word's beginning."""
-    cut = hit.end + SETTLING_SECONDS
-    after = log_probs.between(hit.end + _BEFORE_LABEL_SECONDS, cut + _BEFORE_LABEL_SECONDS)
-    for row in np.flatnonzero(~after.is_blank)[:1]:
-        cut = after.seconds_at(int(row)) - _BEFORE_LABEL_SECONDS
+    after = log_probs.between(hit.end + _BEFORE_LABEL_SECONDS, hit.end + 2 * _BEFORE_LABEL_SECONDS)
     before = log_probs.between(log_probs.start_seconds, hit.start - _BEFORE_LABEL_SECONDS)
-    return Detection(hit, cut_seconds=round(cut, 3), earlier_speech_end=_last_label_end(before))
+    return Detection(hit, earlier_speech_end=_last_label_end(before), runs_on=not after.is_blank.all())

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from edgestt.decoding.settings import Endpoints
+from edgestt.decoding.settings import Endpoints, Opening
 from edgestt.decoding.wake import WakeSettings
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.engines import CtcEngine, TwoPassEngine
+from edgestt.pipeline.engines import Engine, wake_spotter
 from edgestt.pipeline.history import AudioHistory
 from edgestt.pipeline.near_voice import NearVoice, peak_decibels
 from edgestt.pipeline.vad import Event, ShortPause, Sleep, Speech, SpeechEnd, SpeechStart
@@ -18,23 +18,27 @@ from edgestt.results import Segment, Waking
 
 _KEPT_SECONDS = 14.0  # The longest phrase, a window, and the background before them.
 _BACKGROUND_SECONDS = 2.0
-_ONSET_SECONDS = 0.24  # Before its first label, the sound may already be the phrase's.
+ONSET_SECONDS = 0.24  # Before its first label, the sound may already be the phrase's.
 _ECHO_SECONDS = 0.2  # After it, so may this.
 _SHORT_RUN_SECONDS = 2.5
 
 
 class WakeGate:
-    """Awake, it follows the voice that woke it. `has_words` says whether a command is being heard."""
+    """If it `follows_voice`, it passes on only the voice that woke it. `has_words` says whether a command is being heard."""
 
     def __init__(
         self,
-        engine: CtcEngine | TwoPassEngine,
+        engine: Engine,
         settings: WakeSettings,
         endpoints: Endpoints,
+        follows_voice: bool,
         has_words: Callable[[], bool],
         clock: Clock,
     ) -> None:
+        wake_spotter(engine)
         self.wakings: list[Waking] = []
+        self.opening: Opening | None = None  # The last waking.
+        self._follows_voice = follows_voice
         self._engine = engine
         self._settings = settings
         self._endpoints = endpoints
@@ -44,7 +48,7 @@ class WakeGate:
         self._detector: WakeDetector | None = None
         self._run_start_seconds = 0.0
         self._is_searched = True  # Whether the detector has been through all speech so far.
-        self._near_voice: NearVoice | None = None  # None while it sleeps.
+        self._passed_on: Callable[[Iterator[Event]], Iterator[Event]] | None = None  # None while it sleeps.
         self._woke_seconds = -math.inf
         self._is_hearing_command = False
         self._has_command = False
@@ -59,7 +63,7 @@ class WakeGate:
                 yield from self._take(event)
 
     def is_awake(self, now_seconds: float) -> bool:
-        if not self._near_voice:
+        if not self._passed_on:
             return False
         overdue = now_seconds - self._woke_seconds - self._settings.timeout_seconds
         return overdue < 0 or (overdue < self._endpoints.longest_seconds and self._has_words())
@@ -78,13 +82,13 @@ class WakeGate:
         detections = [each for each in self._detect(event) if self._may_wake(each)]
         for detection in detections:
             yield from self._wake(detection)
-        if self._near_voice and not (detections and isinstance(event, Speech)):  # Waking passed that on already.
-            yield from self._near_voice(iter([event]))
+        if self._passed_on and not (detections and isinstance(event, Speech)):  # Waking passed that on already.
+            yield from self._passed_on(iter([event]))
         yield from self._sleep_if_done()
 
     def _sleep_if_done(self) -> Iterator[Event]:
-        if self._near_voice and (self._has_command or not self.is_awake(self._audio.stop_seconds)):
-            self._near_voice = None
+        if self._passed_on and (self._has_command or not self.is_awake(self._audio.stop_seconds)):
+            self._passed_on = None
             self._is_hearing_command = self._has_command = False
             yield Sleep()
 
@@ -116,31 +120,31 @@ class WakeGate:
         self._is_searched = False
         detections = detector.push(samples)
         has_heard_more = detector.speech_end > self._woke_seconds + _ECHO_SECONDS
-        if self._near_voice and has_heard_more and not (detections or detector.is_under_way):
+        if self._passed_on and has_heard_more and not (detections or detector.is_under_way):
             self._detector, self._is_hearing_command = None, True
         return detections
 
     def _may_wake(self, detection: Detection) -> bool:
         """People say the phrase again if nothing seems to happen. Within a command, it is only a word."""
-        is_in_command = self._near_voice and detection.earlier_speech_end > self._woke_seconds + _ECHO_SECONDS
+        is_in_command = self._passed_on and detection.earlier_speech_end > self._woke_seconds + _ECHO_SECONDS
         return detection.hit.start >= self._woke_seconds - _ECHO_SECONDS and not is_in_command
 
     def _wake(self, detection: Detection) -> Iterator[Event]:
         hit, audio = detection.hit, self._audio
-        self._woke_seconds = min(detection.cut_seconds, audio.stop_seconds)
+        self._woke_seconds = min(hit.end, audio.stop_seconds)
         self.wakings.append(Waking(hit.keyword.name, start=hit.start, end=round(self._woke_seconds, 3)))
         if not self._settings.timeout_seconds:
             return
-        onset = hit.start - _ONSET_SECONDS
-        self._near_voice = NearVoice(audio.sample_rate, self._endpoints.silence_seconds)
-        self._near_voice.expect(
-            decibels=peak_decibels(audio.between(hit.start, hit.end), audio.sample_rate),
-            background=peak_decibels(audio.between(onset - _BACKGROUND_SECONDS, onset), audio.sample_rate),
-            seconds=self._woke_seconds,
-        )
-        heard: list[Event] = [
-            SpeechStart(self._woke_seconds),
-            Speech(audio.between(self._woke_seconds, audio.stop_seconds)),
-        ]
-        yield Sleep()
-        yield from self._near_voice(iter(heard))
+        self.opening = Opening(hit.keyword.text, self._woke_seconds)
+        onset = max(0.0, hit.start - ONSET_SECONDS)
+        self._passed_on = iter
+        if self._follows_voice:
+            self._passed_on = near_voice = NearVoice(audio.sample_rate, self._endpoints.silence_seconds)
+            near_voice.expect(
+                decibels=peak_decibels(audio.between(hit.start, hit.end), audio.sample_rate),
+                background=peak_decibels(audio.between(onset - _BACKGROUND_SECONDS, onset), audio.sample_rate),
+                seconds=self._woke_seconds,
+            )
+        yield SpeechStart(onset)
+        yield Speech(audio.between(onset, self._woke_seconds))
+        yield from self._passed_on(iter([Speech(audio.between(self._woke_seconds, audio.stop_seconds))]))

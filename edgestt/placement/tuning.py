@@ -9,7 +9,7 @@ from typing import Any
 from edgestt.delegates import GPU, NAMES
 from edgestt.delegates.base import MOST_THREADS
 from edgestt.errors import ConfigError
-from edgestt.families.model import EncoderDecoderModel, Model
+from edgestt.families.model import Model
 from edgestt.placement.board import ACOUSTIC, ENCODER, SPEAKERS, TIMING
 from edgestt.system.files import config_folder, write_whole
 
@@ -44,7 +44,7 @@ def tuning_path() -> Path:
 
 def _key(board: str, model: Model) -> str:
     """Speed follows a model's shape, and most Coqui files share one name."""
-    widest = 0 if isinstance(model, EncoderDecoderModel) else model.acoustic.widest
+    widest = model.first_pass.acoustic.widest if model.first_pass else 0
     return f"{board}/{model.name}/{widest}"
 
 

@@ -6,12 +6,11 @@ from pathlib import Path
 from edgestt.errors import ConfigError
 
 _COMMENT = re.compile(r"(^|\s)#(?![0-9]).*")
-_LIST_MARK = re.compile(r"^\s*(?:[0-9]+[.)]|[-*\u2022])\s+")
 
 
-def without_remarks(line: str) -> str:
+def without_remarks(line: str, bullets: str = "-*\u2022") -> str:
     """A list's line without its comment, and without the bullet or number before it."""
-    return _LIST_MARK.sub("", _COMMENT.sub("", line))
+    return re.sub(rf"^\s*(?:[0-9]+[.)]|[{re.escape(bullets)}])\s+", "", _COMMENT.sub("", line))
 
 
 def read_text(path: Path) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from edgestt.errors import ConfigError, ModelError
-from edgestt.text.normalise import without_accents
+from edgestt.text.normalise import in_plain_letters
 
 MOST_LABELS = 4095
 LONGEST_LABEL = 16
@@ -88,7 +88,9 @@ class Alphabet:
         return bool(self._plain_text.fullmatch(text))
 
     def _form_of(self, character: str) -> str | None:
-        forms = (character, character.upper(), without_accents(character))
+        if self.can_spell(character):
+            return character
+        forms = (character.upper(), in_plain_letters(character))
         return next((each for each in forms if each and self.can_spell(each)), None)
 
     def _pieces(self, character: str) -> list[bytes]:

@@ -1,6 +1,5 @@
 """The ways to say English figures, signs and abbreviations aloud. The usual reading comes first."""
 
-import itertools
 import re
 
 from edgestt.text.numerals import digit_by_digit, in_words, whole_number
@@ -42,7 +41,6 @@ _SHORT_FORMS = {
     "am": ["am", "a m"],
     "pm": ["pm", "p m"],
 }
-_LIKE_DIGITS = {"to": "two", "too": "two", "for": "four", "won": "one", "ate": "eight"}
 # A sentence that seems to end with one of these has only paused.
 _OPENERS = "a an the and but or nor of my your our their its into onto than because whose very"
 CANNOT_END_A_SENTENCE = frozenset(_OPENERS.split())
@@ -65,13 +63,6 @@ def readings(figure: re.Match[str], loose: bool) -> list[str]:
         signs = ["minus", "negative"] if loose else ["minus"]
         return [f"{sign} {each}" for sign in signs for each in found]
     return found
-
-
-def as_digits(words: list[str]) -> list[str]:
-    """Nobody says "to to to": if all the words sound like digits, and one comes twice running, they are digits."""
-    respelled = [_LIKE_DIGITS.get(word, word) for word in words]
-    repeats = any(one == other for one, other in itertools.pairwise(respelled))
-    return respelled if repeats and set(respelled) <= set(digit_by_digit("0123456789", "en").split()) else words
 
 
 def _pair(digits: str) -> str:

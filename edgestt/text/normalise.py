@@ -35,6 +35,16 @@ def without_accents(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
 
 
+def in_plain_letters(character: str) -> str:
+    """Also for a Latin letter that has no accent to lose, such as the Polish barred l. Other scripts stay as they are."""
+    plain = without_accents(character)
+    if plain.isascii() or not unicodedata.name(character, "").startswith("LATIN"):
+        return plain
+    from anyascii import anyascii
+
+    return anyascii(character)
+
+
 def without_controls(text: str) -> str:
     """Users' own spellings end up on terminals and in subtitles, where a control character would be obeyed."""
     return _CONTROL.sub(" ", text)

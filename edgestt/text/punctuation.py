@@ -24,4 +24,7 @@ def closing_marks(word: str) -> str:
 
 
 def capitalised(word: str) -> str:
-    return re.sub(r"\w", lambda letter: letter[0].upper(), word, count=1)
+    """A name such as "iPhone" stays as it is."""
+    return re.sub(
+        r"\w(\w*)", lambda run: run[0] if run[1] != run[1].lower() else run[0][0].upper() + run[1], word, count=1
+    )

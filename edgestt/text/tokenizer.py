@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from edgestt.errors import ModelError
+from edgestt.text.punctuation import capitalised
 
 # Pieces never reach across these bounds: an English ending, or a space with the letters, digits or signs after it.
 _RUNS = re.compile(r"'(?:[stmd]|re|ve|ll)| ?[^\W\d_]+| ?\d+| ?(?:[^\s\w]|_)+|\s")
@@ -65,7 +66,7 @@ class Tokenizer:
     def prompt(self, names: Sequence[str]) -> list[int]:
         """A prompt that makes these names familiar. It is a whole sentence, so the text begins a new one."""
         text = ", ".join(names)
-        return [self.previous, *self.encode(f" {text[0].upper()}{text[1:]}.")] if names else []
+        return [self.previous, *self.encode(f" {capitalised(text)}.")] if names else []
 
     def _merged(self, run: bytes) -> list[bytes]:
         """Join the neighbours that make the earliest piece, for as long as any make one."""

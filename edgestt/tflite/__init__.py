@@ -1,1 +1,1 @@
-"""DecoderState, writing and running TFLite files."""
+"""Reading, writing and running TFLite files."""

@@ -49,8 +49,7 @@ class Augmenter:
         if self._sometimes(0.5 if short else 0.25):
             samples = trim(samples, self._chance.uniform(26, 36), margin=int(self._chance.integers(1, 10)))
         if self._sometimes(0.15):
-            talker = self._reverberant(self._excerpt(self._talkers, len(samples)), direct_decibels=(-6, 10))
-            samples = mix(samples, talker, self._chance.uniform(9, 24))
+            samples = mix(samples, self.talker(len(samples)), self._chance.uniform(9, 24))
         elif self._sometimes(0.15):
             samples = np.pad(samples, self._chance.integers(0, SAMPLE_RATE, 2), "edge")
         if self._sometimes(0.12):  # A microphone across the room.
@@ -104,6 +103,10 @@ class Augmenter:
             hum = np.sin(np.arange(length) * (2 * np.pi * 50 * 2 ** self._chance.uniform(0, 6) / SAMPLE_RATE))
             return mix(hum, coloured, self._chance.uniform(0, 50))
         return coloured
+
+    def talker(self, length: int) -> np.ndarray:
+        """Someone else in the room."""
+        return self._reverberant(self._excerpt(self._talkers, length), direct_decibels=(-6, 10))
 
     def _excerpt(self, sounds: list[np.ndarray], length: int) -> np.ndarray:
         joined = np.concatenate([sounds[at] for at in self._chance.integers(len(sounds), size=2)])

@@ -1,8 +1,8 @@
 """Correct the decoder's own text by a transcript, so that fine-tuning changes its words and leaves its style."""
 
-import difflib
 import re
 
+from edgestt.text.alignment import stretches
 from edgestt.text.numerals import in_words
 from edgestt.text.punctuation import capitalised, closing_marks, has_stop
 from edgestt.text.spoken import Speller, written_words
@@ -35,10 +35,9 @@ def corrected(own: str, transcript: str) -> str:
     own_words, true_words = written_words(own), written_words(re.sub(r"\bi\b", "I", transcript))
     own_spoken, true_spoken = ([_SPELLER.usual_reading(word) for word in words] for words in (own_words, true_words))
     words: list[str] = []
-    for _, start, stop, true_start, true_stop in difflib.SequenceMatcher(
-        a=own_spoken, b=true_spoken, autojunk=False
-    ).get_opcodes():
-        piece = _in_place_of(wrong=own_words[start:stop], right=true_words[true_start:true_stop])
+    for stretch in stretches(own_spoken, true_spoken):
+        start, true_start = stretch.own.start, stretch.other.start
+        piece = _in_place_of(wrong=own_words[stretch.own], right=true_words[stretch.other])
         if words and not start and true_words[true_start].islower():  # Its first word is no longer the first.
             piece[0] = piece[0].lower()
         if words and start == len(own_words):  # Nor its last word the last.

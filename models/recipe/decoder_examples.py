@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from edgestt.decoding.attention.biasing import HotWordBiasing, Penalties
+from edgestt.decoding.attention.search import AttentionBeamSearch
 from edgestt.decoding.attention.state import SHORTLIST, AttentionDecoder, DecoderState
-from edgestt.decoding.attention.transcriber import Search
-from edgestt.decoding.resemblance import similarity
+from edgestt.decoding.bias import HotWordTrie
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.features import logmel
 from edgestt.features.frames import EncoderFrames
+from edgestt.text.alignment import similarity
 from edgestt.text.normalise import normalise
 from models.recipe.augment import Augmenter, load
 from models.recipe.corpora import Clip, audio_files, find_clips
@@ -76,7 +76,7 @@ class Listener:
             text = right
         opening = [*self._tokenizer.prompt(names), *state.sot_sequence]
         tokens = [*opening, *self._tokenizer.encode(f" {text}".rstrip()), self._tokenizer.end]
-        logits, _ = self._decoder.run(tokens[:-1], state.network_state)
+        logits, _ = self._decoder.run(tokens[:-1], state.cache.empty_state)
         likeliest = torch.tensor(logits[len(opening) - 1 :]).softmax(dim=-1).topk(_LIKELIEST)
         return Example(
             frames=torch.tensor(frames).half(),
@@ -87,10 +87,8 @@ class Listener:
         )
 
     def _own_text(self, state: DecoderState, draft: str) -> str:
-        unbiased = HotWordBiasing([], Penalties([], self._tokenizer), self._tokenizer)
-        search = Search(state, most_tokens=12 + len(draft) // 2, cuts_loops=True)
-        tokens = search.tokens(draft, unbiased, backtracks=False)
-        return self._tokenizer.decode(token.number for token in tokens).strip()
+        search = AttentionBeamSearch(state, HotWordTrie([]), draft, width=1)
+        return self._tokenizer.decode(search.best(most_tokens=12 + len(draft) // 2).tokens).strip()
 
 
 def _names(clip: Clip, clips: list[Clip], chance: random.Random) -> list[str]:

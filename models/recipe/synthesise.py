@@ -66,7 +66,7 @@ def _short_sentences(texts: list[str], count: int, chance: random.Random) -> lis
 def _household_sentences(texts: list[str], count: int, chance: random.Random) -> list[str]:
     """Some are the openings of ordinary texts, so that a synthetic voice does not give a command away."""
     words, twentieth, models = _short_words(texts), count // 20, data_folder("models")
-    foods = (models / "foods.txt").read_text(encoding="utf-8").split()
+    foods = Path(__file__).with_name("foods.txt").read_text(encoding="utf-8").split()
     household = Household(words, foods, open_scorer(models / "en-small" / SCORER, Alphabet.of(ALPHABET)), chance)
     sentences = [" ".join(text.split()[: chance.randint(3, 8)]) for text in chance.choices(texts, k=2 * twentieth)]
     sentences += [household.near_miss() for _ in range(3 * twentieth)]

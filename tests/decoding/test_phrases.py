@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgestt import ConfigError, Recognizer
-from edgestt.decoding.phrases.candidates import PhraseSearch
+from edgestt.decoding.phrases.search import PhraseSearch
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.stages import verify_first_pass
 from edgestt.decoding.phrases.syntax import PhraseList

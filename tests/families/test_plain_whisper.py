@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from edgestt import ConfigError, Recognizer
-from edgestt.decoding.attention.greedy import loop_start
+from edgestt.decoding.attention.search import loop_start
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
 from edgestt.results import joined
@@ -60,8 +60,8 @@ def test_music_and_noise_give_next_to_no_words(shared, tiny):
 
 
 def test_a_loop_is_cut_back_but_a_repeated_word_is_not():
-    assert loop_start([1, 2, *[3, 4] * 7]) == 4 and loop_start([9, *range(8), *range(8)]) == 9
-    assert loop_start([1, 2, 2, 2]) is None
+    assert loop_start((1, 2, *[3, 4] * 7)) == 4 and loop_start((9, *range(8), *range(8))) == 9
+    assert loop_start((1, 2, 2, 2)) is None
 
 
 def test_hot_words_and_phrases_need_no_letters(tiny):

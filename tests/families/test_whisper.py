@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from edgestt.decoding.attention.state import AttentionDecoder, log_softmax
+from edgestt.decoding.attention.state import AttentionDecoder
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import catalogue, whisper
@@ -75,8 +75,8 @@ def test_the_decoder_and_its_tokens(transformers, oracle, tensors, their_spectra
         oracle(encoder_outputs=(frames,), decoder_input_ids=frames.new_tensor([given]).long()).logits[0, 1:].numpy()
     )
     # Ours reads the speech's own frames, and the stored tail for the rest.
-    found = (
-        AttentionDecoder(decoder, *programs).begin(EncoderFrames(frames[0, :190].numpy(), 0, 0.02)).step(given)[0][1:]
-    )
+    ours = AttentionDecoder(decoder, *programs)
+    found = ours.run(given, ours.begin(EncoderFrames(frames[0, :190].numpy(), 0, 0.02)).cache.empty_state)[0][1:]
     assert found.argmax(axis=1).tolist() == expected.argmax(axis=1).tolist()
-    assert np.abs(log_softmax(found).max(axis=1) - log_softmax(expected).max(axis=1)).max() < 0.3
+    own, theirs = (logits.max(axis=1) - np.logaddexp.reduce(logits, axis=1) for logits in (found, expected))
+    assert np.abs(own - theirs).max() < 0.3

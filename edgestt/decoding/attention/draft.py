@@ -2,6 +2,7 @@
 
 import re
 
+from edgestt.decoding.attention.prefixes import ROWS, Tokens
 from edgestt.text.tokenizer import Tokenizer
 
 _LOOK_BACK = 2
@@ -12,45 +13,35 @@ _SENTENCE_END = (b".", b"?", b"!")
 
 
 class Draft:
-    """Follows what the decoder writes, and offers what comes next in the first pass's text."""
+    """Offers what comes next in the first pass's text. A `place` counts its tokens that a hypothesis has passed."""
 
     def __init__(self, first_pass_text: str, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         text = re.sub(r"\bi\b", "I", first_pass_text)
-        self._guesses = [*tokenizer.encode(f" {text.strip().rstrip('.')}."), tokenizer.end]
-        self._plain = [tokenizer.pieces[token].lower() for token in self._guesses[:-1]]
-        self._next = 0
-        self._begins_sentence = True
+        self._guesses = tokenizer.encode(f" {text.strip().rstrip('.')}.")
+        self._plain = [tokenizer.pieces[token].lower() for token in self._guesses]
 
-    @property
-    def is_used_up(self) -> bool:
-        return self._next >= len(self._plain) - 1
+    def words_left(self, place: int) -> int:
+        return sum(piece.startswith(b" ") for piece in self._plain[place:-1])
 
-    @property
-    def words_left(self) -> int:
-        return sum(piece.startswith(b" ") for piece in self._plain[self._next :])
+    def is_used_up(self, place: int) -> bool:
+        return place >= len(self._plain) - 1
 
-    def opens_with(self, token: int) -> bool:
-        return token != self._tokenizer.end and self._plain[0] == self._tokenizer.pieces[token].lower()
-
-    def follow(self, token: int) -> None:
+    def place_after(self, place: int, token: int) -> int:
         piece = self._tokenizer.pieces[token].lower()
-        self._begins_sentence = piece.endswith(_SENTENCE_END)
-        ahead = range(self._next, self._next + (_LOOK_AHEAD if len(piece) > _SHORT_BYTES else _SHORT_LOOK_AHEAD))
-        behind = range(self._next - 1, self._next - 1 - _LOOK_BACK, -1)
+        ahead = range(place, place + (_LOOK_AHEAD if len(piece) > _SHORT_BYTES else _SHORT_LOOK_AHEAD))
+        behind = range(place - 1, place - 1 - _LOOK_BACK, -1)
         for at in (*ahead, *behind):
-            if 0 <= at < len(self._plain) and self._plain[at] == piece and (at == self._next or piece != b"."):
-                self._next = at + 1
-                return
+            if 0 <= at < len(self._plain) and self._plain[at] == piece and (at == place or piece != b"."):
+                return at + 1
         if piece.startswith(b" "):  # Most likely it stands for the word that was heard here.
-            self._next += 1
-            while self._next < len(self._plain) - 1 and not self._plain[self._next].startswith(b" "):
-                self._next += 1
+            place += 1
+            while place < len(self._plain) - 1 and not self._plain[place].startswith(b" "):
+                place += 1
+        return place
 
-    def guess(self, count: int) -> list[int]:
-        """Always so many, since a change of shape is dear."""
-        guesses = self._guesses[self._next : self._next + count]
-        if guesses and self._begins_sentence and guesses[0] != self._tokenizer.end:
-            piece = self._tokenizer.pieces[guesses[0]]
-            guesses[0] = self._tokenizer.numbers.get(piece.title(), guesses[0])
-        return guesses + [self._tokenizer.end] * (count - len(guesses))
+    def guesses(self, place: int, written: Tokens) -> list[int]:
+        pieces, guesses = self._tokenizer.pieces, self._guesses[place : place + ROWS]
+        if guesses and (not written or pieces[written[-1]].endswith(_SENTENCE_END)):
+            guesses[0] = self._tokenizer.numbers.get(pieces[guesses[0]].title(), guesses[0])
+        return guesses

@@ -1,10 +1,13 @@
 """An attention decoder on its delegate, and its state within one chunk's text."""
 
+import functools
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from edgestt.decoding.attention.prefixes import ROWS, NextTokens, PrefixCache, Tokens
 from edgestt.decoding.attention.suppression import suppress_mask
 from edgestt.delegates.base import Program
 from edgestt.families.model import Decoder
@@ -14,15 +17,12 @@ from edgestt.features.logmel import BLOCK_SECONDS
 from edgestt.network.layers import CrossAttention, Positions
 from edgestt.network.state import Context, State
 from edgestt.system.memory import release_pages
+from edgestt.text.tokenizer import Tokenizer
 
-ROWS = 4  # Tokens to a call. A board is bound by memory bandwidth, so these cost little more than one.
 SHORTLIST = 512  # Of the likeliest tokens, at most so many need exact logits. The others may be off by about 0.7.
+_MOST_NAMES = 6
+_LONGEST_PROMPT = 120  # Characters.
 _MOST_CHUNKS = 2  # At once. Each takes tens of megabytes, and more would only share the same cores.
-
-
-def spare_rows(token_count: int) -> int:
-    """How many more tokens the last call for so many has room for."""
-    return -token_count % ROWS
 
 
 def _log_weights(rows: int, blocks_each: int) -> np.ndarray:
@@ -43,7 +43,7 @@ class AttentionDecoder:
         self._context_program = context_program
         self._cross_attentions = decoder.network.each(CrossAttention)
         self._tail = self._keys_values(decoder.tail)
-        self.suppress_mask = suppress_mask(self.tokenizer)
+        self.is_allowed = suppress_mask(self.tokenizer) == 0
 
     def begin(self, frames: EncoderFrames, language: str | None = None) -> "DecoderState":
         """`frames` were encoded alone, from position 0. The stored tail stands for the silence up to 30 s."""
@@ -52,7 +52,7 @@ class AttentionDecoder:
         tail = self._tail_from(first_row_after(len(frames.values) * stride, self._decoder.tail_step))
         context = Context(keys_values, _log_weights(len(frames.values), blocks_each=stride), tail)
         state = self._decoder.network.initial_state(use_cache=True)
-        return DecoderState(self, replace(state, context=context), language)
+        return DecoderState(PrefixCache(self, replace(state, context=context)), language)
 
     def run(self, tokens: list[int], state: State) -> tuple[np.ndarray, State]:
         output = self._program.run(self.embeddings.floats(tokens), state)
@@ -80,38 +80,49 @@ class AttentionDecoder:
 
 @dataclass(frozen=True)
 class DecoderState:
-    """The decoder after some tokens. It never changes, so several continuations can be tried from it."""
+    """The decoder at the start of one chunk's text. It has read its `prompt`, and any `opening` of the text."""
 
-    decoder: AttentionDecoder
-    network_state: State
-    language: str | None
+    cache: PrefixCache
+    language: str | None = None
     translates: bool = False
+    prompt: Tokens = ()
+    opening: Tokens = ()
 
     @property
-    def length(self) -> int:
-        return self.network_state.position
+    def tokenizer(self) -> Tokenizer:
+        return self.cache.decoder.tokenizer
 
     @property
-    def sot_sequence(self) -> list[int]:
-        return self.decoder.tokenizer.sot_sequence(self.language, self.translates)
+    def sot_sequence(self) -> Tokens:
+        return tuple(self.tokenizer.sot_sequence(self.language, self.translates))
 
-    def step(self, tokens: list[int], suppress: bool = True) -> tuple[np.ndarray, "DecoderState"]:
-        """The logits [token, next token] of what follows each of these, and the state after them."""
-        state, parts = self.network_state, []
-        filled = tokens + [self.decoder.tokenizer.end] * spare_rows(len(tokens))
-        for start in range(0, len(filled), ROWS):
-            logits, state = self.decoder.run(filled[start : start + ROWS], state)
-            if suppress:
-                logits += self.decoder.suppress_mask
-            parts.append(logits)
-        after = replace(self, network_state=state).back_to(self.length + len(tokens))
-        all_logits = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return all_logits[: len(tokens)], after
+    @functools.cached_property
+    def start(self) -> Tokens:
+        return (*self.prompt, *self.sot_sequence, *self.opening)
 
-    def back_to(self, length: int) -> "DecoderState":
-        return replace(self, network_state=replace(self.network_state.keeping(0, length), position=length))
+    @property
+    def most_tokens(self) -> int:
+        return self.cache.decoder.most_tokens - len(self.start)
 
+    def next_after(self, tokens: Tokens, guesses: Sequence[int] = ()) -> NextTokens:
+        """If the `guesses` of what follows are right, the next few questions cost no call."""
+        return self.cache.next_after(self.start + tokens, guesses)
 
-def log_softmax(logits: np.ndarray) -> np.ndarray:
-    lowered = logits - logits.max(axis=-1, keepdims=True)
-    return np.asarray(lowered - np.log(np.exp(lowered).sum(axis=-1, keepdims=True)))
+    def before_text(self, guesses: Sequence[int] = ()) -> NextTokens:
+        """What follows the start of the transcript: a language, or the token for no speech."""
+        first, *rest = (*self.sot_sequence, *self.opening)
+        return self.cache.next_after((*self.prompt, first), (*rest, *guesses), keeps_all=bool(self.tokenizer.languages))
+
+    def expecting(self, names: Sequence[str]) -> "DecoderState":
+        """With as many of the names in its prompt as fit."""
+        fitting: list[str] = []
+        for name in names:
+            if len(fitting) < _MOST_NAMES and len(", ".join([*fitting, name])) <= _LONGEST_PROMPT:
+                fitting.append(name)
+        return replace(self, prompt=tuple(self.tokenizer.prompt(fitting))) if fitting else self
+
+    def between(self, start_frame: int, stop_frame: int) -> "DecoderState":
+        """One that attends to some of the frames only."""
+        state = self.cache.empty_state
+        context = state.context and state.context.between(start_frame, stop_frame)
+        return replace(self, cache=PrefixCache(self.cache.decoder, replace(state, context=context)))

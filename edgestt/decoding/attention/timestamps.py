@@ -7,7 +7,7 @@ import numpy as np
 
 from edgestt.decoding.attention.state import DecoderState
 from edgestt.delegates.base import Program
-from edgestt.network.layers import CrossAttention, Layer, Residual
+from edgestt.network.layers import CrossAttention, Layer, Matrix, Residual
 from edgestt.network.network import Network
 from edgestt.network.reference import softmax
 from edgestt.network.state import State
@@ -30,13 +30,14 @@ class TokenAligner:
     """`program` runs the query network of that `layer`, whose `heads` follow the speech."""
 
     program: Program
+    embeddings: Matrix
     layer: int
     heads: tuple[int, ...]
 
     def frames(self, state: DecoderState, written: list[int], frame_count: int) -> list[int]:
         """The frame at which each token begins, and then that at which the text ends."""
-        given = state.decoder.embeddings.floats([*state.sot_sequence, *written])
-        context = state.network_state.context
+        given = self.embeddings.floats([*state.sot_sequence, *written])
+        context = state.cache.empty_state.context
         assert context
         queries = self.program.run(given, State(context=context)).values[len(state.sot_sequence) - 1 :]
         keys, _ = context.keys_values[self.layer]

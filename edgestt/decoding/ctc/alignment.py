@@ -98,17 +98,13 @@ class Alignment:
         alphabet, frame_seconds = self.log_probs.alphabet, self.log_probs.frame_seconds
         return [timed_word(tokens.tolist(), alphabet, frame_seconds) for tokens in self.word_tokens]
 
-    @property
-    def _frame_shortfalls(self) -> np.ndarray:
-        return np.asarray(self.log_probs.scores.max(axis=1) - self.on_path)
-
-    def inner_shortfall(self) -> float:
-        """How much worse than the likeliest labels the words fit, from their first label to their last."""
-        first, last = (int(self.word_tokens[at]["frame"][at]) - self.log_probs.first_frame for at in (0, -1))
-        return float(self._frame_shortfalls[first : last + 1].sum())
-
-    def shortfalls(self) -> np.ndarray:
-        """How much worse than the likeliest labels each word fits, up to halfway to its neighbours."""
-        pairs = itertools.pairwise(self.word_tokens)
-        halfway = [(int(one["frame"][-1]) + int(other["frame"][0]) + 1) // 2 for one, other in pairs]
-        return np.add.reduceat(self._frame_shortfalls, [0, *(frame - self.log_probs.first_frame for frame in halfway)])
+    def word_log_ratios(self) -> np.ndarray:
+        """How each word fits beside the likeliest labels, up to halfway to its neighbours; and then the frames around them all."""
+        by_frame = self.on_path - self.log_probs.scores.max(axis=1)
+        sums = np.append(0, by_frame.cumsum(dtype=float))
+        spans = [tokens["frame"][[0, -1]].astype(int) - self.log_probs.first_frame for tokens in self.word_tokens]
+        if not spans:
+            return sums[-1:]
+        halfway = [(one[1] + other[0] + 1) // 2 for one, other in itertools.pairwise(spans)]
+        by_word = np.diff(sums[[spans[0][0], *halfway, spans[-1][1] + 1]])
+        return np.append(by_word, sums[-1] - by_word.sum())

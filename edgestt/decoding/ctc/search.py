@@ -18,7 +18,7 @@ from edgestt.text.alphabet import LONGEST_LABEL, Alphabet
 
 NEVER = 0xFFFF_FFFF
 TOKEN = np.dtype([("label", "<u4"), ("frame", "<u4"), ("probability", "<f4")])
-_RANKED = np.dtype([("score", "<f8"), ("shortfall", "<f8"), ("text", "<u8"), ("hypothesis", "<u4"), ("length", "<u4")])
+_RANKED = np.dtype([("score", "<f8"), ("text", "<u8"), ("hypothesis", "<u4"), ("length", "<u4")])
 _ENDPOINT, _NO_MEMORY = 1, 2
 
 
@@ -89,11 +89,10 @@ class Options(ctypes.Structure):
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """One text in the beam. `shortfall` is how much worse its sounds fit than the likeliest labels, in logs."""
+    """One text in the beam."""
 
     tokens: np.ndarray
     score: float
-    shortfall: float
 
 
 class Search:
@@ -136,10 +135,10 @@ class Search:
         copy_tokens = core.function("search_tokens", None, c_void_p, c_void_p, c_void_p)
         hypotheses = []
         for index in range(min(count, rank(self._search, ending, core.address(self._ranked)))):
-            score, shortfall, _, _, length = self._ranked[index].item()
+            score, _, _, length = self._ranked[index].item()
             tokens = np.empty(length, TOKEN)
             copy_tokens(self._search, core.address(self._ranked[index:]), core.address(tokens))
-            hypotheses.append(Hypothesis(tokens, score, shortfall))
+            hypotheses.append(Hypothesis(tokens, score))
         return hypotheses
 
     def restart(self) -> None:

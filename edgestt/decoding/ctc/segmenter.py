@@ -70,6 +70,9 @@ class Segmenter:
         self.search.restart()
         return segments
 
+    def has_whole_phrase(self) -> bool:
+        return False
+
     def partial(self) -> list[Segment]:
         return self.current(ending=False)
 

@@ -7,8 +7,9 @@ import numpy as np
 from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc.search import Search
 from edgestt.decoding.ctc.segmenter import Segmenter
-from edgestt.decoding.phrases.candidates import MOST_CANDIDATES, PhraseSearch
-from edgestt.decoding.phrases.utterance import Utterance
+from edgestt.decoding.phrases.candidates import MOST_CANDIDATES
+from edgestt.decoding.phrases.search import PhraseSearch
+from edgestt.decoding.phrases.utterance import CtcSegment
 from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.results import Alternative, Segment
 
@@ -18,7 +19,7 @@ _LEADING_FRAMES = 25
 
 @dataclass
 class PhraseSegmenter:
-    """It has a Segmenter's methods, but the segments that end are utterances, for the verifier."""
+    """It has a Segmenter's methods, but the segments that end are still to be verified."""
 
     verifier: Verifier
     free: Segmenter
@@ -50,11 +51,11 @@ class PhraseSegmenter:
         return segments
 
     def end(self) -> list[Segment]:
-        utterances = self.utterances()
+        ended = self._unverified()
         self.search.restart()
         self._forget(len(self.probabilities))
         self.constrained, self.is_too_long = None, False
-        return list(utterances)
+        return list(ended)
 
     def current(self, ending: bool = False) -> list[Segment]:
         return self.free.current(ending)
@@ -63,18 +64,22 @@ class PhraseSegmenter:
         """Only a whole match, unless free text is wanted too."""
         if self.verifier.settings.vocabulary.fall_back:
             return self.free.partial()
-        return [match for utterance in self.utterances() for match in self.verifier.verify(utterance, [utterance])]
+        utterances = [segment.utterance() for segment in self._unverified()]
+        return [match for each in utterances for match in self.verifier.early_match(each, must_be_clear=False)]
 
-    def utterances(self) -> list[Utterance]:
+    def has_whole_phrase(self) -> bool:
+        return any(self.verifier.is_complete(segment.utterance()) for segment in self._unverified())
+
+    def _unverified(self) -> list[CtcSegment]:
         """The one in progress, if it has words, as if it ended here."""
         count = max(MOST_CANDIDATES, self.verifier.settings.alternatives)
         found = self.constrained.best(count) if self.constrained and not self.is_too_long else []
         log_probs = self._log_probs()
         if free := self.free.current(ending=True):
-            return [Utterance(free[0].alternatives, log_probs=log_probs, found=found)]
+            return [CtcSegment(free[0].alternatives, log_probs=log_probs, found=found)]
         if found and (alignment := log_probs.align(found[0])):
             borrowed = Alternative(tuple(alignment.words()), alignment.log_prob)
-            return [Utterance((borrowed,), log_probs=log_probs, found=found, has_free_words=False)]
+            return [CtcSegment((borrowed,), log_probs=log_probs, found=found, has_free_words=False)]
         return []
 
     def _log_probs(self) -> CtcLogProbs:

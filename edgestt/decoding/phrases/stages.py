@@ -1,80 +1,52 @@
-"""The verifier's place in each kind of pipeline."""
+"""The verifier's place in the pipelines that have a first pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
-from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.chunk import Chunk
-from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.phrases.utterance import Utterance
+from edgestt.decoding.phrases.utterance import CtcSegment
 from edgestt.decoding.phrases.verifier import Verifier
-from edgestt.results import Alternative, Segment, Word
-from edgestt.text.alphabet import Alphabet
-
-# When a text stands in for CTC scores: the probabilities of any other letter, and of none in a letter's place.
-_OTHER_LETTER = 1e-3
-_NO_LETTER = 0.02
+from edgestt.decoding.scoring import text_of_words
+from edgestt.results import Segment
 
 
-def verify_first_pass(verifier: Verifier, ended: Sequence[Segment]) -> list[Segment]:
-    """With one pass."""
-    return [match for each in ended if isinstance(each, Utterance) for match in verifier.verify(each, [each])]
+def verify_first_pass(verifier: Verifier, ended: Iterable[Segment]) -> list[Segment]:
+    """Where there is no second pass, its scores decide alone."""
+    return [
+        match
+        for segment in _unverified(ended)
+        for match in verifier.verify(segment.utterance(), free=[segment] if segment.has_free_words else [])
+    ]
 
 
 def take_clear_match(verifier: Verifier, chunk: Chunk) -> Chunk:
     """The stage before the second pass. It spares the decoder where that could change nothing."""
     if not chunk.endings and not verifier.settings.vocabulary.fall_back:
         return replace(chunk, wants_decoder=False)  # Speech so long is verified by its CTC scores.
-    for utterance in _utterances(chunk):
-        may_be_clear = _is_whole(utterance, chunk) and verifier.settings.alternatives == 1
-        if may_be_clear and (matches := verifier.clear_match(utterance)):
+    for segment in _unverified(ending.segment for ending in chunk.endings):
+        may_be_clear = _is_whole(segment, chunk) and verifier.settings.alternatives == 1
+        if may_be_clear and (matches := verifier.early_match(segment.utterance(), must_be_clear=True)):
             return replace(chunk, words=(), endings=(), wants_decoder=False, segments=matches)
     return chunk
 
 
 def verify_chunk(verifier: Verifier, chunk: Chunk) -> Chunk:
-    """The stage after the second pass. The decoder can rescore only an utterance that lies within this chunk."""
-    for utterance in _utterances(chunk):
-        state = chunk.decoder_state if _is_whole(utterance, chunk) else None
-        return replace(chunk, segments=verifier.verify(utterance, chunk.segments, state))
+    """The stage after the second pass. The decoder can score only an utterance that lies within this chunk."""
+    for segment in _unverified(ending.segment for ending in chunk.endings):
+        utterance = segment.utterance()
+        if chunk.scorer and _is_whole(segment, chunk):
+            if not chunk.segments:  # It was no speech.
+                return chunk
+            heard = [text_of_words(chunk.segments[0].words), *utterance.heard]
+            utterance = replace(utterance, heard=heard, scorers=[*utterance.scorers, chunk.scorer])
+        is_borrowed = not (chunk.scorer or segment.has_free_words)
+        return replace(chunk, segments=verifier.verify(utterance, free=[] if is_borrowed else chunk.segments))
     return chunk
 
 
-def verify_text(verifier: Verifier, free: Segment, state: DecoderState) -> list[Segment]:
-    """With no CTC scores, the decoder's own spelling stands in. Listed words are spread evenly over its time."""
-    alphabet, frame_seconds = verifier.grammar.alphabet, verifier.settings.frame_seconds
-    probabilities = _text_as_probabilities([word.word for word in free.words], alphabet)
-    log_probs = CtcLogProbs.of(probabilities, 0, frame_seconds, alphabet)
-    utterance = Utterance(free.alternatives, log_probs=log_probs, found=[], has_real_scores=False)
-    segments = verifier.verify(utterance, [free], state)
-    pace = (free.end - free.start) / (len(probabilities) * frame_seconds)
-
-    def timed(word: Word) -> Word:
-        start, end = (round(free.start + pace * time, 3) for time in (word.start, word.end))
-        return replace(word, start=start, end=end, confidence=free.confidence)
-
-    def spread(match: Segment) -> Segment:
-        return replace(match, alternatives=(Alternative(tuple(map(timed, match.words)), free.alternatives[0].score),))
-
-    return [spread(each) if each.matched else each for each in segments]
+def _unverified(segments: Iterable[Segment]) -> list[CtcSegment]:
+    return [segment for segment in segments if isinstance(segment, CtcSegment)]
 
 
-def _text_as_probabilities(words: Sequence[str], alphabet: Alphabet) -> np.ndarray:
-    """Probabilities in which a text's letters are a little uncertain, with room for more."""
-    labels = alphabet.spell(" ".join(words))
-    frames = np.full((2 * len(labels), len(alphabet.labels) + 1), _OTHER_LETTER, np.float32)
-    frames[0::2, -1] = _NO_LETTER
-    frames[1::2, -1] = 1
-    frames[2 * np.arange(len(labels)), labels] = 1
-    return frames
-
-
-def _utterances(chunk: Chunk) -> list[Utterance]:
-    """With a phrase list, a chunk ends with one utterance at most."""
-    return [ending.segment for ending in chunk.endings if isinstance(ending.segment, Utterance)]
-
-
-def _is_whole(utterance: Utterance, chunk: Chunk) -> bool:
-    return utterance.start >= chunk.log_probs.start_seconds
+def _is_whole(segment: Segment, chunk: Chunk) -> bool:
+    return segment.start >= chunk.log_probs.start_seconds

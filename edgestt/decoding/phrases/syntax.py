@@ -65,8 +65,9 @@ def add_phrases(builder: GrammarBuilder, phrases: PhraseList, lists: Mapping[str
     """A named list may be defined after the sentences that use it, but before any list that does."""
     known, sentences = dict(lists), []
     sizes = dict.fromkeys(lists, 1)
+    stars = "*" if _has_starred_list(phrases.lines) else ""
     for number, line in enumerate(phrases.lines, 1):
-        text = without_remarks(line)
+        text = without_remarks(line, bullets=f"-\u2022{stars}")
         if definition := _DEFINITION.match(text):
             list_name, values = definition.groups()
             with naming(f"{phrases.name}, line {number}", ConfigError):
@@ -79,6 +80,13 @@ def add_phrases(builder: GrammarBuilder, phrases: PhraseList, lists: Mapping[str
             expression = _Line(f" {text} ", known, names_slots=True).expression()
             _expanded_size(text, sizes)
             builder.add(expression)
+
+
+def _has_starred_list(lines: Iterable[str]) -> bool:
+    """A star is a bullet if several sentences have one, and none lacks it. Otherwise it is a wildcard."""
+    texts = [without_remarks(line, bullets="-").strip() for line in lines]
+    sentences = [text for text in texts if text and not _DEFINITION.match(text.removeprefix("*"))]
+    return len(sentences) > 1 and all(text.startswith("*") for text in sentences)
 
 
 def _expanded_size(text: str, sizes: Mapping[str, int]) -> int:

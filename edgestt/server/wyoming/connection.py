@@ -21,7 +21,7 @@ from edgestt import AudioError, Waking
 from edgestt.audio.pcm import PcmDecoder, PcmFormat
 from edgestt.errors import EdgeSTTError
 from edgestt.server.service import Service
-from edgestt.server.wyoming.handover import Handovers, Offer, WakeAudio, missing_start
+from edgestt.server.wyoming.handover import Handovers, Offer, WakeAudio, continued_offer
 from edgestt.server.wyoming.info import describe
 from edgestt.server.wyoming.requests import Request, WakeRequest
 
@@ -214,14 +214,13 @@ class Connection:
         await self._send_detections(wakings)
 
     async def _transcribe(self, request: Request, samples: np.ndarray, sample_rate: int) -> None:
-        if self._offers:
-            start = await missing_start(self._offers, samples.mean(axis=1), sample_rate)
-            self._offers = []
-            if start is None:
-                request.may_be_cut = True
-                _log.warning("a command began before its wake phrase was detected, but on which satellite is unclear")
-            else:
-                samples = np.concatenate([start[:, None].repeat(samples.shape[1], axis=1), samples])
+        offers, self._offers = self._offers, []
+        if offers and (offer := await continued_offer(offers, samples.mean(axis=1), sample_rate)):
+            await asyncio.to_thread(request.expect_waking, offer.waking.wake, offer.waking.end - offer.start_seconds)
+            samples = np.concatenate([offer.samples[:, None].repeat(samples.shape[1], axis=1), samples])
+        elif any(offer.holds_speech for offer in offers):
+            request.may_be_cut = True
+            _log.warning("a command began before its wake phrase was detected, but on which satellite is unclear")
         text = await asyncio.to_thread(request.hear, samples, sample_rate)
         # Each chunk replaces the last, so a client that is not reading yet misses nothing.
         if text != request.text_sent and not self.writer.transport.get_write_buffer_size():

@@ -13,11 +13,13 @@ import numpy as np
 from edgestt import Waking
 from edgestt.pipeline.history import AudioHistory
 from edgestt.pipeline.near_voice import peak_decibels
+from edgestt.pipeline.wake_gate import ONSET_SECONDS
 
-_KEPT_SECONDS = 6.0  # Of a wake stream's audio.
+_KEPT_SECONDS = 8.0  # Of a wake stream's audio.
 _OFFERED_SECONDS = 2.0  # A request that begins later than this after a detection does not continue it.
 _SETTLING_SECONDS = 0.3  # A wake stream that is silent for so long has ended, and any rival request has begun.
 _POLL_SECONDS = 0.02
+_LAST_SOUND_SECONDS = 0.12  # A phrase outlasts its last label by so much.
 _SOFTEST_COMMAND = 15.0  # Decibels below the wake phrase.
 _PREDICTOR_ORDER = 16
 _COMPARED_SAMPLES = 320
@@ -38,7 +40,7 @@ class WakeAudio:
 
 @dataclass
 class Offer:
-    """The audio after a waking, and how many requests have begun since its detection."""
+    """A waking with its audio, and how many requests have begun since its detection."""
 
     audio: WakeAudio
     waking: Waking
@@ -48,12 +50,19 @@ class Offer:
     @property
     def samples(self) -> np.ndarray:
         history = self.audio.history
-        return history.between(max(self.waking.end, history.stop_seconds - _KEPT_SECONDS), history.stop_seconds)
+        return history.between(self.start_seconds, history.stop_seconds)
+
+    @property
+    def start_seconds(self) -> float:
+        """The phrase comes along, since a cut after it would clip the command or add a sound to it."""
+        return max(0.0, self.waking.start - ONSET_SECONDS)
 
     @property
     def holds_speech(self) -> bool:
-        rate, phrase = self.audio.history.sample_rate, self.audio.history.between(self.waking.start, self.waking.end)
-        return peak_decibels(self.samples, rate) > peak_decibels(phrase, rate) - _SOFTEST_COMMAND
+        history = self.audio.history
+        phrase = history.between(self.waking.start, self.waking.end)
+        after = history.between(self.waking.end + _LAST_SOUND_SECONDS, history.stop_seconds)
+        return peak_decibels(after, history.sample_rate) > peak_decibels(phrase, history.sample_rate) - _SOFTEST_COMMAND
 
     def is_continued_by(self, samples: np.ndarray, sample_rate: int) -> bool:
         history = self.audio.history
@@ -95,10 +104,8 @@ class Handovers:
         self._offers = [each for each in self._offers if each is not offer]
 
 
-async def missing_start(offers: list[Offer], first_samples: np.ndarray, sample_rate: int) -> np.ndarray | None:
-    """What to put before a request's audio. None means that it may lack its start, but that it is unclear."""
+async def continued_offer(offers: list[Offer], first_samples: np.ndarray, sample_rate: int) -> Offer | None:
+    """The one that a request continues, if that is clear."""
     while any(not each.audio.has_ended and time.monotonic() < each.detected_at + _OFFERED_SECONDS for each in offers):
         await asyncio.sleep(_POLL_SECONDS)
-    if len(offers) == 1 and offers[0].is_continued_by(first_samples, sample_rate):
-        return offers[0].samples
-    return None if any(each.holds_speech for each in offers) else first_samples[:0]
+    return offers[0] if len(offers) == 1 and offers[0].is_continued_by(first_samples, sample_rate) else None

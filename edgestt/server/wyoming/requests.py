@@ -1,7 +1,6 @@
 """What a Wyoming client asks for with its audio: a transcript, or the wake phrases in it."""
 
 import logging
-import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from edgestt import ConfigError, Segment, Waking
+from edgestt.decoding.settings import Opening
 from edgestt.decoding.wake import name_and_sounds
 from edgestt.output.style import in_style
-from edgestt.pipeline.near_voice import OTHER_VOICE, NearSegment
+from edgestt.pipeline.near_voice import NearestVoice
 from edgestt.server.service import Service
 from edgestt.text.normalise import normalise
 
@@ -28,7 +28,7 @@ class Request:
         self.text_sent = ""
         self._service = service
         self._ended: list[str] = []
-        self._decibels = -math.inf
+        self._nearest = NearestVoice()
         self._recent = ""
         phrases = service.vocabulary.current.phrases
         self._stream = service.recognizer.stream(
@@ -42,6 +42,10 @@ class Request:
     @property
     def language(self) -> str | None:
         return self._stream.language if len(self._service.languages) > 1 else self._service.languages[0]
+
+    def expect_waking(self, name: str, end_seconds: float) -> None:
+        phrases = [each for each in self._service.wake_phrases if _plain(name_and_sounds(each)[0]) == _plain(name)]
+        self._stream.expect_opening(Opening(self._service.recognizer.wake_text(phrases[0]), end_seconds))
 
     def hear(self, samples: np.ndarray, sample_rate: int) -> str:
         """The text so far, or of an endless stream only the last of it."""
@@ -65,12 +69,10 @@ class Request:
 
     def _keep(self, segments: Iterable[Segment], arrived: float) -> None:
         for segment in segments:
-            if isinstance(segment, NearSegment):
-                if segment.decibels < self._decibels - OTHER_VOICE:
-                    continue
-                if segment.decibels > self._decibels + OTHER_VOICE:  # All so far was a fainter voice's.
-                    self._ended, self._recent = [], ""
-                self._decibels = max(self._decibels, segment.decibels)
+            if self._nearest.is_fainter(segment):
+                continue
+            if self._nearest.take(segment):
+                self._ended, self._recent = [], ""
             text = in_style(segment, self._service.style)
             self._ended.append(text)
             self._recent = _last_of(f"{self._recent} {text}")

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from piper import PiperVoice, SynthesisConfig
 
-from benchmarks.contest import RATE, pcm
+from edgestt.features.logmel import SAMPLE_RATE
+from models.recipe.augment import load
 
 _FLITE_VOICES = ("awb", "rms", "slt")
 
@@ -29,4 +30,4 @@ class Voices:
             else:
                 with wave.open(file.name, "wb") as sound:
                     voice.synthesize_wav(f"{text}.", sound, SynthesisConfig(length_scale=pace))
-            return np.pad(pcm(Path(file.name)) / 32768, RATE // 3)
+            return np.pad(load(Path(file.name)), SAMPLE_RATE // 3)

@@ -1,4 +1,4 @@
-"""Made-up commands with a list's item or a timer's name. Half are foods; the rest show what favouring those costs."""
+"""Made-up commands with a list's item or a timer's name."""
 
 import random
 

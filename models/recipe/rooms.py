@@ -5,7 +5,7 @@ import random
 import numpy as np
 from scipy.signal import fftconvolve
 
-from benchmarks.contest import RATE
+from edgestt.features.logmel import SAMPLE_RATE
 
 
 def with_background(speech: np.ndarray, background: np.ndarray, decibels: float, margin: int = 0) -> np.ndarray:
@@ -17,7 +17,7 @@ def with_background(speech: np.ndarray, background: np.ndarray, decibels: float,
 
 def room(chance: random.Random) -> np.ndarray:
     """An impulse response: the direct sound, and a tail that falls by 60 dB in 0.2 to 0.6 s."""
-    length = round(chance.uniform(0.2, 0.6) * RATE)
+    length = round(chance.uniform(0.2, 0.6) * SAMPLE_RATE)
     tail = np.random.default_rng(chance.getrandbits(32)).standard_normal(length) * np.geomspace(1, 1e-3, length)
     tail *= 10 ** (-chance.uniform(2, 10) / 20) / np.linalg.norm(tail)
     tail[0] = 1
