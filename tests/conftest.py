@@ -91,13 +91,22 @@ def opencl():
 
 
 @pytest.fixture(scope="session")
-def tiny_folder():
-    """It is kept in the user's cache, like the default model."""
+def cached_model():
+    """Gives a model's folder. It is kept in the user's cache, like the default model."""
     if EMULATED:
         pytest.skip("there is no network under emulation")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EDGESTT_CACHE", str(USERS_CACHE))
-        return catalogue.get("whisper-tiny")
+
+    def folder(name):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("EDGESTT_CACHE", str(USERS_CACHE))
+            return catalogue.get(name)
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(cached_model):
+    return cached_model("whisper-tiny")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Settle the stretches in which the decoder's words differ from the first pass's.
 
-The decoder's words stand, unless others are likelier by both passes' scores together. So it cannot invent or drop speech.
+The decoder's words stand, unless others are likelier by both passes' scores together.
+So it cannot invent or drop speech.
 """
 
 import math
@@ -82,8 +83,9 @@ class Disputes:
             written = better
         if self._best(dispute, written, [heard]) == written:
             return written
-        if len(heard) < _LONG_STRETCH_WORDS:
-            return heard
+        return self._decoded_again(dispute, heard) if len(heard) >= _LONG_STRETCH_WORDS else heard
+
+    def _decoded_again(self, dispute: Dispute, heard: list[Unit]) -> list[Unit]:
         again = self._units(self.decode_again(dispute.inside, dispute.first_pass))
         return self._best(dispute, with_best_readings(again, dispute.ctc_log_prob), [heard])
 
@@ -106,7 +108,7 @@ class Disputes:
         return CTC_WEIGHT * (dispute.ctc_log_prob(units) + boosts)
 
     def _like_figures(self, dispute: Dispute, written: list[Unit]) -> list[list[Unit]]:
-        """Those with one digit changed that fit the CTC scores best. The decoder's tokens hide how many digits it writes."""
+        """Those with one digit changed that fit the CTC scores best. Tokens hide how many digits are written."""
         rivals = [
             [*written[:at], *self._units(text), *written[at + 1 :]]
             for at, unit in enumerate(written)

@@ -29,7 +29,7 @@ _FOREIGN_CONFIDENCE = 0.75  # Speech of which the first pass is surer is English
 
 
 class SecondPass:
-    """The stage that replaces a chunk's words with the decoder's, which are aligned to the CTC scores for their times."""
+    """The stage that replaces a chunk's words with the decoder's, and times those by the CTC scores."""
 
     def __init__(self, decoder: AttentionDecoder, settings: DecodingSettings, on_foreign: Callable[[], None]) -> None:
         self._decoder = decoder
@@ -77,6 +77,8 @@ class SecondPass:
         features = speech.decoder_features(state, best, log_probs.stop_seconds - log_probs.start_seconds) | {
             "ctc, not silence": compressed(likeliest - silence),
             "ctc text, not silence": compressed(own - silence),
+            "ctc letter mean": compressed((own - likeliest) / (len("".join(spoken)) + 1)),
+            "first pass confidence": statistics.fmean([word.confidence for word in chunk.words] or [0]),
         }
         return speech.is_speech(self._settings.classifiers["speech: ctc, attention"], features)
 

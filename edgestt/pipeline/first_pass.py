@@ -143,7 +143,7 @@ class FirstPass:
             return segmenter.has_whole_phrase()
 
     def _without_opening(self, probabilities: np.ndarray, first_frame: int) -> np.ndarray:
-        """A wake phrase's labels become blanks. Its last letter may come a little later than it did when it was spotted."""
+        """A wake phrase's labels become blanks. Its last letter may come a little later than when it was spotted."""
         if not (opening := self._settings.opening):
             return probabilities
         seconds = (first_frame + np.arange(len(probabilities))) * self._frame_seconds

@@ -27,6 +27,7 @@ from edgestt.pipeline.first_pass import FirstPass, FirstPassOutput
 from edgestt.results import Word
 
 _AFTER_SPEECH_SECONDS = 0.4
+_UNLABELLED_SECONDS = 0.8  # Enough for a word or two.
 _PAUSE_SECONDS = 0.1  # Longer than most gaps between words.
 
 
@@ -96,9 +97,9 @@ class LiveChunker:
         return self._on_a_frame(self._start_before(words[0].start)), self._on_a_frame(self._stop_after(words[-1].end))
 
     def _start_before(self, speech_start: float) -> float:
-        """A chunk that would begin within a wake phrase takes all of that."""
+        """A run's first chunk takes a wake phrase, or what else the gate heard just before, though it has no labels."""
         start, opening = speech_start - BEFORE_SPEECH_SECONDS, self._settings.opening
-        if opening and start < opening.end_seconds + _PAUSE_SECONDS:
+        if start < (opening.end_seconds + _PAUSE_SECONDS if opening else _UNLABELLED_SECONDS):
             return self._start_seconds
         return max(self._start_seconds, start)
 

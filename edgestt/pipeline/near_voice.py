@@ -60,7 +60,7 @@ def peak_decibels(samples: np.ndarray, sample_rate: int) -> float:
 
 
 class NearestVoice:
-    """Of one request's segments, only those of its loudest voice count. A fainter one may have ended before that began."""
+    """Of one request's segments, only its loudest voice's count. A fainter one may have ended before that began."""
 
     def __init__(self) -> None:
         self._decibels = -math.inf
@@ -145,7 +145,10 @@ class NearVoice:
         if not above:
             return []
         is_kept = [above[0] - 1 <= at <= above[-1] + _TRAILING_BLOCKS for at in range(len(lead))]
-        return [block if kept else replace(block, samples=np.zeros_like(block.samples)) for block, kept in zip(lead, is_kept, strict=True)]
+        return [
+            block if kept else replace(block, samples=np.zeros_like(block.samples))
+            for block, kept in zip(lead, is_kept, strict=True)
+        ]
 
     @property
     def _has_background(self) -> bool:

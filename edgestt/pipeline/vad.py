@@ -93,7 +93,7 @@ class ShortPause:
 
 @dataclass(frozen=True)
 class SpeechEnd:
-    """Of the audio that was passed on, the last `silent_seconds` held no speech. They are infinite if that is not known."""
+    """Of the audio that was passed on, the last `silent_seconds` held no speech. They are infinite if unknown."""
 
     seconds: float
     silent_seconds: float = math.inf

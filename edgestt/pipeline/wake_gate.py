@@ -24,7 +24,7 @@ _SHORT_RUN_SECONDS = 2.5
 
 
 class WakeGate:
-    """If it `follows_voice`, it passes on only the voice that woke it. `has_words` says whether a command is being heard."""
+    """If it `follows_voice`, only the voice that woke it is passed on. `has_words` says if a command is under way."""
 
     def __init__(
         self,

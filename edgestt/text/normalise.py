@@ -36,7 +36,7 @@ def without_accents(text: str) -> str:
 
 
 def in_plain_letters(character: str) -> str:
-    """Also for a Latin letter that has no accent to lose, such as the Polish barred l. Other scripts stay as they are."""
+    """Also for a Latin letter with no accent to lose, such as the Polish barred l. Other scripts stay as they are."""
     plain = without_accents(character)
     if plain.isascii() or not unicodedata.name(character, "").startswith("LATIN"):
         return plain

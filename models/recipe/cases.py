@@ -24,11 +24,11 @@ from edgestt.features.logmel import SAMPLE_RATE
 from edgestt.home.names import read_home
 from edgestt.home.sentences import home_grammar
 from edgestt.lm.nearest import nearest
-from models.recipe.homes import CONDITIONS
 from edgestt.pipeline.vocabularies import GrammarSource
 from edgestt.text.spoken import Speller
 from models.recipe.augment import Augmenter, load, mix
 from models.recipe.corpora import Clip, audio_files, read_manifest
+from models.recipe.homes import CONDITIONS
 from models.recipe.near_misses import NearMisses
 from models.recipe.sounds import no_speech
 
@@ -40,7 +40,7 @@ Lists = list[tuple[str, list[str]]]  # Each kind of case, with its lines.
 
 
 class Recorder:
-    """Writes a line of JSON for each case: the classifier's name, the kind of case, the features and the right answer."""
+    """Writes a line of JSON for each case: its classifier, its kind, its features and the right answer."""
 
     def __init__(self, model: str, output: TextIO) -> None:
         self._recognizer = Recognizer(model, language="en", threads=1, delegate="native", match_confidence=1)
@@ -49,7 +49,9 @@ class Recorder:
     def sound(self, samples: np.ndarray, kind: str, is_speech: bool, live: bool) -> None:
         self._hear(samples, kind, is_speech, phrases=None, near_voice=False, live=live)
 
-    def sentence(self, samples: np.ndarray, said: str, kind: str, lists: Lists, home: GrammarSource | None = None) -> None:
+    def sentence(
+        self, samples: np.ndarray, said: str, kind: str, lists: Lists, home: GrammarSource | None = None
+    ) -> None:
         """In the home if there is one, and with each of the phrase lists."""
         heard = self._hear(samples, kind, True, home or PhraseList.read([said]), near_voice=bool(home), live=True)
         for verifier, utterance in heard if len(heard) == 1 else []:
@@ -58,7 +60,9 @@ class Recorder:
             for list_kind, lines in lists:
                 grammar = PhraseList.read(lines)(verifier.settings.vocabulary)
                 found = nearest(grammar, said.split(), MOST_CANDIDATES, use_wildcards=False)
-                self._judge(Verifier(verifier.settings, grammar), dataclasses.replace(utterance, found=found), said, list_kind)
+                self._judge(
+                    Verifier(verifier.settings, grammar), dataclasses.replace(utterance, found=found), said, list_kind
+                )
 
     def _hear(
         self,
@@ -130,7 +134,9 @@ def main() -> None:
 
     chance, generator, near_misses = random.Random(args.seed), np.random.default_rng(args.seed), NearMisses()
     noises = [load(path) for path in audio_files(args.noise)]
-    augmenter = Augmenter(noises, [samples for _, samples in _drawn(args.sentences + args.words, 50, chance)] or noises, generator)
+    augmenter = Augmenter(
+        noises, [samples for _, samples in _drawn(args.sentences + args.words, 50, chance)] or noises, generator
+    )
     with args.output.open("w", buffering=1) as output:
         recorder = Recorder(args.model, output)
         earlier = "something else"

@@ -15,7 +15,12 @@ from edgestt.output.console import table
 
 # A probability rests on how common each kind of case is taken to be. In use, near misses are rarer than `cases` makes
 # them, and a board hears more noise than speech.
-_WEIGHTS = {"sentence, near miss": 0.25, "word, near miss": 0.15, "command, near miss": 0.15, "choices, near miss": 0.05}
+_WEIGHTS = {
+    "sentence, near miss": 0.25,
+    "word, near miss": 0.15,
+    "command, near miss": 0.15,
+    "choices, near miss": 0.05,
+}
 _RIDGE = 1.0
 _NEWTON_STEPS = 25
 _FOLDS = 5
@@ -77,7 +82,16 @@ def report(cases: Cases, threshold: float) -> str:
     accepted, rows = cross_validated(cases) >= threshold, [["kind", "right", "accepted", "wrong", "accepted"]]
     for kind in sorted(set(cases.kinds)):
         right, wrong = (accepted[(cases.kinds == kind) & (cases.answers == answer)] for answer in (True, False))
-        rows.append([kind, *(text for each in (right, wrong) for text in (str(len(each)), f"{each.sum() / max(1, len(each)):.1%}"))])
+        rows.append(
+            [
+                kind,
+                *(
+                    text
+                    for each in (right, wrong)
+                    for text in (str(len(each)), f"{each.sum() / max(1, len(each)):.1%}")
+                ),
+            ]
+        )
     return table(rows)
 
 

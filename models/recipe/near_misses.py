@@ -59,7 +59,7 @@ class NearMisses:
         )
 
     def of(self, sentence: str, chance: random.Random) -> list[str]:
-        """With a word changed by one sound, with one dropped, and with the sense turned round; where that can be done."""
+        """With a word changed by one sound, with one dropped, and with the sense turned round, where possible."""
         words, misses = sentence.split(), []
 
         def put(at: int, *others: str) -> None:

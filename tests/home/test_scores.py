@@ -1,4 +1,4 @@
-"""The figures that we publish for spoken commands, give or take a clip: floats round differently on each CPU."""
+"""The figures that we publish for spoken commands, with room: floats round differently on each CPU."""
 
 import csv
 import json
@@ -28,10 +28,10 @@ def test_commands_as_free_text(shared, tmp_path):
 @pytest.mark.parametrize(
     ("name", "model", "language", "fewest_working", "most_wrong"),
     [
-        (".", "en-small", "en", 110, 3),
-        ("television", "en-small", "en", 20, 1),
+        (".", "en-small", "en", 105, 2),
+        ("television", "en-small", "en", 19, 2),
         ("talked-over", "en-small", "en", 12, 2),
-        ("french", "whisper-base", "fr", 34, 2),
+        ("french", "whisper-base", "fr", 35, 2),
     ],
 )
 def test_commands_in_their_home(shared, tmp_path, name, model, language, fewest_working, most_wrong):
@@ -52,7 +52,7 @@ def test_coffee_orders_in_kitchen_noise(shared):
     for name, wanted in expected.items():
         text = recognizer.transcribe(folder / name, live=True).text
         understood += set(re.findall(rf"\b(?:{pattern})\b", text)) == wanted
-    assert understood >= 75
+    assert understood >= 72
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,19 @@ def test_a_command_in_the_same_breath_goes_through_the_phrase_list(recognizer, c
     assert heard(recognizer, said, phrases=["turn (on|off) the light"])[1] == ["turn off the light"]
 
 
+@pytest.mark.parametrize("passes", ["recognizer", "one_pass"])
+def test_words_of_the_example_speech_serve_as_a_wake_phrase(request, passes):
+    recognizer, parts = request.getfixturevalue(passes), [samples("married"), silence(1), samples("command")]
+    wakings, texts = heard(recognizer, *parts, wake="please switch on")
+    assert ([each.wake for each in wakings], texts) == (["please switch on"], ["the kitchen lights"])
+    assert heard(recognizer, *parts) == ([], [])
+
+
+def test_listen_wakes_on_the_example_speech():
+    done = edgestt("listen", "-", "--wake", "please switch on", stdin=samples("command").tobytes())
+    assert done.stdout.lower().strip(".\n").endswith("the kitchen lights") and "switch" not in done.stdout
+
+
 def test_the_size_of_the_blocks_changes_nothing(recognizer, called):
     parts = [called, silence(0.8), samples("command")]
     assert heard(recognizer, *parts, block=333) == heard(recognizer, *parts, block=10**6)

@@ -79,7 +79,9 @@ def test_an_arpa_file_that_is_cut_short_is_refused(tmp_path_factory, length):
 @pytest.mark.parametrize("flags", [(), ("--closed-vocabulary",)])
 def test_a_scorer_from_the_users_sentences_makes_them_right(tmp_path, flags):
     (tmp_path / "mine.txt").write_text("\r\n".join(f"{each.title()}." for each in SENTENCES.values()), "utf-8-sig")
-    scorer = edgestt("scorer", "build", tmp_path / "mine.txt", *flags).stdout.strip()
+    built = edgestt("scorer", "build", tmp_path / "mine.txt", *flags)
+    scorer = built.stdout.strip()
+    assert "mishear all other speech" in built.stderr
     assert edgestt("transcribe", SPEECH / "dashwood.wav", "--scorer", scorer).stdout.strip() == SENTENCES["dashwood"]
     assert (
         "also an input"

@@ -10,6 +10,7 @@ import edgestt
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates, edit_distance
 from tests.support.command import json_lines
+from tests.support.data import RATE, SENTENCES, SPEECH, samples
 
 pytestmark = pytest.mark.default_model
 
@@ -32,6 +33,26 @@ def written_errors(recognizer, folder, live):
         errors += edit_distance(expected, normalise(recognizer.transcribe(entry.path, live=live).written).split())
         words += len(expected)
     return errors / words
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_word_errors_on_the_example_speech(recognizer, live):
+    assert written_errors(recognizer, SPEECH, live) <= 0.08
+
+
+def test_word_errors_on_the_example_speech_with_one_pass(one_pass):
+    assert written_errors(one_pass, SPEECH, live=False) <= 0.15
+
+
+@pytest.mark.parametrize("decibels", [20, 10])
+def test_the_example_speech_in_white_noise(recognizer, decibels):
+    rates, chance = ErrorRates(), np.random.default_rng(0)
+    for name, sentence in SENTENCES.items():
+        speech = samples(name) / 32768
+        noise = chance.normal(0, speech.std() * 10 ** (-decibels / 20), len(speech))
+        rates.add(sentence, recognizer.transcribe(speech + noise, sample_rate=RATE).text)
+        assert recognizer.transcribe(noise, sample_rate=RATE).text == ""
+    assert rates.cer <= 0.1
 
 
 @pytest.mark.slow

@@ -1,11 +1,13 @@
 """A decoder with no network, which knows a few texts and their probabilities."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoding.attention.state import ROWS
+from edgestt.decoding.attention.prefixes import PrefixCache
+from edgestt.decoding.attention.state import DecoderState
+from edgestt.text.normalise import normalise
 from edgestt.text.tokenizer import Tokenizer
 
 _UNKNOWN = -30.0  # The logit of a token that continues none of the texts.
@@ -27,16 +29,20 @@ class FakeDecoder:
 
     def __init__(self, texts, other_words=""):
         self.tokenizer = _tokenizer([*texts, other_words])
+        self.is_allowed = np.arange(self.tokenizer.count) <= self.tokenizer.end
         self.calls = 0
         self._texts = {(*self.tokenizer.encode(f" {text}"), self.tokenizer.end): log for text, log in texts.items()}
 
-    def begin(self, frames=None, language=None):
-        return FakeState(self, ())
+    def begin(self):
+        return DecoderState(PrefixCache(self, FakeState()))
 
-    def release_memory(self):
-        pass
+    def run(self, tokens, state):
+        self.calls += 1
+        whole = (*state.tokens, *tokens)
+        logits = [self._logits_after(whole[:count]) for count in range(len(state.tokens) + 1, len(whole) + 1)]
+        return np.array(logits), FakeState(whole)
 
-    def logits_after(self, tokens):
+    def _logits_after(self, tokens):
         powers = np.full(self.tokenizer.count, math.exp(_UNKNOWN))
         if self.tokenizer.start[-1] in tokens:
             said = tokens[tokens.index(self.tokenizer.start[-1]) + 1 :]
@@ -49,22 +55,20 @@ class FakeDecoder:
 
 @dataclass(frozen=True)
 class FakeState:
-    decoder: FakeDecoder
-    tokens: tuple
+    tokens: tuple = ()
+    position: int = 0
 
-    @property
-    def length(self):
-        return len(self.tokens)
+    def keeping(self, start, stop):
+        return FakeState(self.tokens[start:stop])
 
-    @property
-    def sot_sequence(self):
-        return list(self.decoder.tokenizer.start)
 
-    def step(self, tokens, **options):
-        self.decoder.calls += math.ceil(len(tokens) / ROWS)
-        whole = (*self.tokens, *tokens)
-        logits = [self.decoder.logits_after(whole[: self.length + count]) for count in range(1, len(tokens) + 1)]
-        return np.array(logits), replace(self, tokens=whole)
+class WordCounter:
+    """A scorer of text, to which each word that its own text lacks is the same surprise."""
 
-    def back_to(self, length):
-        return replace(self, tokens=self.tokens[:length])
+    def __init__(self, text, surprise):
+        self._known = set(normalise(text).split())
+        self._surprise = surprise
+
+    def word_log_probs(self, text, floor=None, may_go_on=False):
+        is_new = [not self._known.issuperset(normalise(word.written).split()) for word in text]
+        return -self._surprise * np.array([*is_new, False])

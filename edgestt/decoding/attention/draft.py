@@ -1,5 +1,6 @@
 """Guess a decoder's next tokens from the first pass's words, so that one call can check several."""
 
+import itertools
 import re
 
 from edgestt.decoding.attention.prefixes import ROWS, Tokens
@@ -31,7 +32,7 @@ class Draft:
         piece = self._tokenizer.pieces[token].lower()
         ahead = range(place, place + (_LOOK_AHEAD if len(piece) > _SHORT_BYTES else _SHORT_LOOK_AHEAD))
         behind = range(place - 1, place - 1 - _LOOK_BACK, -1)
-        for at in (*ahead, *behind):
+        for at in itertools.chain(ahead, behind):
             if 0 <= at < len(self._plain) and self._plain[at] == piece and (at == place or piece != b"."):
                 return at + 1
         if piece.startswith(b" "):  # Most likely it stands for the word that was heard here.

@@ -34,7 +34,7 @@ def spare_rows(token_count: int) -> int:
 
 @dataclass(frozen=True)
 class NextTokens:
-    """The tokens that may come next, in the order of their numbers. Their probabilities add up to 1 with the barred ones'."""
+    """The tokens that may come next, by their numbers. With the barred ones', their probabilities add up to 1."""
 
     tokens: np.ndarray
     log_probs: np.ndarray

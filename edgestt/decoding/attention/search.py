@@ -142,7 +142,10 @@ class AttentionBeamSearch:
             token
             for token in tokens[1:]
             if scores[token] + bonuses[token] > floor
-            and (self._are_other_words(token, likeliest) or (hypothesis.bias.begun and bonuses[token] > bonuses[likeliest]))
+            and (
+                self._are_other_words(token, likeliest)
+                or (hypothesis.bias.begun and bonuses[token] > bonuses[likeliest])
+            )
         ]
         return [likeliest, *rivals]
 
@@ -154,7 +157,7 @@ class AttentionBeamSearch:
         return self._coverage.leaves_out(self._tokenizer.decode(hypothesis.tokens), word_count)
 
     def _are_other_words(self, token: int, other: int) -> bool:
-        """Capitals and punctuation are not worth a search. Nor are figures: one with a digit fewer is always likelier."""
+        """Capitals and marks are not worth a search. Nor are figures: a shorter one is always likelier."""
         own, theirs = (self._piece(each).decode(errors="ignore").lower() for each in (token, other))
         return own != theirs and any(map(str.isalpha, own)) and any(map(str.isalpha, theirs))
 

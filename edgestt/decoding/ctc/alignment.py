@@ -99,7 +99,7 @@ class Alignment:
         return [timed_word(tokens.tolist(), alphabet, frame_seconds) for tokens in self.word_tokens]
 
     def word_log_ratios(self) -> np.ndarray:
-        """How each word fits beside the likeliest labels, up to halfway to its neighbours; and then the frames around them all."""
+        """How each word fits beside the likeliest labels, halfway to its neighbours; then the remaining frames."""
         by_frame = self.on_path - self.log_probs.scores.max(axis=1)
         sums = np.append(0, by_frame.cumsum(dtype=float))
         spans = [tokens["frame"][[0, -1]].astype(int) - self.log_probs.first_frame for tokens in self.word_tokens]

@@ -50,7 +50,9 @@ class Candidate:
         meanings, other_meanings = ([each.meanings for each in one.sentences] for one in (self, other))
         if all(meanings) and all(other_meanings):
             return meanings == other_meanings
-        if [(each.line, each.slots) for each in self.sentences] != [(each.line, each.slots) for each in other.sentences]:
+        if [(each.line, each.slots) for each in self.sentences] != [
+            (each.line, each.slots) for each in other.sentences
+        ]:
             return False
         return all(
             _is_same_word(own_words[each.own], other_words[each.other]) for each in differences(own_words, other_words)

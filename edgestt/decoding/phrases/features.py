@@ -1,7 +1,7 @@
 """What speaks for and against the best candidate. A fitted classifier weighs these features.
 
-A sentence that was said loses a little in several places, and a near miss loses much in one. So the most telling are its
-local rivals: the sentence with one stretch put as a pass heard it, whether that is listed or not.
+A sentence that was said loses a little in several places, and a near miss loses much in one. So the most telling are
+its local rivals: the sentence with one stretch put as a pass heard it, whether that is listed or not.
 """
 
 import math
@@ -10,15 +10,18 @@ from collections.abc import Callable, Iterator, Sequence
 from edgestt.decoding.phrases.candidates import SCORE_RANGE, Candidate, joint_log_prob
 from edgestt.decoding.scoring import Text, TextScorer, letters_of
 from edgestt.families.classifiers import compressed
-from edgestt.text.alignment import differences
+from edgestt.text.alignment import differences, similarity
 
 _OPENING_LETTERS = 8  # A text's first word is a surprise, however short the text.
 
 
 def _rival_gains(
     best: Candidate, heard: Sequence[Text], scorers: Sequence[TextScorer], is_harmless: Callable[[Text], bool]
-) -> Iterator[float]:
-    """For each rival that beats the candidate: by how much, for each letter that it replaces and the spaces around."""
+) -> Iterator[tuple[float, float]]:
+    """For each rival that beats the candidate: its gain for each letter that it replaces, and how unlike those it is.
+
+    A rival that is spelled much the same is a near miss. One that is not is more often a word that was misheard.
+    """
     own_score = joint_log_prob(scorers, best.text)
     for free in heard:
         for stretch in differences([word.spoken for word in best.text], [word.spoken for word in free]):
@@ -27,7 +30,8 @@ def _rival_gains(
             if letters_of(own) != letters_of(theirs):
                 log_ratio = joint_log_prob(scorers, text, floor=own_score) - own_score
                 if log_ratio > 0 and not is_harmless(text):
-                    yield log_ratio / (len(letters_of(own).encode()) + 2)
+                    unlikeness = 1 - similarity(letters_of(own), letters_of(theirs)) if own and theirs else 0
+                    yield log_ratio / (len(letters_of(own).encode()) + 2), unlikeness
 
 
 def _fit(best: Candidate, scorer: TextScorer) -> dict[str, float]:
@@ -55,10 +59,11 @@ def match_features(
     A phrase list offered `choice_count` sentences like it. The more, the likelier that what was said is among them.
     """
     best, *others = ranked
-    gains = _rival_gains(best, heard, scorers, is_harmless)
+    gain, unlikeness = max(_rival_gains(best, heard, scorers, is_harmless), default=(0, 0))
     listed_margin = best.score - max((each.score for each in others if not each.acts_like(best)), default=-math.inf)
     features = {
-        "rival gain per letter": compressed(max(gains, default=0)),
+        "rival gain per letter": compressed(gain),
+        "rival unlikeness": unlikeness,
         "listed margin": compressed(min(listed_margin, SCORE_RANGE)),
         "listed choices": math.log(choice_count),
         "has wildcard": float(bool(best.free_places)),

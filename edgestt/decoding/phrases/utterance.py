@@ -27,7 +27,7 @@ class Utterance:
 
 @dataclass(frozen=True, kw_only=True)
 class CtcSegment(Segment):
-    """A first-pass segment that is still to be verified. Where the free search had no words, it has the best sentence's."""
+    """A first-pass segment that is still to be verified. If the free search had no words, it has a sentence's."""
 
     log_probs: CtcLogProbs
     found: Sequence[Spoken]
