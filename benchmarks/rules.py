@@ -21,8 +21,8 @@ from whisper_normalizer.english import EnglishTextNormalizer
 from benchmarks.contest import RATE
 from edgestt import Recognizer
 from edgestt.decoding import disputes, second_pass
-from edgestt.decoding.attention import search, speech
 from edgestt.decoding.stitching import SentenceContinuity
+from edgestt.decoding.tokens import search, speech
 from edgestt.evaluate.metrics import edit_distance
 from edgestt.output.console import table
 from edgestt.pipeline import file_chunker, live_chunker
@@ -62,7 +62,7 @@ class Rule:
         return self.replaced(watching)
 
 
-_SEARCH, _DISPUTES = (search.AttentionBeamSearch,), (disputes.Disputes,)
+_SEARCH, _DISPUTES = (search.TokenBeamSearch,), (disputes.Disputes,)
 RULES = {
     "beam": Rule(_SEARCH, "_are_other_words", lambda self, token, other: False),
     "no early end": Rule(_SEARCH, "_may_not_end", lambda self, hypothesis: False),

@@ -21,6 +21,7 @@ from edgestt.network.network import StockGraph
 from edgestt.output.console import paragraph, say, table
 from edgestt.pipeline.engines import with_passes
 from edgestt.placement.board import RULED_OUT, Board, load_board
+from edgestt.placement.choice import model_for
 from edgestt.placement.placement import AUTO
 from edgestt.placement.tuning import Tuning, save_tuning, tuning_path
 from edgestt.results import STAGES
@@ -156,6 +157,7 @@ def run(args: argparse.Namespace) -> int:
         raise ConfigError(f"--save keeps a board's own times, and this machine is not the {board.name} profile's board")
     if args.audio.exists() and not args.audio.is_file():
         raise ConfigError(f"{args.audio}: the audio is read several times, so it must be a file")
+    args.model = args.model or model_for(board, language=None)
     model = load_model(args.model)
     if not len(read_samples(args.audio, model.sample_rate, 1)):
         raise AudioError(f"{args.audio}: it has no samples to measure")

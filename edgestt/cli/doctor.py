@@ -13,10 +13,12 @@ from edgestt.delegates.opencl.selftest import tested_session
 from edgestt.delegates.tflite.feedforward import FeedForwardProgram
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
+from edgestt.families.parakeet_sources import ParakeetDownload
 from edgestt.families.plain_whisper import WhisperDownload
 from edgestt.output.console import FAILED, table
 from edgestt.pipeline.engines import start_engine, with_passes
 from edgestt.placement.board import PREFERRED, RULED_OUT, Board, load_board
+from edgestt.placement.choice import model_for
 from edgestt.placement.placement import Placement
 from edgestt.system import host
 from edgestt.system.health import health_warnings
@@ -84,8 +86,9 @@ def _opencl(board: Board) -> Iterator[Row]:
 
 
 def _model(args: argparse.Namespace, board: Board) -> Iterator[Row]:
+    args.model = args.model or model_for(board, language=None)
     entry = catalogue.entries().get(args.model)
-    if isinstance(entry, WhisperDownload) and not entry.is_installed:
+    if isinstance(entry, WhisperDownload | ParakeetDownload) and not entry.is_installed:
         yield "Model", f"it is fetched on first use, or by `edgestt models get {entry.name}`"
         return
     model = with_passes(load_model(args.model), args.passes, board)

@@ -12,7 +12,6 @@ from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE
 from edgestt.decoding.wake import DEFAULT_SENSITIVITY, DEFAULT_TIMEOUT_SECONDS
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
-from edgestt.families import catalogue
 from edgestt.output.style import STYLES
 from edgestt.placement.placement import AUTO
 from edgestt.speakers.labelling import SpeakerCount, parse_count
@@ -32,7 +31,8 @@ def ranged(low: float, high: float) -> Callable[[str], Any]:
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model and board").add_argument
-    add("--model", default=catalogue.DEFAULT, metavar="NAME|PATH", help="a name, a folder or a Coqui .tflite file")
+    meaning = "a name, a folder or a Coqui .tflite file (default: the profile's first that knows the language)"
+    add("--model", metavar="NAME|PATH", help=meaning)
     add("--board", metavar="NAME|TOML", help="a board profile (default: detect it)")
     add("--delegate", default=AUTO, choices=(AUTO, *NAMES), help="what runs the networks")
     add("--opencl-device", metavar="N|NAME", help="one of the devices that `edgestt doctor` lists")

@@ -20,11 +20,14 @@ from edgestt.cli.options import (
 )
 from edgestt.families.load import load_model
 from edgestt.output.style import SPOKEN, WRITTEN
+from edgestt.placement.board import load_board
+from edgestt.placement.choice import model_for
 from edgestt.server.listening import Address, Limits, parse_uri, serve
 from edgestt.server.service import Service
 from edgestt.server.vocabulary import ServedVocabulary, Sources
 from edgestt.system.extras import require_extra
 from edgestt.system.textfile import read_text
+from edgestt.text.languages import as_tag
 
 TOKEN_VARIABLE = "EDGESTT_HOME_TOKEN"
 KEY_VARIABLE = "EDGESTT_API_KEY"
@@ -77,7 +80,8 @@ def _token(path: Path | None) -> str:
 
 def _service(args: argparse.Namespace) -> Service:
     own = argparse.Namespace(**vars(args))
-    if len(load_model(args.model).languages) == 1:  # Then the flag only says what clients are told.
+    own.model = args.model or model_for(load_board(args.board), args.language and as_tag(args.language), args.translate)
+    if len(load_model(own.model).languages) == 1:  # Then the flag only says what clients are told.
         own.language = None
     if args.home:  # Its phrases may use the home's names, so they are compiled with those.
         own.phrases, own.fall_back = None, False

@@ -33,6 +33,20 @@ INLINE void score_keys(Floats *scores, const Memory *memory, uint32_t head, cons
         accumulate(scores + row * vectors, 1, keys + row * head_width, head_width, 1, queries, head_width, vectors);
 }
 
+/* The queries meet each distance that any of them needs. Each then takes those scores from its own place on. */
+INLINE void add_relative_scores(Floats *scores, const Task *task, uint32_t head, const Floats *queries, uint32_t first,
+                                uint32_t count, uint32_t head_width, int vectors) {
+    const Step *step = task->step;
+    const size_t start = (size_t)head * step->distances + step->distances / 2 - (first + count - 1), lanes = vectors * LANES;
+    const Memory needed = {
+        .keys = step->scales + start * head_width, .log_weights = step->bias + start, .rows = task->rows + count - 1};
+    Floats by_distance[needed.rows * vectors];
+    score_keys(by_distance, &needed, 0, queries, head_width, vectors);
+    for (size_t query = 0; query < count; query++)
+        for (size_t key = 0; key < task->rows; key++)
+            ((float *)scores)[key * lanes + query] += ((float *)by_distance)[(key + count - 1 - query) * lanes + query];
+}
+
 /* A few values at a time, so that they stay in the first cache. */
 INLINE void mix_values(Floats *mixed, const Memory *memory, uint32_t head, const Floats *shares, uint32_t head_width,
                        int vectors) {
@@ -69,6 +83,7 @@ INLINE void attend_to(const Task *task, uint32_t head, uint32_t first, uint32_t 
     Floats *own_scores = scores + earlier->rows * vectors;
     score_keys(scores, earlier, head, queries, head_width, vectors);
     score_keys(own_scores, own, head, queries, head_width, vectors);
+    if (step->distances) add_relative_scores(own_scores, task, head, queries, first, count, head_width, vectors);
     for (uint32_t query = 0; query < count && step->is_causal; query++)
         for (uint32_t later = first + query + 1; later < own->rows; later++)
             ((float *)own_scores)[later * lanes + query] = -1e30f;
@@ -97,7 +112,7 @@ static void join_head(const Task *task, size_t head, size_t head_width) {
     }
 }
 
-/* Whisper's head width is spelled out, so that the compiler can fold it into the addresses. */
+/* Whisper's and Parakeet's head widths are spelled out, so that the compiler can fold them into the addresses. */
 static void attend(const Task *task, uint32_t item) {
     const uint32_t groups = (task->rows + QUERIES - 1) / QUERIES, head = item / groups;
     const uint32_t head_width = task->step->width / task->step->heads;
@@ -105,7 +120,8 @@ static void attend(const Task *task, uint32_t item) {
     uint32_t first = item % groups * QUERIES, stop = first + QUERIES < task->rows ? first + QUERIES : task->rows;
     for (; first < stop; first += 2 * LANES) {
         uint32_t count = stop - first < 2 * LANES ? stop - first : 2 * LANES;
-        if (head_width != 64) attend_to(task, head, first, count, 2, head_width);
+        if (head_width == 128) attend_to(task, head, first, count, 2, 128);
+        else if (head_width != 64) attend_to(task, head, first, count, 2, head_width);
         else if (count > LANES) attend_to(task, head, first, count, 2, 64);
         else attend_to(task, head, first, count, 1, 64);
     }

@@ -30,7 +30,8 @@ static uint32_t groups(uint32_t count, uint32_t size) { return (count + size - 1
 static uint32_t items_of(const Step *step, uint32_t rows) {
     if (step->kind == STEP_ATTEND) return step->heads * groups(rows, QUERIES);
     if (step->kind == STEP_REFINE) return rows;
-    if (step->kind == STEP_PRODUCT || step->kind == STEP_ROUGH_PRODUCT)
+    if (step->kind == STEP_CONVOLVE) return groups(rows / (step->stride * step->stride), ROWS_PER_ITEM);
+    if (step->kind == STEP_PRODUCT || step->kind == STEP_ROUGH_PRODUCT || step->kind == STEP_FOUR_BIT_PRODUCT)
         return groups(rows, BLOCK_ROWS) * groups(step->outputs, BLOCK_OUTPUTS);
     return groups(rows, ROWS_PER_ITEM);
 }
@@ -86,7 +87,7 @@ static void work(const void *shared, Turn *turn) {
         fused.tasks[fused.count++] = task_of(job, step);
         if (step + 1 < end && fused.count < MOST_FUSED && can_fuse(step, step + 1)) continue;
         const uint32_t items = items_of(step, fused.tasks[0].rows);
-        const bool makes_keys_or_values = step->kind == STEP_PRODUCT && step->heads; /* The next step reads neither. */
+        const bool makes_keys_or_values = step->kind != STEP_ATTEND && step->heads; /* The next step reads neither. */
         if (makes_keys_or_values) take_items(turn, items, work_on_fused, &fused);
         else phase(turn, items, work_on_fused, &fused);
         fused.count = 0;

@@ -13,20 +13,26 @@ enum {
     STEP_AVERAGE_HALVES,
     STEP_SCALE,
     STEP_ROUGH_PRODUCT, /* shortlist.h describes these two. */
-    STEP_REFINE
+    STEP_REFINE,
+    STEP_FOUR_BIT_PRODUCT,
+    STEP_CONVOLVE,
+    STEP_GLU
 };
 
 enum {
     TILE = 4,          /* Rows and outputs come to an integer kernel in multiples of this, */
     DEPTH_UNIT = 64,   /* and a row's inputs in multiples of this. */
     ROUGH_UNIT = 128,  /* A rough matrix's inputs come in multiples of this. */
+    /* Of each FOUR_BIT_UNIT inputs, byte j holds the codes of inputs j and j + 64, from its low bits up. */
+    FOUR_BIT_UNIT = 128,
+    FOUR_BIT_DEPTH = 256, /* A 4-bit matrix's inputs come in multiples of this. Its kernels widen their sums so seldom. */
     BLOCK_ROWS = 32,   /* A product is worked out in blocks of so many rows */
     BLOCK_OUTPUTS = 64 /* by so many outputs. */
 };
 
 typedef struct {
     const int8_t *weights; /* [outputs][depth] */
-    const float *scales, *bias;
+    const float *scales, *bias; /* These also hold a convolution's weights, and attention's relative positions. */
     const float *totals; /* Each output's weights, summed. */
     const float *means;  /* Each input's weights, averaged. */
     uint32_t kind;
@@ -36,8 +42,11 @@ typedef struct {
     uint32_t heads;                    /* A product that has them writes [head][row][head width]. */
     uint32_t is_causal, memory;        /* Attention reads the memory of that number. */
     uint32_t is_self, keys, values;    /* Self-attention also reads its own rows', from those registers. */
-    uint32_t has_gelu, shortlist;
+    uint32_t has_gelu, has_silu, shortlist;
     uint32_t has_headroom; /* For a product, and for the rows that are quantised for it: headroom.c explains it. */
+    uint32_t wants_total;  /* For the rows that are quantised for a 4-bit product. */
+    uint32_t distances;    /* Of attention's relative positions, or 0. */
+    uint32_t bands, stride, kernel_times, kernel_bands; /* For a convolution. */
     float cap; /* 0 if there is none. */
 } Step;
 
@@ -53,6 +62,7 @@ typedef struct Memory {
 /* A row in eight bits: each input is middle + scale * value, with values from -127 to 127. */
 typedef struct {
     float middle, scale;
+    int32_t total; /* Of the values, if the step wants it. */
 } Range;
 
 /* One step of one call. */
@@ -72,8 +82,9 @@ typedef void IntegerKernel(const int8_t *rows, uint32_t row_count, const int8_t 
                            uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]);
 
 typedef struct {
-    IntegerKernel *any_weights, *with_headroom, *rough;
+    IntegerKernel *any_weights, *with_headroom, *rough, *four_bit;
     int offset; /* What `with_headroom` wants added to each input, which it then reads as unsigned. */
+    int code_offset; /* What `four_bit` takes from each code. */
 } IntegerKernels;
 
 /* Each instruction set has one such function. It does one numbered item of a task. */

@@ -49,6 +49,8 @@ INLINE Floats power_of_two(Floats x) {
 
 #define LOG2_E 1.4426950f
 
+INLINE Floats times_sigmoid(Floats x, Floats gate) { return quotient(x, 1 + power_of_two(gate * -LOG2_E)); }
+
 /* The tanh form. */
 INLINE Floats gelu(Floats x) {
     const float linear = -1.5957691f * LOG2_E;

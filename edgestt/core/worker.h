@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "attention.h"
+#include "convolution.h"
 #include "shortlist.h"
 
 #define NORM_EPSILON 1e-5f
@@ -37,9 +38,8 @@ static void norm_row(const Step *step, const float *input, float *output) {
     for (uint32_t i = whole; i < width; i++) output[i] = (input[i] - mean) * gain * step->scales[i] + step->bias[i];
 }
 
-static Range quantise_row(const float *restrict input, uint32_t width, int8_t *restrict output, uint32_t depth,
-                          int offset) {
-    const uint32_t whole = width - width % LANES;
+static Range quantise_row(const Step *step, const float *restrict input, int8_t *restrict output, int offset) {
+    const uint32_t width = step->width, depth = step->depth, whole = width - width % LANES;
     Floats lows = all(input[0]), highs = lows;
     for (uint32_t i = 0; i < width; i += i < whole ? LANES : 1) {
         Floats values = i < whole ? load(input + i) : all(input[i]);
@@ -62,7 +62,10 @@ static Range quantise_row(const float *restrict input, uint32_t width, int8_t *r
         output[i] = (int8_t)(load_u32((const uint8_t *)&rounded) + offset);
     }
     memset(output + width, 0, depth - width);
-    return (Range){middle - offset * scale, scale};
+    int32_t total = 0;
+    if (step->wants_total)
+        for (uint32_t i = 0; i < width; i++) total += output[i];
+    return (Range){middle - offset * scale, scale, total};
 }
 
 static void write_by_head(const Task *task, size_t row, size_t first, size_t count, const float *results) {
@@ -75,7 +78,7 @@ static void write_by_head(const Task *task, size_t row, size_t first, size_t cou
 }
 
 /* Blocks that read the same weights follow each other, so those come from memory once. */
-INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, bool is_rough) {
+INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, int bits, int code_offset) {
     const Step *step = task->step;
     const uint32_t row_blocks = (task->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
     const size_t first_row = item % row_blocks * BLOCK_ROWS;
@@ -89,20 +92,19 @@ INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, boo
 
     int32_t sums[BLOCK_ROWS][BLOCK_OUTPUTS] __attribute__((aligned(64)));
     const int8_t *inputs = task->quantised + first_row * step->depth;
-    const int8_t *weights = step->weights + first * (is_rough ? step->depth / 4 : step->depth);
+    const int8_t *weights = step->weights + first * (step->depth * bits / 8);
     kernel(inputs, (rows + TILE - 1) / TILE * TILE, weights, BLOCK_OUTPUTS, step->depth, sums);
     for (uint32_t row = 0; row < rows; row++) {
-        if (is_rough) centre_sums(inputs + row * step->depth, step->depth, sums[row]);
+        if (bits == 2) centre_sums(inputs + row * step->depth, step->depth, sums[row]);
         const Range range = task->ranges[first_row + row];
         float part[BLOCK_OUTPUTS], *output = task->output + (first_row + row) * step->outputs + first_new;
         float *results = count == BLOCK_OUTPUTS && !step->heads ? output : part;
         for (size_t i = 0; i < BLOCK_OUTPUTS; i += LANES) {
-            Floats y = __builtin_convertvector(*(Ints *)&sums[row][i], Floats) * range.scale;
+            Ints sum = *(Ints *)&sums[row][i];
+            if (bits == 4) sum = 2 * sum + (2 * code_offset - 15) * range.total; /* In halves: a code stands for 7.5 less. */
+            Floats y = __builtin_convertvector(sum, Floats) * (bits == 4 ? range.scale / 2 : range.scale);
             y = (y + load(step->totals + first + i) * range.middle) * load(step->scales + first + i);
-            y += load(step->bias + first + i);
-            if (step->has_gelu) y = gelu(y);
-            else if (step->cap) y = smaller(larger(y, all(0)), all(step->cap));
-            store(results + i, y);
+            store(results + i, activated(step, y + load(step->bias + first + i)));
         }
         if (step->heads) write_by_head(task, first_row + row, first_new, count, part + (first_new - first));
         else if (results == part) memcpy(output, part + (first_new - first), count * sizeof(float));
@@ -113,8 +115,10 @@ INLINE void work_on(const Task *task, uint32_t item, IntegerKernels kernels) {
     const Step *step = task->step;
     const int offset = step->has_headroom ? kernels.offset : 0;
     if (step->kind == STEP_PRODUCT)
-        return multiply(task, item, step->has_headroom ? kernels.with_headroom : kernels.any_weights, false);
-    if (step->kind == STEP_ROUGH_PRODUCT) return multiply(task, item, kernels.rough, true);
+        return multiply(task, item, step->has_headroom ? kernels.with_headroom : kernels.any_weights, 8, 0);
+    if (step->kind == STEP_FOUR_BIT_PRODUCT) return multiply(task, item, kernels.four_bit, 4, kernels.code_offset);
+    if (step->kind == STEP_ROUGH_PRODUCT) return multiply(task, item, kernels.rough, 2, 0);
+    if (step->kind == STEP_CONVOLVE) return convolve(task, item);
     if (step->kind == STEP_REFINE) return refine(task, item);
     if (step->kind == STEP_ATTEND) return attend(task, item);
     for (size_t row = item * ROWS_PER_ITEM; row < (item + 1) * ROWS_PER_ITEM && row < task->rows; row++) {
@@ -122,7 +126,8 @@ INLINE void work_on(const Task *task, uint32_t item, IntegerKernels kernels) {
         if (step->kind == STEP_ADD) add_row(task->input + at, task->other + at, task->output + at, step->width);
         else if (step->kind == STEP_NORM) norm_row(step, task->input + at, task->output + at);
         else if (step->kind == STEP_AVERAGE_HALVES) average_halves(task->input + at, task->output + at / 2, step->width / 2);
+        else if (step->kind == STEP_GLU) gate_row(task->input + at, task->output + at / 2, step->width / 2);
         else if (step->kind == STEP_SCALE) scale_row(step, task->input + at, task->output + at);
-        else task->ranges[row] = quantise_row(task->input + at, step->width, task->quantised + row * step->depth, step->depth, offset);
+        else task->ranges[row] = quantise_row(step, task->input + at, task->quantised + row * step->depth, offset);
     }
 }

@@ -12,21 +12,6 @@
 
 INLINE __m256i bytes(const int8_t *at) { return _mm256_loadu_si256((const __m256i *)at); }
 
-/* Neighbours' sums, those of `a` and `b` in turn. Unlike `hadd`, this is quick on every make of processor. */
-INLINE __m256i folded(__m256i a, __m256i b) {
-    return _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
-}
-
-INLINE void store_sums(__m256i totals[TILE][2], int32_t *sums) {
-    for (int row = 0; row < TILE; row += 2) {
-        __m256i upper = folded(totals[row][0], totals[row][1]), lower = folded(totals[row + 1][0], totals[row + 1][1]);
-        __m256i halves = _mm256_add_epi32(_mm256_unpacklo_epi64(upper, lower), _mm256_unpackhi_epi64(upper, lower));
-        __m128i four = _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
-        _mm_storel_epi64((__m128i *)(sums + row * BLOCK_OUTPUTS), four);
-        _mm_storeh_pi((__m64 *)(sums + (row + 1) * BLOCK_OUTPUTS), _mm_castsi128_ps(four));
-    }
-}
-
 /* Four rows by two outputs. The instruction that multiplies pairs wants one side unsigned, so each weight's sign is
  * moved to its input. A pair's sum is at most 2 * 128 * 127, which fits in 16 bits. */
 INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
@@ -139,7 +124,53 @@ EXPORT void edgestt_rough_sums_avx2(const int8_t *rows, uint32_t row_count, cons
             rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output]);
 }
 
+/* Codes are unsigned, and sixteen of their products fit in 16 bits. Meanwhile `later` is fetched. */
+INLINE void four_bit_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums, const int8_t *later) {
+    const __m256i low_bits = _mm256_set1_epi8(15);
+    __m256i totals[TILE][2] = {0};
+    for (size_t start = 0; start < depth; start += FOUR_BIT_DEPTH, later += 64) {
+        __m256i narrow[TILE][2] = {0};
+        _mm_prefetch(later, _MM_HINT_T1);
+#pragma GCC unroll 4
+        for (size_t part = 0; part < FOUR_BIT_DEPTH / 2; part += sizeof(__m256i)) {
+            const __m256i packed[2] = {bytes(weights + start / 2 + part), bytes(weights + (depth + start) / 2 + part)};
+            const size_t first = start + part / (FOUR_BIT_UNIT / 2) * FOUR_BIT_UNIT + part % (FOUR_BIT_UNIT / 2);
+#pragma GCC unroll 2
+            for (int half = 0; half < 2; half++) {
+                __m256i codes[2];
+                for (int n = 0; n < 2; n++) codes[n] = (half ? _mm256_srli_epi16(packed[n], 4) : packed[n]) & low_bits;
+#pragma GCC unroll 4
+                for (int row = 0; row < TILE; row++) {
+                    __m256i inputs = bytes(rows + row * depth + first + half * FOUR_BIT_UNIT / 2);
+                    __asm__ volatile("" : "+x"(inputs)); /* Or GCC loads them for each output. */
+#pragma GCC unroll 2
+                    for (int n = 0; n < 2; n++) {
+                        narrow[row][n] = _mm256_add_epi16(narrow[row][n], _mm256_maddubs_epi16(codes[n], inputs));
+                        __asm__ volatile("" : "+x"(narrow[row][n]));
+                    }
+                }
+            }
+        }
+        for (int row = 0; row < TILE; row++)
+            for (int n = 0; n < 2; n++)
+                totals[row][n] = _mm256_add_epi32(totals[row][n], _mm256_madd_epi16(narrow[row][n], _mm256_set1_epi16(1)));
+        __asm__("" : "+m"(totals)); /* The registers are needed for the rest. */
+    }
+    store_sums(totals, sums);
+}
+
+/* Four rows stay in the first cache while the weights pass. The tiles take turns to fetch those of the next block. */
+EXPORT void edgestt_four_bit_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights,
+                                       uint32_t output_count, uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    const int8_t *later = weights + (size_t)output_count * depth / 2;
+    for (size_t row = 0; row < row_count; row += TILE)
+        for (size_t output = 0; output < output_count; output += 2, later += depth / 4)
+            four_bit_tile(rows + row * depth, weights + output * depth / 2, depth, &sums[row][output], later);
+}
+
 EXPORT void edgestt_worker_avx2(const void *task, uint32_t item) {
-    work_on(task, item, (IntegerKernels){edgestt_sums_avx2, edgestt_headroom_sums_avx2, edgestt_rough_sums_avx2, 128});
+    const IntegerKernels kernels = {
+        edgestt_sums_avx2, edgestt_headroom_sums_avx2, edgestt_rough_sums_avx2, edgestt_four_bit_sums_avx2, 128, 0};
+    work_on(task, item, kernels);
 }
 #endif

@@ -17,6 +17,7 @@ static inline float32x4_t QUOTIENT(float32x4_t a, float32x4_t b) {
     return a * guess * vrecpsq_f32(b, guess);
 }
 #endif
+#include "four_bit_neon.h"
 #include "worker.h"
 
 /* A turn takes 16 inputs. Two products of bytes fit in 16 bits, and are then widened into the totals. The A53 runs in
@@ -183,8 +184,15 @@ EXPORT void edgestt_rough_sums_neon(const int8_t *rows, uint32_t row_count, cons
             rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output], false);
 }
 
+EXPORT void edgestt_four_bit_sums_neon(const int8_t *rows, uint32_t row_count, const int8_t *weights,
+                                       uint32_t output_count, uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    four_bit_sums(rows, row_count, weights, output_count, depth, sums, false);
+}
+
 EXPORT void edgestt_worker_neon(const void *task, uint32_t item) {
-    work_on(task, item, (IntegerKernels){edgestt_sums_neon, edgestt_headroom_sums_neon, edgestt_rough_sums_neon, 0});
+    const IntegerKernels kernels = {
+        edgestt_sums_neon, edgestt_headroom_sums_neon, edgestt_rough_sums_neon, edgestt_four_bit_sums_neon, 0, CODE_OFFSET};
+    work_on(task, item, kernels);
 }
 
 #if defined(__aarch64__)
@@ -202,8 +210,15 @@ EXPORT void edgestt_rough_sums_sdot(const int8_t *rows, uint32_t row_count, cons
             rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output], true);
 }
 
+EXPORT void edgestt_four_bit_sums_sdot(const int8_t *rows, uint32_t row_count, const int8_t *weights,
+                                       uint32_t output_count, uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    four_bit_sums(rows, row_count, weights, output_count, depth, sums, true);
+}
+
 EXPORT void edgestt_worker_sdot(const void *task, uint32_t item) {
-    work_on(task, item, (IntegerKernels){edgestt_sums_sdot, edgestt_sums_sdot, edgestt_rough_sums_sdot, 0});
+    const IntegerKernels kernels = {
+        edgestt_sums_sdot, edgestt_sums_sdot, edgestt_rough_sums_sdot, edgestt_four_bit_sums_sdot, 0, CODE_OFFSET};
+    work_on(task, item, kernels);
 }
 #endif
 #endif

@@ -6,9 +6,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from edgestt.decoding.attention import speech
-from edgestt.decoding.attention.scoring import AttentionScorer
-from edgestt.decoding.attention.search import BEAM_WIDTH, AttentionBeamSearch, Coverage, Hypothesis
+from edgestt.decoding.attention import notes
 from edgestt.decoding.attention.state import AttentionDecoder, DecoderState
 from edgestt.decoding.chunk import Chunk, Ending
 from edgestt.decoding.ctc.alignment import CtcLogProbs
@@ -17,6 +15,9 @@ from edgestt.decoding.readings import Unit, spoken_words, text_of_units, units_o
 from edgestt.decoding.scoring import forms_of
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.decoding.stitching import stitched
+from edgestt.decoding.tokens import speech
+from edgestt.decoding.tokens.scoring import TokenScorer
+from edgestt.decoding.tokens.search import BEAM_WIDTH, Coverage, Hypothesis, TokenBeamSearch
 from edgestt.families.classifiers import compressed
 from edgestt.results import Alternative, Segment, Word
 from edgestt.text.punctuation import capitalised
@@ -45,24 +46,24 @@ class SecondPass:
             return chunk
         state = self._expecting_hot_words(self._decoder.begin(chunk.encode()), chunk.words)
         if (opening := self._settings.opening) and chunk.log_probs.start_seconds < opening.end_seconds:
-            state = AttentionScorer(state).after(opening.text)
+            state = replace(state, opening=TokenScorer(state).tokens_of(opening.text))
         words = stitched(self._before_cut, self._after_cut, self._words(chunk, state))
         self._decoder.release_memory()
         self._before_cut = [word for word in words if word.start < chunk.cut_seconds]
         self._after_cut = words[len(self._before_cut) :]
-        return replace(chunk, words=words, scorer=AttentionScorer(state))
+        return replace(chunk, words=words, scorer=TokenScorer(state))
 
     def _words(self, chunk: Chunk, state: DecoderState) -> list[Word]:
         goes_on = any(word.start >= chunk.cut_seconds for word in chunk.words)
         best = self._search(state, chunk.log_probs, chunk.words, goes_on)
         text = state.tokenizer.decode(best.tokens)
         units = self._units(capitalised(text) if state.opening else text)
-        if _may_be_foreign(chunk.words) and speech.is_foreign(state):
+        if _may_be_foreign(chunk.words) and notes.is_foreign(state):
             self._on_foreign()
         if not units or not self._is_speech(chunk, state, best, units):
             return []
         decode_again = functools.partial(self._decode_alone, chunk)
-        disputes = Disputes(self._vocabulary, chunk.log_probs, AttentionScorer(state), decode_again, goes_on)
+        disputes = Disputes(self._vocabulary, chunk.log_probs, TokenScorer(state), decode_again, goes_on)
         units = disputes.settled(units, chunk.words) if chunk.words else units
         alignment = chunk.log_probs.align(spoken_words(units))
         if alignment is None:
@@ -74,7 +75,10 @@ class SecondPass:
         log_probs, spoken = chunk.log_probs, spoken_words(units)
         likeliest = float(log_probs.scores.max(axis=1).sum())
         silence, own = log_probs.log_prob([]), log_probs.log_prob(spoken)
-        features = speech.decoder_features(state, best, log_probs.stop_seconds - log_probs.start_seconds) | {
+        features = notes.speech_features(state) | speech.text_features(
+            best, log_probs.stop_seconds - log_probs.start_seconds
+        )
+        features |= {
             "ctc, not silence": compressed(likeliest - silence),
             "ctc text, not silence": compressed(own - silence),
             "ctc letter mean": compressed((own - likeliest) / (len("".join(spoken)) + 1)),
@@ -91,7 +95,7 @@ class SecondPass:
 
         draft = " ".join(word.written for word in first_pass if word.written)
         width = 1 if self._vocabulary.phrases else BEAM_WIDTH  # The verifier tries rivals of its own.
-        search = AttentionBeamSearch(state, self._vocabulary.hot_word_trie, draft, Coverage(leaves_out, goes_on), width)
+        search = TokenBeamSearch(state, self._vocabulary.hot_word_trie, draft, Coverage(leaves_out, goes_on), width)
         return search.best(most_tokens=math.ceil(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(draft)))
 
     def _decode_alone(self, chunk: Chunk, stretch: CtcLogProbs, first_pass: Sequence[Word]) -> str:

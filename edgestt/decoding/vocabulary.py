@@ -12,6 +12,7 @@ from edgestt.lm.scorer import Scorer
 from edgestt.system.memory import return_freed_memory
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.normalise import is_well_formed
+from edgestt.text.scripts import scripts_in
 from edgestt.text.spoken import Speller
 
 
@@ -33,6 +34,10 @@ class Vocabulary:
     @cached_property
     def hot_word_letters(self) -> int:
         return sum(hot_word.letters for hot_word in self.hot_words)
+
+    @cached_property
+    def hot_word_scripts(self) -> frozenset[str]:
+        return scripts_in("".join(hot_word.written for hot_word in self.hot_words))
 
     @cached_property
     def spellings(self) -> Spellings:

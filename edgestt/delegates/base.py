@@ -9,7 +9,19 @@ import numpy as np
 
 from edgestt.errors import DelegateError
 from edgestt.network.checks import WIDEST_LAYER
-from edgestt.network.layers import Attention, AveragePairs, CrossAttention, Dense, Lstm, Positions, Regroup, flattened
+from edgestt.network.layers import (
+    Attention,
+    AveragePairs,
+    Convolution,
+    CrossAttention,
+    Dense,
+    Glu,
+    Lstm,
+    Positions,
+    Regroup,
+    flattened,
+    is_conformers,
+)
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.state import Output, State
 
@@ -84,6 +96,12 @@ def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) 
             rows_size, width = rows_size // width * layer.width, layer.width
         elif isinstance(layer, Regroup):
             width = layer.width
+        elif isinstance(layer, Glu):
+            rows_size, width = rows_size // 2, width // 2
+        elif isinstance(layer, Convolution):
+            if rows_size % (width * layer.bands * layer.stride):
+                return "a convolution's frames do not fit its rows"
+            rows_size, width = rows_size // width // layer.stride**2 * layer.width, layer.width
         needs_whole_rows = isinstance(layer, Attention | CrossAttention | Positions | AveragePairs)
         if rows_size % width or (needs_whole_rows and rows_size != whole_rows * width):
             return "its layers change the number of rows"
@@ -94,9 +112,17 @@ def refusal_of_own_kernels(network: Network | StockGraph, head_width_unit: int) 
     return None
 
 
+def refusal_of_conformers(network: Network | StockGraph) -> str | None:
+    if isinstance(network, Network) and any(map(is_conformers, flattened(network.layers))):
+        return "only native has kernels for a Conformer's convolutions, relative positions and 4-bit weights"
+    return None
+
+
 def check_rows(inputs: np.ndarray, network: Network) -> None:
     if not (inputs.ndim == 2 and len(inputs) and inputs.shape[1] == network.inputs):
         raise DelegateError(f"inputs {inputs.shape} do not fit the network")
+    if len(inputs) > network.most_rows:
+        raise DelegateError(f"the network's positions reach over {network.most_rows} rows, not {len(inputs)}")
     if len(inputs) % network.stride:
         raise DelegateError(f"the network averages pairs, and is given {len(inputs)} rows")
 

@@ -13,7 +13,7 @@ from edgestt.delegates.packing import PackedMatrix, cached_layers
 from edgestt.evaluate import EXAMPLE
 from edgestt.features import mfcc
 from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
-from edgestt.network.layers import Attention, AveragePairs, CrossAttention, Regroup, flattened, matrices
+from edgestt.network.layers import Attention, AveragePairs, Convolution, CrossAttention, Regroup, flattened, matrices
 from edgestt.network.network import Network
 from edgestt.pipeline.engines import CtcEngine
 from edgestt.pipeline.frontend import MfccFrontend
@@ -57,11 +57,14 @@ def call_cost(network: Network, rows: float, cached: float = 0, context: float =
             rows, width = rows * width / layer.width, layer.width
         if isinstance(layer, AveragePairs):
             rows, cached = rows / 2, cached / 2
+        if isinstance(layer, Convolution):
+            rows, width = rows / layer.stride**2, layer.width
+            total += Cost(float_multiply_adds=rows * layer.weights.size)
         for matrix in matrices(layer):
-            total += Cost(integer_multiply_adds=rows * matrix.weights.size, weight_bytes=matrix.weights.size)
+            total += Cost(integer_multiply_adds=rows * matrix.outputs * matrix.inputs, weight_bytes=matrix.weights.size)
             width = matrix.outputs
         if isinstance(layer, Attention):
-            total += Cost(float_multiply_adds=2 * width * rows * (rows + cached))
+            total += Cost(float_multiply_adds=(3 if layer.relative else 2) * width * rows * (rows + cached))
         if isinstance(layer, CrossAttention):
             total += Cost(float_multiply_adds=2 * width * rows * context, weight_bytes=2 * 4 * width * context)
     if last := shortlisted_layer(network):

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from edgestt.errors import ModelError
 from edgestt.families.model import Model
+from edgestt.families.parakeet_sources import ParakeetDownload
 from edgestt.families.plain_whisper import WhisperDownload
 from edgestt.families.shipped import MODELS, ShippedModel
 from edgestt.system.files import cache_folder
@@ -30,6 +31,8 @@ class CoquiDownload:
     url: str
     files: dict[str, str]
     needs: dict[str, float] = field(default_factory=dict)
+
+    can_translate = False
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -56,8 +59,8 @@ class CoquiDownload:
         return self.folder
 
 
-Entry = ShippedModel | WhisperDownload | CoquiDownload
-_FAMILIES = {"shipped": ShippedModel, "whisper": WhisperDownload, "coqui": CoquiDownload}
+Entry = ShippedModel | WhisperDownload | ParakeetDownload | CoquiDownload
+_FAMILIES = {"shipped": ShippedModel, "whisper": WhisperDownload, "parakeet": ParakeetDownload, "coqui": CoquiDownload}
 
 
 def entries() -> dict[str, Entry]:

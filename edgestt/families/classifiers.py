@@ -22,6 +22,7 @@ Features = Mapping[str, float]
 
 @dataclass(frozen=True)
 class Classifier:
+    name: str
     weights: Mapping[str, float]
 
     def probability(self, features: Features) -> float:
@@ -43,17 +44,14 @@ def read_classifiers(path: Path) -> Classifiers:
         raise ModelError(f"{path.name} has the version {version}, not {VERSION}; upgrade edgestt")
     if not all(BIAS in weights and all(map(math.isfinite, weights.values())) for weights in stored.values()):
         raise ModelError(f"{path.name} is damaged; copy it again")
-    return {name: Classifier(weights) for name, weights in stored.items()}
+    return {name: Classifier(name, weights) for name, weights in stored.items()}
 
 
 @functools.cache
 def default_classifiers() -> Classifiers:
-    """For a model that has none of its own: those of en-small, and of whisper-base."""
-    models = data_folder("models")
-    return {
-        **read_classifiers(models / "whisper-base" / CLASSIFIERS),
-        **read_classifiers(models / "en-small" / CLASSIFIERS),
-    }
+    """For a model that has none of its own: those that were fitted for one with the same kinds of scorer."""
+    paths = (data_folder("models") / model / CLASSIFIERS for model in ("en-small", "whisper-base", "parakeet"))
+    return {name: classifier for path in paths for name, classifier in read_classifiers(path).items()}
 
 
 def classifiers_in(folder: Path) -> Classifiers:

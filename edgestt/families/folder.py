@@ -12,7 +12,17 @@ from edgestt.families import folder_v1, parts
 from edgestt.families.averaging import ADAPTERS, with_averaged_pairs
 from edgestt.families.classifiers import classifiers_in
 from edgestt.families.lora import LORA, with_lora
-from edgestt.families.model import CtcModel, Decoder, EncodedFeatures, EncoderDecoderModel, Model, TwoPassModel
+from edgestt.families.model import (
+    CtcModel,
+    Decoder,
+    EncodedFeatures,
+    EncoderDecoderModel,
+    Model,
+    Transducer,
+    TransducerModel,
+    TwoPassModel,
+)
+from edgestt.families.transducer_folder import load_transducer
 from edgestt.features.logmel import PATCH_WIDTH
 from edgestt.features.steps import StepSpec
 from edgestt.features.windows import LONGEST_RUN, WindowShape
@@ -22,8 +32,9 @@ from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
 
-# Version 2 lacks averaged pairs, adapters, `one_pass_after`, the windows' `silence`, untied embeddings and speakers.
-VERSION = 3
+# Version 3 lacks transducers. Version 2 also lacks averaged pairs, adapters, `one_pass_after`, the windows' `silence`,
+# untied embeddings and speakers.
+VERSION = 4
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
 SPEAKER_HEAD = "speakers"
@@ -49,9 +60,11 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
         description = json.loads((folder / DESCRIPTION).read_bytes())
         if description["version"] == 1:
             description, arrays = folder_v1.upgrade(description, folder / WEIGHTS)
-        elif description["version"] in (2, VERSION) and description["acoustic"] is None:
+        elif description["version"] == VERSION and "transducer" in description:
+            return _transducer_model(folder, description)
+        elif description["version"] in (2, 3, VERSION) and description["acoustic"] is None:
             return _plain_model(folder, description)
-        elif description["version"] in (2, VERSION):
+        elif description["version"] in (2, 3, VERSION):
             arrays = map_archive(folder / WEIGHTS)
         else:
             raise ModelError(f"its format is version {description['version']}, not {VERSION}; upgrade edgestt")
@@ -135,6 +148,15 @@ def _plain_model(folder: Path, description: dict[str, Any]) -> Model:
         alignment_heads=heads,
         classifiers=classifiers_in(folder),
     )
+
+
+def _transducer_model(folder: Path, description: dict[str, Any]) -> Model:
+    def load() -> Transducer:
+        with loading(folder):
+            return load_transducer(folder, description["transducer"])
+
+    languages = tuple(map(str, description["languages"]))
+    return TransducerModel(str(description["name"]), languages, load, classifiers_in(folder))
 
 
 def save_plain_description(

@@ -1,4 +1,4 @@
-"""The three kinds of model. Every family loads into one of them. Each says what it has, so nobody asks for its type."""
+"""The four kinds of model. Every family loads into one of them. Each says what it has, so nobody asks for its type."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from edgestt.families.classifiers import Classifiers, default_classifiers
-from edgestt.features.logmel import BLOCK_SECONDS, SAMPLE_RATE
+from edgestt.features.logmel import BLOCK_SECONDS, HOP, SAMPLE_RATE
 from edgestt.features.mfcc import MfccSpec
 from edgestt.features.steps import StepSpec
 from edgestt.network.layers import Matrix
 from edgestt.network.network import Network, StockGraph
 from edgestt.text.alphabet import Alphabet
-from edgestt.text.tokenizer import Tokenizer
+from edgestt.text.tokenizer import BytePairs, Tokenizer
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,4 +139,44 @@ class EncoderDecoderModel:
         return len(self.languages) > 1
 
 
-Model = CtcModel | TwoPassModel | EncoderDecoderModel
+@dataclass(frozen=True, eq=False)
+class Transducer:
+    """A token-and-duration transducer. A row of the `subsampling` network is the spectra of one frame.
+
+    `prediction` reads tokens, each as its row of `embeddings`. `joint` reads the ReLU of its output plus a frame, and
+    scores the tokens, the blank, and each of the `durations`, in frames.
+    """
+
+    bands: int
+    subsampling: Network
+    encoder: Network
+    embeddings: Matrix
+    prediction: Network
+    joint: Network
+    durations: tuple[int, ...]
+    tokenizer: BytePairs
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.subsampling.inputs // self.bands * HOP / SAMPLE_RATE
+
+
+@dataclass(frozen=True)
+class TransducerModel:
+    """Parakeet. It cannot be told which of its `languages` is spoken, and does not say."""
+
+    name: str
+    languages: tuple[str, ...]
+    load_transducer: Callable[[], Transducer]
+    classifiers: Classifiers
+
+    language = None
+    passes = 1
+    first_pass = None
+    can_translate = False
+    sample_rate = SAMPLE_RATE
+    alphabet = Alphabet.of_bytes()
+    frame_seconds = BLOCK_SECONDS
+
+
+Model = CtcModel | TwoPassModel | EncoderDecoderModel | TransducerModel

@@ -1,15 +1,13 @@
 """Whisper with no LSTM: a size from the catalogue, or a user's own folder. Either is converted once."""
 
 import collections
-import hashlib
 import logging
-import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgestt.families import parts
-from edgestt.families.folder import DESCRIPTION, load_folder, loading, save_plain_description
+from edgestt.families.conversion import load_converted
+from edgestt.families.folder import DESCRIPTION, load_folder, save_plain_description
 from edgestt.families.model import Model
 from edgestt.families.whisper_folder import WhisperFolder
 from edgestt.families.whisper_tokens import LANGUAGES
@@ -41,6 +39,10 @@ class WhisperDownload:
         return ("en",) if self.name.endswith(".en") else LANGUAGES
 
     @property
+    def can_translate(self) -> bool:
+        return len(self.languages) > 1
+
+    @property
     def is_installed(self) -> bool:
         return _is_whole(cache_folder() / self._cache_name)
 
@@ -69,23 +71,10 @@ class WhisperDownload:
 
 
 def load_whisper_folder(source: WhisperFolder) -> Model:
-    """It is converted again whenever one of its files has changed, and then takes the last conversion's place."""
-    with loading(source.path):
-        prefix = f"converted-{_digest(str(source.path.resolve()))}"
-        versions = [f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in source.files()]
-        cache_name = f"models/{prefix}-{_digest(f'{versions} {parts.CONVERSION}')}"
-        if _is_whole(place := cache_folder() / cache_name):
-            return load_folder(place)
-        with locked_cache_folder(cache_name) as place:
-            if not _is_whole(place):
-                _convert(source, place, source.path.resolve().name, source.alignment_heads())
-            for outdated in set(place.parent.glob(f"{prefix}-*")) - {place}:
-                shutil.rmtree(outdated, ignore_errors=True)
-    return load_folder(place)
+    def convert(place: Path) -> None:
+        _convert(source, place, source.path.resolve().name, source.alignment_heads())
 
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
+    return load_converted(source.path, source.files, convert, _is_whole)
 
 
 def _is_whole(place: Path) -> bool:

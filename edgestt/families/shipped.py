@@ -34,6 +34,7 @@ class ShippedModel:
     whisper: dict[str, Any]
 
     languages = ("en",)
+    can_translate = False
 
     @property
     def is_installed(self) -> bool:

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from edgestt.errors import ModelError
-from edgestt.families.safetensors import Tensors
+from edgestt.families.safetensors import SHARD_INDEX, WEIGHTS, Tensors, weight_files
 from edgestt.families.whisper_tokens import LANGUAGES, Vocabulary
 from edgestt.features.logmel import BANDS
 from edgestt.text.languages import NAMES
 
-WEIGHTS = "model.safetensors"
-_SHARD_INDEX = f"{WEIGHTS}.index.json"
 _TEXT_FILES = ("vocab.json", "tokenizer.json", "added_tokens.json", "generation_config.json")
 _FIRST_CONVOLUTION = "model.encoder.conv1.weight"
 _FIRST_LANGUAGE_TOKEN = 50_259
@@ -27,14 +25,14 @@ class WhisperFolder:
 
     @property
     def has_weights(self) -> bool:
-        return (self.path / WEIGHTS).exists() or (self.path / _SHARD_INDEX).exists()
+        return (self.path / WEIGHTS).exists() or (self.path / SHARD_INDEX).exists()
 
     def files(self) -> list[Path]:
         """All that a conversion reads."""
-        return [*self._weight_files(), *(self.path / name for name in _TEXT_FILES if (self.path / name).exists())]
+        return [*weight_files(self.path), *(self.path / name for name in _TEXT_FILES if (self.path / name).exists())]
 
     def tensors(self) -> Tensors:
-        tensors = Tensors.of_files(self._weight_files())
+        tensors = Tensors.of_files(weight_files(self.path))
         if _FIRST_CONVOLUTION not in tensors:
             raise ModelError("its weights are not a whole Whisper in the layout of transformers")
         if tensors.shape(_FIRST_CONVOLUTION)[1] != BANDS:
@@ -64,14 +62,6 @@ class WhisperFolder:
             return next((code for code, name in NAMES.items() if name == plain), plain)
         forced = dict(settings.get("forced_decoder_ids") or [])
         return dict(enumerate(LANGUAGES, _FIRST_LANGUAGE_TOKEN)).get(forced.get(1, 0))
-
-    def _weight_files(self) -> list[Path]:
-        if (self.path / WEIGHTS).exists():
-            return [self.path / WEIGHTS]
-        shards = {Path(name).name for name in self._json(_SHARD_INDEX)["weight_map"].values()}
-        if missing := sorted(name for name in shards if not (self.path / name).exists()):
-            raise ModelError(f"its shard {missing[0]} is missing; download it into this folder")
-        return [self.path / name for name in sorted(shards)]
 
     def _json(self, name: str) -> dict[str, Any]:
         path = self.path / name

@@ -11,7 +11,7 @@ from ctypes import c_float, c_uint32, c_void_p
 import numpy as np
 
 from edgestt import core
-from edgestt.features.spectrum import FilterBank, hann, scaled_spectra, with_edges
+from edgestt.features.spectrum import hann, scaled_spectra, slaney_filters, with_edges
 
 SAMPLE_RATE = 16_000
 BANDS = 80
@@ -25,18 +25,7 @@ PATCH = np.array([0, 1, 2, 1, 2, 3, 2, 3, 4])
 PATCH_WIDTH = len(PATCH) * BANDS
 _MARGIN = 2 * HOP + FFT_SIZE // 2
 
-
-def _slaney_filters() -> np.ndarray:
-    """Triangles of equal area, evenly spaced below 1 kHz (mel 15) and logarithmically above."""
-    growth = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / growth, BANDS + 2)
-    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * growth))
-    hertz = np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE)
-    triangles = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
-    return np.asarray(np.array(triangles) * (2 / (edges[2:] - edges[:-2]))[:, None])
-
-
-_FILTERS = FilterBank(_slaney_filters())
+_FILTERS = slaney_filters(BANDS, FFT_SIZE, SAMPLE_RATE)
 _WINDOW = hann(FFT_SIZE) * FFT_SIZE  # `scaled_spectra` divides by that again.
 
 
@@ -60,3 +49,8 @@ def patches(samples: np.ndarray, earlier_peaks: Sequence[float] = ()) -> tuple[n
     levels, peak = spectrogram(samples, earlier_peaks)
     count = len(samples) // BLOCK_SAMPLES
     return levels.take(2 * np.arange(count)[:, None] + PATCH, axis=0).reshape(count, PATCH_WIDTH), peak
+
+
+def block_power(samples: np.ndarray) -> np.ndarray:
+    """Of each block, in a whole number of them."""
+    return np.asarray(samples.reshape(-1, BLOCK_SAMPLES).var(axis=1))

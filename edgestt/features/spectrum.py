@@ -1,6 +1,7 @@
-"""Short-time spectra and filter banks, for both kinds of features."""
+"""Short-time spectra and filter banks, for all kinds of features."""
 
 import ctypes
+import functools
 from ctypes import c_uint32, c_void_p
 
 import numpy as np
@@ -47,6 +48,17 @@ class FilterBank(ctypes.Structure):
         apply = core.function("filter_bank", None, c_void_p, c_void_p, c_uint32, c_void_p)
         apply(ctypes.addressof(self), given.ctypes.data, len(given), output.ctypes.data)
         return output
+
+
+@functools.cache
+def slaney_filters(bands: int, fft_size: int, sample_rate: int) -> FilterBank:
+    """Triangles of equal area, evenly spaced below 1 kHz (mel 15) and logarithmically above."""
+    growth = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(sample_rate / 2000) / growth, bands + 2)
+    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * growth))
+    hertz = np.fft.rfftfreq(fft_size, 1 / sample_rate)
+    triangles = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(bands)]
+    return FilterBank(np.array(triangles) * (2 / (edges[2:] - edges[:-2]))[:, None])
 
 
 def with_edges(samples: np.ndarray, before: int, after: int) -> np.ndarray:

@@ -6,11 +6,15 @@ import numpy as np
 
 from edgestt.errors import ModelError, naming
 from edgestt.network.layers import (
+    FOUR_BIT_UNIT,
     GATES,
     Attention,
     AveragePairs,
+    Convolution,
     CrossAttention,
     Dense,
+    FourBitMatrix,
+    Glu,
     Layer,
     Lstm,
     Matrix,
@@ -19,10 +23,11 @@ from edgestt.network.layers import (
     Regroup,
     Residual,
     flattened,
+    is_conformers,
 )
 
 MOST_LSTM_LAYERS = 32  # In a network that has an LSTM.
-MOST_LAYERS = 512
+MOST_LAYERS = 1024
 WIDEST_LAYER = 8192
 MOST_OUTPUTS = 65_536
 
@@ -36,6 +41,7 @@ def check_layers(layers: Sequence[Layer], inputs: int) -> int:
         raise ModelError(f"it has {len(opened)} layers; 1 to {most} are supported")
     if is_recurrent and not all(isinstance(layer, Dense | Lstm | Norm) for layer in layers):
         raise ModelError("only dense layers and norms can stand beside an LSTM")
+    _require(not (is_recurrent and any(map(is_conformers, opened))), "a Conformer's layers cannot stand beside an LSTM")
     if sum(isinstance(layer, Positions) for layer in opened) > 1:
         raise ModelError("it has more than one table of positions")
     _check_pooling(opened)
@@ -80,6 +86,16 @@ def _check_layer(layer: Layer, inputs: int) -> int:
             _check_floats(layer.shift, (inputs,))
         case Attention():
             _check_attention([layer.query, layer.key, layer.value, layer.output], layer.heads, inputs)
+            if relative := layer.relative:
+                distances = 2 * relative.most_rows - 1
+                _require(not layer.causal and 0 < distances < WIDEST_LAYER, "its relative positions do not fit")
+                _check_floats(relative.keys, (layer.heads, distances, inputs // layer.heads))
+                _check_floats(relative.bias, (layer.heads, distances))
+        case Convolution():
+            return _check_convolution(layer, inputs)
+        case Glu():
+            _require(inputs % 2 == 0, "its gates are not half of its inputs")
+            return inputs // 2
         case CrossAttention():
             _check_attention([layer.query, layer.output], layer.heads, inputs)
         case Positions():
@@ -91,7 +107,10 @@ def _check_layer(layer: Layer, inputs: int) -> int:
         case AveragePairs():
             pass
         case Residual():
-            regroups = any(isinstance(each, Regroup | AveragePairs) for each in layer.layers)
+            regroups = any(
+                isinstance(each, Regroup | AveragePairs) or (isinstance(each, Convolution) and each.stride > 1)
+                for each in layer.layers
+            )
             _require(not regroups, "it is residual, but regroups")
             _require(_check_chain(layer.layers, inputs) == inputs, "it is residual, but changes the width")
         case _:
@@ -107,14 +126,30 @@ def _check_dense(layer: Dense, inputs: int) -> int:
     return layer.width
 
 
+def _check_convolution(layer: Convolution, inputs: int) -> int:
+    times, bands, _ = layer.weights.shape
+    _check_floats(layer.weights, (times, bands, layer.width))
+    _check_floats(layer.bias, (layer.width,))
+    _require(times % 2 == bands % 2 == 1 and inputs in (1, layer.width), "its kernel does not fit")
+    is_whole = type(layer.bands) is int and type(layer.stride) is int and 0 < layer.bands <= WIDEST_LAYER
+    _require(is_whole and layer.stride in (1, 2) and layer.bands % layer.stride == 0, "its stride does not fit")
+    return layer.width
+
+
 def _check_attention(parts: list[Dense], heads: int, inputs: int) -> None:
     _require(type(heads) is int and heads > 0 and inputs % heads == 0, f"{heads} heads do not divide {inputs}")
+    _require(len({type(part.matrix) for part in parts}) == 1, "its attention's matrices differ in their bits")
     for part in parts:
         _require(_check_dense(part, inputs) == inputs, "its attention changes the width")
 
 
 def _check_matrix(matrix: Matrix, inputs: int) -> None:
-    _require(matrix.weights.ndim == 2 and matrix.weights.dtype == np.int8, "its weights are not an int8 matrix")
+    if isinstance(matrix, FourBitMatrix):
+        _require(matrix.weights.ndim == 2 and matrix.weights.dtype == np.uint8, "its weights are not packed codes")
+        _require(matrix.inputs % FOUR_BIT_UNIT == 0, f"its inputs are not a multiple of {FOUR_BIT_UNIT}")
+        _check_floats(matrix.totals, (matrix.outputs,))
+    else:
+        _require(matrix.weights.ndim == 2 and matrix.weights.dtype == np.int8, "its weights are not an int8 matrix")
     _require(matrix.inputs == inputs, f"its sizes do not fit: it reads {matrix.inputs} values, and is given {inputs}")
     _require(1 <= matrix.outputs <= MOST_OUTPUTS, f"1 to {MOST_OUTPUTS} outputs are supported")
     _check_floats(matrix.scales, (matrix.outputs,))

@@ -15,6 +15,10 @@ from edgestt.system.sealed import Contents, derived
 
 _KINDS = {
     "matrix": layers.Matrix,
+    "four-bit-matrix": layers.FourBitMatrix,
+    "convolution": layers.Convolution,
+    "glu": layers.Glu,
+    "relative-positions": layers.RelativePositions,
     "dense": layers.Dense,
     "lstm": layers.Lstm,
     "norm": layers.Norm,

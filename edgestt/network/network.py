@@ -1,5 +1,6 @@
 """A network: layers that any delegate may compile, or a stock graph that only an interpreter can run."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +45,11 @@ class Network:
         return self.each(Positions)
 
     @cached_property
+    def most_rows(self) -> float:
+        """In one call, as far as its relative positions reach."""
+        return min((each.relative.most_rows for each in self.each(Attention) if each.relative), default=math.inf)
+
+    @cached_property
     def stride(self) -> int:
         """The input rows to each output row."""
         return 2 if self.each(AveragePairs) else 1
@@ -54,7 +60,7 @@ class Network:
 
     @property
     def weight_count(self) -> int:
-        return sum(matrix.weights.size for layer in self.layers for matrix in matrices(layer))
+        return sum(matrix.outputs * matrix.inputs for layer in self.layers for matrix in matrices(layer))
 
     @property
     def widest(self) -> int:

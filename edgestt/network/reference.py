@@ -5,20 +5,24 @@ from dataclasses import replace
 from typing import assert_never
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edgestt.network.layers import (
     GATES,
     NORM_EPSILON,
     Attention,
     AveragePairs,
+    Convolution,
     CrossAttention,
     Dense,
+    Glu,
     Layer,
     Lstm,
     Matrix,
     Norm,
     Positions,
     Regroup,
+    RelativePositions,
     Residual,
 )
 from edgestt.network.network import Network
@@ -54,10 +58,22 @@ def _product(matrix: Matrix, x: np.ndarray) -> np.ndarray:
     return np.concatenate(parts, axis=-1)
 
 
+def _activated(layer: Dense | Convolution, y: np.ndarray) -> np.ndarray:
+    if layer.silu:
+        return np.asarray(y * _sigmoid(y))
+    return y if layer.cap is None else np.asarray(np.clip(y, 0, layer.cap))
+
+
+def _convolution(layer: Convolution, x: np.ndarray) -> np.ndarray:
+    times, bands, _ = layer.weights.shape
+    padded = np.pad(x.reshape(-1, layer.bands, x.shape[1]), [(times // 2,) * 2, (bands // 2,) * 2, (0, 0)])
+    windows = sliding_window_view(padded, (times, bands), axis=(0, 1))[:: layer.stride, :: layer.stride]
+    y = (windows * layer.weights.transpose(2, 0, 1)).sum(axis=(3, 4)) + layer.bias
+    return _activated(layer, y.reshape(-1, layer.width))
+
+
 def _dense(layer: Dense, x: np.ndarray) -> np.ndarray:
-    y = _product(layer.matrix, x) + layer.bias
-    if layer.cap is not None:
-        y = np.clip(y, 0, layer.cap)
+    y = _activated(layer, _product(layer.matrix, x) + layer.bias)
     if layer.gelu:
         y = y * _sigmoid(1.5957691 * y * (1 + 0.044715 * y * y))  # The tanh form.
     return np.asarray(y)
@@ -85,11 +101,22 @@ def _by_head(x: np.ndarray, heads: int) -> np.ndarray:
     return x.reshape(len(x), heads, -1).swapaxes(0, 1)
 
 
+def _relative_scores(relative: RelativePositions, queries: np.ndarray) -> np.ndarray:
+    """[head, query, key]."""
+    rows = np.arange(queries.shape[1])
+    by_distance = queries @ relative.keys.swapaxes(1, 2) + relative.bias[:, None]
+    return np.asarray(by_distance[:, rows[:, None], relative.most_rows - 1 + rows - rows[:, None]])
+
+
 def _attend(
     layer: Attention | CrossAttention, x: np.ndarray, keys_values: Iterable[np.ndarray], added: np.ndarray | float
 ) -> np.ndarray:
     queries = _by_head(_dense(layer.query, x), layer.heads)
-    mixed = [softmax(query @ key.T + added) @ value for query, key, value in zip(queries, *keys_values, strict=True)]
+    keys, values = keys_values
+    scores = queries @ keys.swapaxes(1, 2) + added
+    if isinstance(layer, Attention) and layer.relative:
+        scores += _relative_scores(layer.relative, queries)
+    mixed = softmax(scores) @ values
     return _dense(layer.output, np.concatenate(mixed, axis=1))
 
 
@@ -113,6 +140,11 @@ class _Call:
                     x = _lstm(layer, x, next(self._lstm_states))
                 case Norm():
                     x = _norm(layer, x)
+                case Convolution():
+                    x = _convolution(layer, x)
+                case Glu():
+                    values, gates = np.split(x, 2, axis=1)
+                    x = values * _sigmoid(gates)
                 case Attention():
                     x = self._attention(layer, x)
                 case CrossAttention():

@@ -5,20 +5,23 @@ import functools
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
-from edgestt.decoding.attention.scoring import AttentionScorer
 from edgestt.decoding.attention.state import SHORTLIST, AttentionDecoder
 from edgestt.decoding.attention.timestamps import TokenAligner, query_network
 from edgestt.decoding.scoring import TextScorer
 from edgestt.decoding.settings import DecodingSettings, Opening
+from edgestt.decoding.tokens.scoring import TokenScorer
+from edgestt.decoding.transducer.networks import Run, TransducerNetworks
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.errors import ConfigError
 from edgestt.families import catalogue
-from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TwoPassModel
+from edgestt.families.load import load_model
+from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TransducerModel, TwoPassModel
 from edgestt.families.tail import encoder_tail
 from edgestt.features.logmel import BLOCK_SAMPLES
 from edgestt.features.mfcc import MfccSpec
@@ -34,10 +37,14 @@ from edgestt.pipeline.frontend import EncoderFrontend, MfccFrontend
 from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.live_chunker import LiveChunker
 from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipeline
-from edgestt.pipeline.standalone import StandalonePipeline
-from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, TIMING, Board
+from edgestt.pipeline.standalone.passage import Transcriber
+from edgestt.pipeline.standalone.pipeline import Pace, StandalonePipeline
+from edgestt.pipeline.standalone.transducer import TransducerTranscriber
+from edgestt.pipeline.standalone.whisper import WhisperTranscriber
+from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, JOINT, PREDICTION, SECOND_ENCODER, TIMING, Board
 from edgestt.placement.placement import Placement
 from edgestt.speakers.embedding import Embedder
+from edgestt.text.tokenizer import BytePairs
 
 _COMMON_LOG10 = -5.0  # Of a word's probability.
 
@@ -60,6 +67,11 @@ class CtcEngine:
 
     @property
     def first_pass(self) -> "CtcEngine":
+        return self
+
+    @property
+    def small_networks(self) -> "CtcEngine":
+        """Those for the wake phrase and the speakers."""
         return self
 
     def text_scorer(self, samples: np.ndarray, clock: Clock) -> AbstractContextManager[TextScorer | None]:
@@ -95,7 +107,7 @@ class TwoPassEngine:
         self.model = model
         self.placement = placement
         self.frontend = EncoderFrontend(model.features, placement)
-        self.first_pass = CtcEngine(model.first_pass, self.frontend, placement)
+        self.first_pass = self.small_networks = CtcEngine(model.first_pass, self.frontend, placement)
 
     @functools.cached_property
     def decoder(self) -> AttentionDecoder:
@@ -112,7 +124,7 @@ class TwoPassEngine:
         padding = max(0, SHORTEST_WINDOW * BLOCK_SAMPLES - len(samples))
         with self.decoder.turn, clock.timing("second_pass"):
             frames = self.frontend.encoder(with_edges(samples, before=0, after=padding))
-            yield AttentionScorer(self.decoder.begin(frames))
+            yield TokenScorer(self.decoder.begin(frames))
 
     def place_networks(self) -> None:
         self.first_pass.place_networks()
@@ -137,42 +149,46 @@ class TwoPassEngine:
         return TwoPassPipeline(chunker, self.decoder, settings, clock, language.warn_of_foreign_speech)
 
 
-class EncoderDecoderEngine:
-    main_role = ENCODER
+class StandaloneEngine:
+    """A model with no first pass. It borrows the default model's networks for the wake phrase and the speakers."""
+
     first_pass = None
     passes = 1
     trims_silence = True
 
-    def __init__(self, model: EncoderDecoderModel, placement: Placement) -> None:
+    def __init__(self, model: Model, placement: Placement, transcriber: Transcriber, tokenizer: BytePairs) -> None:
         self.model = model
         self.placement = placement
-        network = model.load_encoder()
-        tail = _tail_of(network, placement) if len(model.languages) > 1 else None  # It does nothing for English.
-        rows = LONGEST_CHUNK + (tail.cached_rows if tail else 0)
-        self.encoder = Encoder(network, placement.place(ENCODER, network, rows), tail)
-        decoder = model.load_decoder()
-        self.decoder = _place_decoder(decoder, placement)
-        queries = placement.place(TIMING, query_network(decoder.network, model.alignment_layer))
-        self.aligner = TokenAligner(queries.program, decoder.embeddings, model.alignment_layer, model.alignment_heads)
+        self.main_role = PREDICTION if PREDICTION in placement.programs else ENCODER
+        self._roles = tuple(placement.programs)
+        self._transcriber = transcriber
+        self._tokenizer = tokenizer
+        self._pace = Pace()
 
-    def text_scorer(self, samples: np.ndarray, clock: Clock) -> AbstractContextManager[TextScorer | None]:
-        """It has no first pass on which to take a second look."""
-        return contextlib.nullcontext()
+    @functools.cached_property
+    def small_networks(self) -> CtcEngine:
+        model = cast(CtcModel, load_model(catalogue.DEFAULT).first_pass)
+        return start_ctc_engine(model, self.placement.for_another_model())
+
+    @contextlib.contextmanager
+    def text_scorer(self, samples: np.ndarray, clock: Clock) -> Iterator[TextScorer]:
+        with self._transcriber.turn, clock.timing("second_pass"):
+            yield self._transcriber.scorer(samples)
 
     def place_networks(self) -> None:
         """They were all placed at the start."""
 
     def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
-        return (ENCODER, DECODER, TIMING)
+        return self._roles
 
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
-        return len(self.decoder.tokenizer.encode(f" {word}")) == 1
+        return len(self._tokenizer.encode(f" {word}")) == 1
 
     def pipeline(self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None) -> Pipeline:
-        return StandalonePipeline(self.encoder, self.decoder, self.aligner, language, clock)
+        return StandalonePipeline(self._transcriber, language, self._pace if live else None, clock, opening)
 
 
-Engine = CtcEngine | TwoPassEngine | EncoderDecoderEngine
+Engine = CtcEngine | TwoPassEngine | StandaloneEngine
 
 
 def start_engine(model: Model, placement: Placement) -> Engine:
@@ -182,7 +198,37 @@ def start_engine(model: Model, placement: Placement) -> Engine:
         case TwoPassModel():
             return TwoPassEngine(model, placement)
         case EncoderDecoderModel():
-            return EncoderDecoderEngine(model, placement)
+            return _start_whisper(model, placement)
+        case TransducerModel():
+            return _start_transducer(model, placement)
+
+
+def _start_whisper(model: EncoderDecoderModel, placement: Placement) -> StandaloneEngine:
+    network = model.load_encoder()
+    tail = _tail_of(network, placement) if len(model.languages) > 1 else None  # It does nothing for English.
+    rows = LONGEST_CHUNK + (tail.cached_rows if tail else 0)
+    encoder = Encoder(network, placement.place(ENCODER, network, rows), tail)
+    decoder = model.load_decoder()
+    placed = _place_decoder(decoder, placement)
+    queries = placement.place(TIMING, query_network(decoder.network, model.alignment_layer))
+    aligner = TokenAligner(queries.program, decoder.embeddings, model.alignment_layer, model.alignment_heads)
+    return StandaloneEngine(model, placement, WhisperTranscriber(encoder, placed, aligner), decoder.tokenizer)
+
+
+def _start_transducer(model: TransducerModel, placement: Placement) -> StandaloneEngine:
+    def placed(role: str, network: Network) -> Run:
+        program = placement.place(role, network)
+        return lambda rows, state: program.run(rows, state)[0]
+
+    transducer = model.load_transducer()
+    networks = TransducerNetworks(
+        transducer,
+        run_encoder=placed(ENCODER, transducer.encoder),
+        run_subsampling=placement.place_beside(ENCODER, transducer.subsampling).run,
+        run_prediction=placed(PREDICTION, transducer.prediction),
+        run_joint=placed(JOINT, transducer.joint),
+    )
+    return StandaloneEngine(model, placement, TransducerTranscriber(networks, model.languages), transducer.tokenizer)
 
 
 def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
@@ -192,20 +238,13 @@ def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
     return CtcEngine(model, EncoderFrontend(features, placement), placement)
 
 
-def wake_spotter(engine: Engine) -> CtcEngine:
-    if not engine.first_pass:
-        name = engine.model.name
-        raise ConfigError(f"{name} has no LSTM, so it cannot listen for a wake phrase; {catalogue.DEFAULT} can")
-    return engine.first_pass
-
-
 def speaker_embedder(engine: Engine) -> Embedder:
-    if not (engine.first_pass and engine.first_pass.frontend.embedder):
+    if not (embedder := engine.small_networks.frontend.embedder):
         name = engine.model.name
         raise ConfigError(
             f"{name} has no speaker head, so it cannot tell voices apart; today's {catalogue.DEFAULT} can"
         )
-    return engine.first_pass.frontend.embedder
+    return embedder
 
 
 def with_passes(model: Model, wanted: int | None, board: Board, has_own_scorer: bool = False) -> Model:
@@ -213,7 +252,7 @@ def with_passes(model: Model, wanted: int | None, board: Board, has_own_scorer: 
     if wanted not in (None, 1, 2):
         raise ConfigError(f"{wanted!r} passes were asked for; there are 1 or 2")
     if wanted and wanted > model.passes:
-        lacking = "decoder" if model.first_pass else "LSTM"
+        lacking = "decoder" if model.first_pass else "CTC search"
         raise ConfigError(f"{model.name} has no {lacking}, so it has only one pass; {catalogue.DEFAULT} has two")
     usual = 1 if has_own_scorer else board.passes
     return model.first_pass if model.first_pass and (wanted or usual) == 1 else model

@@ -59,13 +59,13 @@ class LanguageState:
             self._has_warned = True
             _log.warning(
                 "this does not sound like English, which is all that the model knows; "
-                "for other languages use --model whisper-base or whisper-small"
+                "for other languages give --language, or use --model parakeet or whisper-base"
             )
 
     def note(self, code: str | None, speech_seconds: float) -> None:
         if code:
             self._current = code
-            self._seconds[code] = self._seconds.get(code, 0) + speech_seconds
+            self._seconds = self._seconds | {code: self._seconds.get(code, 0) + speech_seconds}  # A copy keeps its own.
 
 
 def checked_language(model: Model, language: str | None) -> str | None:

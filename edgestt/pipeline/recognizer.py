@@ -1,5 +1,6 @@
 """The recognizer: it owns the weights and the decoder's settings, and hands out streams."""
 
+import functools
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +15,7 @@ from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import HotWords
 from edgestt.decoding.phrases.syntax import Phrases
 from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DecodingSettings, Endpoints
+from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.decoding.wake import (
     DEFAULT_SENSITIVITY,
     DEFAULT_TIMEOUT_SECONDS,
@@ -23,7 +25,6 @@ from edgestt.decoding.wake import (
     warn_of_unsafe,
 )
 from edgestt.errors import ConfigError, check_types
-from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.pipeline.diarization import LONGEST_SEGMENT_SECONDS
 from edgestt.pipeline.engines import start_engine, with_passes
@@ -33,6 +34,7 @@ from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
 from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Vocabularies, VocabularySpec
 from edgestt.placement.board import load_board
+from edgestt.placement.choice import model_for
 from edgestt.placement.placement import AUTO, Placement
 from edgestt.results import Result
 from edgestt.speakers.labelling import SpeakerCount
@@ -44,7 +46,7 @@ class Recognizer:
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = catalogue.DEFAULT,
+        model: str | os.PathLike[str] | None = None,
         *,
         scorer: str | os.PathLike[str] | None = None,
         board: str | os.PathLike[str] | None = None,
@@ -81,9 +83,9 @@ class Recognizer:
         check_beam_width(width)
         if not 1 <= alternatives <= width:
             raise ConfigError(f"{alternatives} alternatives were asked for; 1 to the beam width, {width}, can be given")
-        loaded = load_model(catalogue.DEFAULT if model is None else model)
-        loaded = with_passes(loaded, passes, profile, has_own_scorer=scorer is not None)
         language = language and as_tag(language)
+        loaded = load_model(model_for(profile, language, translate) if model is None else model)
+        loaded = with_passes(loaded, passes, profile, has_own_scorer=scorer is not None)
         self._language = checked_language(loaded, language)
         self._language_tag = language or self._language
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
@@ -106,7 +108,8 @@ class Recognizer:
         self._defaults = replace(
             options, wake=self._wake_settings(WakeSettings(), wake, wake_sensitivity, wake_timeout)
         )
-        warn_of_unsafe(self._defaults.wake.keywords, self._settings.vocabulary)
+        if self._defaults.wake.keywords:
+            warn_of_unsafe(self._defaults.wake.keywords, self._wake_vocabulary)
         self.stream(live=False)  # This starts the other networks, which is part of loading.
         self.load_seconds = time.perf_counter() - started
 
@@ -188,6 +191,13 @@ class Recognizer:
         )
         return self._stream_maker(spec, language, options, endpoints)()
 
+    @functools.cached_property
+    def _wake_vocabulary(self) -> Vocabulary:
+        if self._engine.first_pass:
+            return self._settings.vocabulary
+        spotter = self._engine.small_networks.model
+        return Vocabularies(spotter, scorer=None).of(VocabularySpec(), spotter.language)
+
     def _wake_settings(
         self,
         usual: WakeSettings,
@@ -197,8 +207,11 @@ class Recognizer:
     ) -> WakeSettings:
         check_types(Iterable, wake=wake)
         check_types(Real, wake_sensitivity=sensitivity, wake_timeout=timeout)
+        keywords = usual.keywords
+        if wake is not None:
+            keywords = parse_wake_phrases(wake, self._wake_vocabulary) if wake != () and wake != [] else ()
         return WakeSettings(
-            keywords=usual.keywords if wake is None else parse_wake_phrases(wake, self._settings.vocabulary),
+            keywords=keywords,
             sensitivity=usual.sensitivity if sensitivity is None else sensitivity,
             timeout_seconds=usual.timeout_seconds if timeout is None else timeout,
         )
@@ -233,7 +246,7 @@ class Recognizer:
 
     def wake_text(self, phrase: str) -> str:
         """A wake phrase's words, as they are said."""
-        return parse_wake_phrases(phrase, self._settings.vocabulary)[0].text
+        return parse_wake_phrases(phrase, self._wake_vocabulary)[0].text
 
     def is_common_word(self, word: str) -> bool:
         """Whether the model knows it well in lower case, so that a capital may only mean a sentence's start."""

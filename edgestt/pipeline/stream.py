@@ -82,7 +82,6 @@ class Stream:
         if options.speakers:
             longest_seconds = settings.endpoints.longest_seconds
             self._diarizer = Diarizer(speaker_embedder(engine), options.speakers, live, longest_seconds, self._clock)
-            self._roles += (SPEAKERS,)
         self._timeline = Timeline(settings.frame_seconds)
         self._continuity = SentenceContinuity()
         self._frames = 0
@@ -222,7 +221,7 @@ class Stream:
         return replace(opening, end_seconds=opening.end_seconds - start_seconds)
 
     def _has_words(self) -> bool:
-        return bool(self._pipeline and self._pipeline.partial())
+        return bool(self._pipeline and self._pipeline.has_words())
 
     def _end_run(self, seconds: float, silent_seconds: float = math.inf) -> None:
         if self._pipeline:
@@ -273,6 +272,8 @@ class Stream:
     def _result(self, segments: tuple[Segment, ...]) -> Result:
         engine = self._engine
         programs = {role: engine.placement.programs[role].program for role in self._roles}
+        if self._diarizer:
+            programs[SPEAKERS] = engine.small_networks.placement.programs[SPEAKERS].program
         main = programs[engine.main_role]
         devices = self._clock.acoustic_devices or {main.delegate: main.device}
         delegate = list(devices)[-1]

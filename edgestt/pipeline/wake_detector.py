@@ -9,7 +9,7 @@ from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc.spotting import Hit, Spotter
 from edgestt.decoding.wake import WakeSettings
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.engines import Engine, wake_spotter
+from edgestt.pipeline.engines import Engine
 from edgestt.pipeline.history import AudioHistory
 from edgestt.pipeline.near_voice import peak_decibels
 
@@ -38,7 +38,7 @@ class WakeDetector:
     """Times count from the stream's start. It makes no text."""
 
     def __init__(self, engine: Engine, settings: WakeSettings, audio: AudioHistory, clock: Clock) -> None:
-        first_pass = wake_spotter(engine)
+        first_pass = engine.small_networks
         model = first_pass.model
         self._engine = engine
         self._settings = settings

@@ -9,7 +9,7 @@ from edgestt.decoding.settings import Endpoints, Opening
 from edgestt.decoding.wake import WakeSettings
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.engines import Engine, wake_spotter
+from edgestt.pipeline.engines import Engine
 from edgestt.pipeline.history import AudioHistory
 from edgestt.pipeline.near_voice import NearVoice, peak_decibels
 from edgestt.pipeline.vad import Event, ShortPause, Sleep, Speech, SpeechEnd, SpeechStart
@@ -35,7 +35,7 @@ class WakeGate:
         has_words: Callable[[], bool],
         clock: Clock,
     ) -> None:
-        wake_spotter(engine)
+        engine.small_networks.place_networks()
         self.wakings: list[Waking] = []
         self.opening: Opening | None = None  # The last waking.
         self._follows_voice = follows_voice

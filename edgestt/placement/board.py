@@ -17,16 +17,20 @@ from edgestt.system import host
 from edgestt.system.files import data_folder
 from edgestt.system.textfile import read_text
 
-# Version 2 lacks `[placement]`. Version 1 also lacks `passes`, `live_window_seconds`, and the sparse and 32-bit rates.
-VERSION = 3
-ACOUSTIC, ENCODER, SECOND_ENCODER, DECODER, TIMING, SPEAKERS = ROLES = (
+# Version 3 lacks `models`, and the roles of a transducer. Version 2 also lacks `[placement]`.
+# Version 1 also lacks `passes`, `live_window_seconds`, and the sparse and 32-bit rates.
+VERSION = 4
+ACOUSTIC, ENCODER, SECOND_ENCODER, DECODER, TIMING, SPEAKERS, PREDICTION, JOINT = ROLES = (
     "acoustic",
     "encoder",
     "second_encoder",
     "decoder",
     "timing",
     "speakers",
+    "prediction",
+    "joint",
 )
+_USUAL_MODELS = ["en-small", "parakeet", "whisper-base", "whisper-tiny"]
 _TWO_PASSES_MB = 320
 PREFERRED, CANDIDATE, RULED_OUT = USES = ("preferred", "candidate", "ruled-out")
 _FOLDER = data_folder("boards")
@@ -70,6 +74,7 @@ class Board:
     live_chunk_seconds: float
     live_window_seconds: float
     memory_budget_mb: float
+    models: list[str]
     delegates: list[Choice]
     placement: dict[str, list[str]]  # For each role, the delegates that `auto` tries, in order.
     gpu_limits: GpuLimits
@@ -177,7 +182,7 @@ def _version_2_placement(choices: list[Choice]) -> dict[str, list[str]]:
     """Older profiles name the acoustic network's delegates alone. This also serves for a role that is left out."""
     preferred = [each.name for each in choices if each.use == PREFERRED]
     on_the_gpu = [GPU] if preferred[0] == GPU else []
-    second_pass = dict.fromkeys([SECOND_ENCODER, DECODER, TIMING, SPEAKERS], ("native", "tflite"))
+    second_pass = dict.fromkeys([SECOND_ENCODER, DECODER, TIMING, SPEAKERS, PREDICTION, JOINT], ("native", "tflite"))
     return {ACOUSTIC: preferred, ENCODER: [*on_the_gpu, "tflite", "native"]} | {
         role: list(names) for role, names in second_pass.items()
     }
@@ -198,6 +203,7 @@ def _board(name: str, values: dict[str, Any]) -> Board:
         "live_chunk_seconds",
         "live_window_seconds",
         "memory_budget_mb",
+        "models",
     )
     opencl = top.table("opencl", "largest_group", "largest_buffer_mb", "memory_mb", "setup")
     memory_budget_mb = settings.number("memory_budget_mb", 1.0, default=500)
@@ -215,6 +221,7 @@ def _board(name: str, values: dict[str, Any]) -> Board:
         live_chunk_seconds=settings.number("live_chunk_seconds", 0.02, 10, 0.32),
         live_window_seconds=settings.number("live_window_seconds", 0.02, 10, 10),
         memory_budget_mb=memory_budget_mb,
+        models=settings.items("models", str) or _USUAL_MODELS,
         delegates=choices,
         placement=_placement(top, choices),
         gpu_limits=GpuLimits(

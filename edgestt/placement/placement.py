@@ -1,5 +1,7 @@
 """Start each of a model's networks on the delegate that the user, the saved tuning or the profile chooses."""
 
+import copy
+import logging
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +11,7 @@ from edgestt.delegates.base import MOST_THREADS, DelegateOptions, Program
 from edgestt.errors import ConfigError, DelegateError
 from edgestt.families.model import Model
 from edgestt.network.network import Network, StockGraph
-from edgestt.placement.board import ACOUSTIC, RULED_OUT, SECOND_ENCODER, SPEAKERS, TIMING, Board
+from edgestt.placement.board import ACOUSTIC, ENCODER, RULED_OUT, SECOND_ENCODER, SPEAKERS, TIMING, Board
 from edgestt.placement.fallback import FallbackProgram
 from edgestt.placement.tuning import saved_tuning
 from edgestt.system import host
@@ -17,6 +19,8 @@ from edgestt.system import host
 AUTO = "auto"
 _BY_NAME = "it was asked for by name"
 _TUNED = "`edgestt bench --save` found it fastest"
+
+_log = logging.getLogger(__name__)
 
 StartProgram = Callable[[str, Network | StockGraph, DelegateOptions], Program]
 
@@ -63,6 +67,12 @@ class Placement:
                 self.programs[role] = self._new_program(role, network, most_rows)
             return self.programs[role]
 
+    def for_another_model(self) -> "Placement":
+        """With roles of its own, on the same threads and devices."""
+        other = copy.copy(self)
+        other.programs = {}
+        return other
+
     def place_beside(self, role: str, network: Network) -> Program:
         """A helper network, on the delegate that runs the role."""
         return self._start(self.programs[role].program.delegate, network, self._options)
@@ -86,6 +96,8 @@ class Placement:
         is_minor = role in (TIMING, SPEAKERS)  # These follow the profile alone.
         if self._named and (role == ACOUSTIC or (not is_minor and self._can_run(self._named, role, network))):
             return {self._named: _BY_NAME}
+        if self._named and role == ENCODER:
+            _log.warning("%s cannot run the encoder: %s", self._named, refusal(self._named, network))
         choices = {self._tuning.delegate: _TUNED} if self._tuning and self._tuning.holds_for(role) else {}
         for name in sorted(self.board.placement[role], key=lambda each: bool(drawback(each, network))):
             choices.setdefault(name, self._reason(name, role, network))

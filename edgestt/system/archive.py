@@ -13,11 +13,20 @@ from edgestt.system.files import map_file, replacing
 from edgestt.system.sealed import derived
 
 _LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the member's name and extra field.
+_EXTRA_HEADER = struct.Struct("<HH")
+_PADDING_FIELD = 0xD935  # As Android's zipalign has it.
+_ALIGNMENT = 64  # NumPy's own header is a multiple of this.
 
 
 def write_archive(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
-    with replacing(path) as draft:
-        np.savez(draft, **{name: np.ascontiguousarray(array) for name, array in arrays.items()})  # type: ignore[arg-type]
+    """As `numpy.savez`, but each array begins at a cache line, so that kernels can read it where it lies."""
+    with replacing(path) as draft, draft.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            member = zipfile.ZipInfo(f"{name}.npy")
+            spare = -(file.tell() + _LOCAL_HEADER.size + len(member.filename) + _EXTRA_HEADER.size) % _ALIGNMENT
+            member.extra = _EXTRA_HEADER.pack(_PADDING_FIELD, spare) + bytes(spare)
+            with archive.open(member, "w") as opened:
+                np.save(opened, np.ascontiguousarray(array))
 
 
 def map_archive(path: Path) -> dict[str, np.ndarray]:
@@ -31,6 +40,15 @@ def map_archive(path: Path) -> dict[str, np.ndarray]:
             return {each.filename.removesuffix(".npy"): _member(archive, each, data) for each in archive.infolist()}
     except (zipfile.BadZipFile, struct.error, ValueError, EOFError, NotImplementedError) as error:
         raise ModelError(f"{path.name} is damaged ({error}); copy it again") from error
+
+
+def is_checked(path: Path) -> bool:
+    """Whether it is there, and has passed that test."""
+    try:
+        derived([path], "checked", lambda: _test(zipfile.ZipFile(path)))
+    except (OSError, zipfile.BadZipFile, struct.error, ValueError, EOFError, NotImplementedError):
+        return False
+    return True
 
 
 def _test(archive: zipfile.ZipFile) -> list[bytes]:
@@ -47,5 +65,5 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, data: mmap.mmap) 
     name_bytes, extra_bytes = _LOCAL_HEADER.unpack_from(data, member.header_offset)
     start = member.header_offset + _LOCAL_HEADER.size + name_bytes + extra_bytes + header_bytes
     flat = np.frombuffer(data, dtype, count=(member.file_size - header_bytes) // dtype.itemsize, offset=start)
-    # A zip file aligns nothing, and ARM cannot load floats from just anywhere.
+    # `numpy.savez` aligns nothing, and ARM cannot load floats from just anywhere.
     return np.require(flat, requirements="A").reshape(shape, order="F" if by_columns else "C")

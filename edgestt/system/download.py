@@ -4,6 +4,7 @@ import email.utils
 import errno
 import fcntl
 import http.client
+import io
 import logging
 import os
 import re
@@ -21,7 +22,7 @@ import tenacity
 
 from edgestt.errors import ModelError
 from edgestt.system.files import sha256
-from edgestt.system.progress import progress_bar
+from edgestt.system.progress import Progress, progress_bar
 
 _STALL_SECONDS = 30
 _FRUITLESS_ATTEMPTS = 7  # In a row. The waits between them double from 1 s, so a router has a minute to come back.
@@ -59,13 +60,24 @@ def download(url: str, path: Path, checksum: str | None = None, span: range | No
             fcntl.flock(file, fcntl.LOCK_EX)
             if not part.exists() and path.exists():
                 return  # Another process finished it while we waited.
-            _Transfer(url, file, span, version, is_checked=bool(checksum)).run()
+            with progress_bar(path.name, "MB") as progress:
+                _Transfer(url, file, span, version, is_checked=bool(checksum), progress=progress).run()
             file.flush()
             version.unlink(missing_ok=True)
             if checksum and (found := sha256(part)) != checksum:
                 part.unlink()
                 raise ModelError(f"{url}: its SHA-256 is {found}, not {checksum}; the download was discarded")
             part.replace(path)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise ModelError(f"cannot download {url}: {_cause(error)}") from error
+
+
+def read_url(url: str, span: range | None, progress: Progress) -> bytes:
+    """Fetch `url`, or its bytes in `span`, into memory. The caller must check what it gets."""
+    try:
+        with io.BytesIO() as contents:
+            _Transfer(url, contents, span, version=None, is_checked=True, progress=progress).run()
+            return contents.getvalue()
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise ModelError(f"cannot download {url}: {_cause(error)}") from error
 
@@ -99,8 +111,9 @@ class _Transfer:
     url: str
     file: BinaryIO
     span: range | None
-    version: Path
+    version: Path | None
     is_checked: bool
+    progress: Progress
     _has_reached_server: bool = False
     _fruitless_attempts: int = 0
 
@@ -143,11 +156,12 @@ class _Transfer:
         if span and have >= len(span):
             return
         first = have + (span.start if span else 0)
-        with self._request(first) as response, progress_bar(self.version.stem, "MB") as progress:
+        with self._request(first) as response:
             self._has_reached_server = True
             if _WEB_PAGE.match(response.peek(_BLOCK)):
                 raise OSError("the server sent a web page, not the file; is the link a direct one?")
-            self._check_version(response, have)
+            if self.version:
+                self._check_version(self.version, response, have)
             # A server may ignore the range, and send the file from its start.
             sent_from = re.match(r"bytes (\d+)-", response.headers.get("Content-Range", ""))
             position = int(sent_from[1]) if sent_from else 0
@@ -158,7 +172,7 @@ class _Transfer:
                 position += len(block)
                 if position > first:
                     self._fruitless_attempts = 0
-                progress(self.file.tell() / _MEGABYTE, end and (end - first + have) / _MEGABYTE)
+                self.progress(self.file.tell() / _MEGABYTE, end and (end - first + have) / _MEGABYTE)
             if end is not None and position < end:
                 raise _CutShortError("the connection ended early; run the command again to resume")
 
@@ -179,11 +193,11 @@ class _Transfer:
             self.file.truncate(0)
             raise _CutShortError("the part on disk does not fit the server's file") from error
 
-    def _check_version(self, response: Any, have: int) -> None:
+    def _check_version(self, version: Path, response: Any, have: int) -> None:
         """With neither a mark nor a checksum, nothing could tell that two versions had been joined."""
         mark = response.headers.get("ETag") or response.headers.get("Last-Modified") or ""
-        known = self.version.read_text() if self.version.exists() else ""
+        known = version.read_text() if version.exists() else ""
         if have and (mark != known or not (mark or self.is_checked)):
             self.file.truncate(0)
             raise _CutShortError("the file may have changed on the server, so it is fetched anew")
-        self.version.write_text(mark)
+        version.write_text(mark)

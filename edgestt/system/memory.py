@@ -35,8 +35,12 @@ def free_megabytes() -> float:
     return min(free, default=float("inf"))
 
 
+def spare_megabytes() -> float:
+    return _SPARE_SHARE * free_megabytes()
+
+
 def require_memory(megabytes: float, work: str, way_out: str) -> None:
-    if megabytes > (spare := _SPARE_SHARE * free_megabytes()):
+    if megabytes > (spare := spare_megabytes()):
         raise ConfigError(
             f"{work} needs about {megabytes:.0f} MB of memory, and {spare:.0f} MB can be spared; {way_out}"
         )

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 CLEAR_LINE = "\r\x1b[K"
 _LAYOUT = "{bar:24} {n:.0f}/{total_fmt} {unit}, {remaining} left  {desc}"
 
+Progress = Callable[[float, float | None], None]
+
 
 def bar(share: float, width: int) -> str:
     filled = round(min(max(share, 0), 1) * width)
@@ -15,7 +17,7 @@ def bar(share: float, width: int) -> str:
 
 
 @contextlib.contextmanager
-def progress_bar(title: str, unit: str) -> Iterator[Callable[[float, float | None], None]]:
+def progress_bar(title: str, unit: str) -> Iterator[Progress]:
     """Yields a function that takes the amount done, and the total if that is known."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield lambda done, total: None

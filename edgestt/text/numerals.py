@@ -1,5 +1,6 @@
 """Numbers in words, by Unicode's rules for each language."""
 
+import contextlib
 import functools
 import re
 from typing import Any
@@ -49,6 +50,24 @@ def in_words(number: int, language: str, purpose: str = "CARDINAL") -> str:
         text = "".join(_rules(language).iter_format_number(number, _rule_set(language, purpose)))
     except RbnfError as error:
         raise ConfigError(f"no rule says {number} in the language {language!r}; write it in words") from error
+    return _plain(text)
+
+
+def spellings(number: int, language: str, kind: str) -> set[str]:
+    """In every gender and case, by the sets of rules whose names hold this word."""
+    from unicode_rbnf.engine import RbnfError
+
+    texts = set()
+    for name in _rules(language).rulesets:
+        if name.startswith("spellout") and kind in name.replace("numbering", "cardinal").replace(
+            "cardinal-year", "year"
+        ):
+            with contextlib.suppress(RbnfError, RecursionError):
+                texts.add(_plain("".join(_rules(language).iter_format_number(number, name))))
+    return texts
+
+
+def _plain(text: str) -> str:
     return re.sub("[-,]", " ", text.replace(_SOFT_HYPHEN, ""))
 
 
@@ -63,7 +82,7 @@ def whole_number(digits: str, language: str) -> str:
 
 
 @functools.lru_cache(maxsize=_KEPT_LANGUAGES)
-def _decimal_word(language: str) -> str:
+def decimal_word(language: str) -> str:
     """With any spaces around it. It is what stands between the digits of 3.7."""
     from unicode_rbnf.engine import RbnfError
 
@@ -76,7 +95,7 @@ def _decimal_word(language: str) -> str:
 
 
 def decimals(digits: str, language: str) -> str:
-    return _decimal_word(language) + digit_by_digit(digits, language)
+    return decimal_word(language) + digit_by_digit(digits, language)
 
 
 @functools.lru_cache(maxsize=_KEPT_LANGUAGES)

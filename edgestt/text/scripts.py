@@ -8,6 +8,12 @@ from edgestt.text.languages import subtags
 from edgestt.text.punctuation import UNSPACED
 
 _WORD = re.compile(rf"[{UNSPACED}][^\w\s]*|[^\s{UNSPACED}]+")
+_SCRIPTS = {
+    "Latin": re.compile("[A-Za-z\u00c0-\u024f]"),
+    "Greek": re.compile("[\u0370-\u03ff]"),
+    "Cyrillic": re.compile("[\u0400-\u04ff]"),
+}
+_IN_CYRILLIC = ("be", "bg", "mk", "ru", "uk")
 # OpenCC's conversions, by the region or script in a tag for Chinese.
 _CONVERSIONS = {"hans": "t2s", "cn": "t2s", "sg": "t2s", "tw": "s2tw", "hk": "s2hk", "mo": "s2hk", "hant": "s2t"}
 
@@ -37,3 +43,14 @@ def in_script_of(tag: str | None, text: str) -> str:
     converter = _converter(conversions[0])
     converted = str(converter.convert(text))
     return converted if len(converted) == len(text) else "".join(converter.convert(each)[0] for each in text)
+
+
+def scripts_in(text: str) -> frozenset[str]:
+    """Of the three in which Europe's languages are written."""
+    return frozenset(script for script, letters in _SCRIPTS.items() if letters.search(text))
+
+
+def script_of(language: str) -> str:
+    if language == "el":
+        return "Greek"
+    return "Cyrillic" if language in _IN_CYRILLIC else "Latin"

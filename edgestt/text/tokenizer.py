@@ -1,12 +1,10 @@
-"""Whisper's byte-pair tokenizer."""
+"""Byte-pair tokenizers: Whisper's, and SentencePiece's."""
 
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from edgestt.errors import ModelError
 from edgestt.text.punctuation import capitalised
@@ -16,17 +14,48 @@ _RUNS = re.compile(r"'(?:[stmd]|re|ve|ll)| ?[^\W\d_]+| ?\d+| ?(?:[^\s\w]|_)+|\s"
 
 
 @dataclass(frozen=True, eq=False)
-class Tokenizer:
-    """`pieces` are UTF-8, in the order in which they were merged. The other fields are tokens that write nothing.
+class BytePairs:
+    """`pieces` are UTF-8, in the order in which they were merged. A text closes with the token `end`."""
 
-    A text follows `start`, and closes with `end`. Earlier text may come first, after `previous`. A decoder that
+    pieces: tuple[bytes, ...]
+    end: int
+
+    @cached_property
+    def numbers(self) -> dict[bytes, int]:
+        return dict(zip(self.pieces, itertools.count()))
+
+    def decode(self, tokens: Iterable[int]) -> str:
+        return b"".join(self.pieces[token] for token in tokens).decode(errors="ignore")
+
+    def encode(self, text: str) -> list[int]:
+        """As SentencePiece does, from whole letters. One that has no piece is left out."""
+        words = [[letter.encode() for letter in word] for word in re.findall(r" ?\S+", text)]
+        pieces = (piece for word in words for piece in self._merged([each for each in word if each in self.numbers]))
+        return [self.numbers[piece] for piece in pieces] or [self.numbers[b" "]]
+
+    def _merged(self, parts: list[bytes]) -> list[bytes]:
+        """Join the neighbours that make the earliest piece, for as long as any make one."""
+        if parts and (whole := b"".join(parts)) in self.numbers:
+            return [whole]
+        while True:
+            joined = [left + right for left, right in itertools.pairwise(parts)]
+            known = [(self.numbers[piece], at) for at, piece in enumerate(joined) if piece in self.numbers]
+            if not known:
+                return parts
+            _, at = min(known)
+            parts[at : at + 2] = [joined[at]]
+
+
+@dataclass(frozen=True, eq=False)
+class Tokenizer(BytePairs):
+    """Whisper's. Its further fields are tokens that write nothing.
+
+    A text follows `start`. Earlier text may come first, after `previous`. A decoder that
     knows several `languages` wants one of them after the first token of `start`, where it also scores `no_speech`.
     """
 
-    pieces: tuple[bytes, ...]
     start: tuple[int, ...]
     previous: int
-    end: int
     no_speech: int
     languages: dict[str, int]
 
@@ -41,15 +70,6 @@ class Tokenizer:
     def count(self) -> int:
         return 1 + max(*self.start, self.previous, self.end, self.no_speech, *self.languages.values())
 
-    @cached_property
-    def numbers(self) -> dict[bytes, int]:
-        return dict(zip(self.pieces, itertools.count()))
-
-    @cached_property
-    def word_starts(self) -> np.ndarray:
-        """The tokens that begin with a space."""
-        return np.flatnonzero([piece.startswith(b" ") for piece in self.pieces])
-
     def sot_sequence(self, language: str | None, translates: bool = False) -> list[int]:
         if language not in self.languages:
             return list(self.start)
@@ -57,29 +77,14 @@ class Tokenizer:
         translate = transcribe - 1
         return [first, self.languages[language], translate if translates else transcribe, *rest]
 
-    def decode(self, tokens: Iterable[int]) -> str:
-        return b"".join(self.pieces[token] for token in tokens).decode(errors="ignore")
-
     def encode(self, text: str) -> list[int]:
-        return [self.numbers[piece] for run in _RUNS.findall(text) for piece in self._merged(run.encode())]
+        runs = ([bytes([value]) for value in run.encode()] for run in _RUNS.findall(text))
+        return [self.numbers[piece] for run in runs for piece in self._merged(run)]
 
     def prompt(self, names: Sequence[str]) -> list[int]:
         """A prompt that makes these names familiar. It is a whole sentence, so the text begins a new one."""
         text = ", ".join(names)
         return [self.previous, *self.encode(f" {capitalised(text)}.")] if names else []
-
-    def _merged(self, run: bytes) -> list[bytes]:
-        """Join the neighbours that make the earliest piece, for as long as any make one."""
-        if run in self.numbers:
-            return [run]
-        parts = [bytes([value]) for value in run]
-        while True:
-            joined = [left + right for left, right in itertools.pairwise(parts)]
-            known = [(self.numbers[piece], at) for at, piece in enumerate(joined) if piece in self.numbers]
-            if not known:
-                return parts
-            _, at = min(known)
-            parts[at : at + 2] = [joined[at]]
 
 
 def pieces_of(vocabulary: Mapping[str, int], count: int) -> tuple[bytes, ...]:

@@ -14,11 +14,11 @@ import numpy as np
 import soundfile
 
 from edgestt import Recognizer
-from edgestt.decoding.attention import speech
 from edgestt.decoding.phrases.candidates import MOST_CANDIDATES, Proposer
 from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.decoding.phrases.utterance import Utterance
 from edgestt.decoding.phrases.verifier import Verifier, classifier_name
+from edgestt.decoding.tokens import speech
 from edgestt.families.classifiers import Features
 from edgestt.features.logmel import SAMPLE_RATE
 from edgestt.home.names import read_home
@@ -81,9 +81,8 @@ class Recorder:
             stream = self._recognizer.stream(live=live, phrases=phrases, near_voice=near_voice)
             stream.feed(samples)
             stream.finish()
-        name = "speech: ctc, attention" if self._recognizer.passes == 2 else "speech: attention"
         for call in test.call_args_list if test.call_count == 1 or not is_speech else []:  # Else one may be a pause.
-            self._write(name, kind, call.args[1], is_speech)
+            self._write(call.args[0].name, kind, call.args[1], is_speech)
         return [call.args[:2] for call in verify.call_args_list]
 
     def _judge(self, verifier: Verifier, whole: Utterance, said: str, kind: str) -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from edgestt.decoding.attention.search import AttentionBeamSearch
 from edgestt.decoding.attention.state import SHORTLIST, AttentionDecoder, DecoderState
 from edgestt.decoding.bias import HotWordTrie
+from edgestt.decoding.tokens.search import TokenBeamSearch
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.features import logmel
@@ -87,7 +87,7 @@ class Listener:
         )
 
     def _own_text(self, state: DecoderState, draft: str) -> str:
-        search = AttentionBeamSearch(state, HotWordTrie([]), draft, width=1)
+        search = TokenBeamSearch(state, HotWordTrie([]), draft, width=1)
         return self._tokenizer.decode(search.best(most_tokens=12 + len(draft) // 2).tokens).strip()
 
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt.decoding.attention.scoring import AttentionScorer
-from edgestt.decoding.attention.search import AttentionBeamSearch, Coverage
 from edgestt.decoding.bias import BiasState, HotWordTrie
 from edgestt.decoding.hotwords import checked_hot_words
 from edgestt.decoding.scoring import log_prob, text_of
+from edgestt.decoding.tokens.scoring import TokenScorer
+from edgestt.decoding.tokens.search import Coverage, TokenBeamSearch
 from tests.support.ctc import ENGLISH, SPELLER
 from tests.support.decoder import FakeDecoder
 
@@ -23,7 +23,7 @@ def trie(boosts):
 
 
 def best(decoder, draft="", boosts=None, **options):
-    return AttentionBeamSearch(decoder.begin(), trie(boosts or {}), draft, **options).best(most_tokens=80)
+    return TokenBeamSearch(decoder.begin(), trie(boosts or {}), draft, **options).best(most_tokens=80)
 
 
 def written(decoder, *arguments, **options):
@@ -95,7 +95,7 @@ def test_only_a_whole_hot_word_earns_its_bonus_however_it_is_split(text, bonus, 
 
 
 def test_a_text_is_scored_whatever_its_case_and_punctuation():
-    scorer = AttentionScorer(FakeDecoder({"Lights on.": math.log(0.75), "Lights off.": math.log(0.25)}).begin())
+    scorer = TokenScorer(FakeDecoder({"Lights on.": math.log(0.75), "Lights off.": math.log(0.25)}).begin())
     scores = [score(scorer, text) for text in ("lights on", "Lights, off!")]
     assert scores == pytest.approx([math.log(0.75), math.log(0.25)], abs=0.01)
     assert score(scorer, "lights") < -15 and score(scorer, "lights", may_go_on=True) == pytest.approx(0, abs=0.01)
@@ -103,7 +103,7 @@ def test_a_text_is_scored_whatever_its_case_and_punctuation():
 
 def test_scoring_shares_beginnings_and_stops_below_the_floor():
     decoder = FakeDecoder({TEXT: 0}, other_words="night")
-    scorer = AttentionScorer(decoder.begin())
+    scorer = TokenScorer(decoder.begin())
     assert score(scorer, f"night {SPOKEN}", floor=-5) < -5 and decoder.calls == 1
     score(scorer, "the cat sat on the mat all day")
     calls = decoder.calls

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgestt.decoding.attention.scoring import AttentionScorer
 from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.decoding.scoring import text_of, written_like
+from edgestt.decoding.tokens.scoring import TokenScorer
 from edgestt.lm.nearest import nearest
 from tests.support.ctc import decoding_settings, spoken
 from tests.support.decoder import FakeDecoder
@@ -32,9 +32,9 @@ def matches(listed, probabilities, texts, scorers="both", **settings):
     forms = next(iter(texts)).split()
     heard, decoder = text_of([form.lower().strip(".") for form in forms], forms), FakeDecoder(texts).begin()
     if scorers == "attention":
-        utterance = replace(utterance, heard=[heard], scorers=[AttentionScorer(decoder)], found=())
+        utterance = replace(utterance, heard=[heard], scorers=[TokenScorer(decoder)], found=())
     elif scorers == "both":
-        both = [*utterance.scorers, AttentionScorer(decoder)]
+        both = [*utterance.scorers, TokenScorer(decoder)]
         utterance = replace(utterance, heard=[heard, *utterance.heard], scorers=both)
     return verifier.verify(utterance, free=[])
 

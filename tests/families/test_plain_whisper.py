@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from edgestt import ConfigError, Recognizer
-from edgestt.decoding.attention.search import loop_start
+from edgestt.decoding.tokens.search import loop_start
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import ErrorRates
 from edgestt.results import joined

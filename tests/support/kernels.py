@@ -46,11 +46,23 @@ def check_integer_sums(worker):
         if name in ("avx2", "neon"):
             for each in {name, worker}:
                 _check_headroom(each, inputs, weights)
+        if depth % 256 == 0:
+            _check_four_bits(worker, inputs, weights.view(np.uint8) >> 4 ^ 8)
         if depth % 128 == 0:
             codes = weights.view(np.uint8) >> 6 if trial > 3 else np.full(weights.shape, 3, np.uint8)
             packed = (codes.reshape(64, -1, 4, 32) << np.array([[0], [2], [4], [6]])).sum(axis=2).astype(np.uint8)
             for each in ("plain", name):
                 assert np.array_equal(_sums(f"rough_sums_{each}", inputs, packed), inputs.astype(np.int32) @ codes.T)
+
+
+def _check_four_bits(worker, inputs, codes):
+    halves = codes.reshape(64, -1, 2, 64)
+    packed = halves[:, :, 0] | halves[:, :, 1] << 4
+    for each in ("plain", worker):
+        offset = 8 if each in ("neon", "sdot") else 0
+        assert np.array_equal(
+            _sums(f"four_bit_sums_{each}", inputs, packed), inputs @ (codes.T.astype(np.int32) - offset)
+        )
 
 
 def _check_headroom(name, inputs, weights):

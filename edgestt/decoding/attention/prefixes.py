@@ -1,22 +1,17 @@
 """What a decoder expects after each beginning of one chunk's text. The search and the scorer share this work."""
 
 import collections
-import functools
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
+from edgestt.decoding.tokens.decoder import ROWS, NextTokens, Tokens
 from edgestt.network.state import State
 from edgestt.text.tokenizer import Tokenizer
 
-ROWS = 4  # Tokens to a call. A board is bound by memory bandwidth, so these cost little more than one.
-_RANGE = 16.0  # A natural log. All tokens so far below the likeliest count as equally unlikely.
 _KEPT_STATES = 5
-
-Tokens = tuple[int, ...]
 
 
 class Decoder(Protocol):
@@ -30,47 +25,6 @@ class Decoder(Protocol):
 def spare_rows(token_count: int) -> int:
     """How many more tokens the last call for so many has room for."""
     return -token_count % ROWS
-
-
-@dataclass(frozen=True)
-class NextTokens:
-    """The tokens that may come next, by their numbers. With the barred ones', their probabilities add up to 1."""
-
-    tokens: np.ndarray
-    log_probs: np.ndarray
-    is_allowed: np.ndarray
-
-    @classmethod
-    def of(cls, logits: np.ndarray, decoder: Decoder, keeps_all: bool) -> "NextTokens":
-        highest = logits.max()
-        is_kept = logits > (-math.inf if keeps_all else highest - _RANGE)
-        is_kept[decoder.tokenizer.end] = True
-        (tokens,) = is_kept.nonzero()
-        lowered = logits[tokens] - highest
-        return cls(tokens, lowered - math.log(np.exp(lowered).sum()), decoder.is_allowed[tokens])
-
-    @functools.cached_property
-    def allowed_log_prob(self) -> float:
-        """That it writes text, and not a note such as "[MUSIC]"."""
-        return math.log(max(np.exp(self.log_probs[self.is_allowed]).sum(), math.exp(-_RANGE)))
-
-    def likeliest(self, count: int) -> list[int]:
-        """Of the allowed tokens, in order."""
-        costs = np.where(self.is_allowed, -self.log_probs, np.inf)
-        best = costs.argpartition(count)[:count] if count < len(costs) else np.arange(len(costs))
-        return [int(self.tokens[at]) for at in sorted(best, key=costs.__getitem__) if self.is_allowed[at]]
-
-    def raw_log_prob(self, token: int) -> float:
-        at = self.tokens.searchsorted(token)
-        return (
-            max(float(self.log_probs[at]), -2 * _RANGE)
-            if at < len(self.tokens) and self.tokens[at] == token
-            else -_RANGE - 2
-        )
-
-    def log_prob(self, token: int) -> float:
-        """Among the allowed tokens."""
-        return self.raw_log_prob(token) - self.allowed_log_prob
 
 
 def _shared_length(one: Tokens, other: Tokens) -> int:
@@ -90,7 +44,9 @@ class PrefixCache:
         if tokens not in self._next:
             if tokens not in self._last_logits:
                 self._run(tokens, guesses)
-            self._next[tokens] = NextTokens.of(self._last_logits[tokens], self.decoder, keeps_all)
+            self._next[tokens] = NextTokens.of(
+                self._last_logits[tokens], self.decoder.tokenizer.end, self.decoder.is_allowed, keeps_all
+            )
         return self._next[tokens]
 
     def _run(self, tokens: Tokens, guesses: Sequence[int]) -> None:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgestt.decoding.attention.prefixes import ROWS, NextTokens, PrefixCache, Tokens
+from edgestt.decoding.attention.prefixes import PrefixCache
 from edgestt.decoding.attention.suppression import suppress_mask
+from edgestt.decoding.tokens.decoder import ROWS, NextTokens, Tokens
 from edgestt.delegates.base import Program
 from edgestt.families.model import Decoder
 from edgestt.families.tail import first_row_after
@@ -37,7 +38,7 @@ class AttentionDecoder:
         self.tokenizer = decoder.tokenizer
         self.embeddings = decoder.embeddings
         self.most_tokens = len(decoder.network.each(Positions)[0].table) - ROWS
-        self.turn = threading.BoundedSemaphore(_MOST_CHUNKS)
+        self.turn = threading.Semaphore(_MOST_CHUNKS)
         self._decoder = decoder
         self._program = program
         self._context_program = context_program
@@ -88,6 +89,9 @@ class DecoderState:
     prompt: Tokens = ()
     opening: Tokens = ()
 
+    kind = "attention"
+    may_loop = True
+
     @property
     def tokenizer(self) -> Tokenizer:
         return self.cache.decoder.tokenizer
@@ -106,6 +110,8 @@ class DecoderState:
 
     def next_after(self, tokens: Tokens, guesses: Sequence[int] = ()) -> NextTokens:
         """If the `guesses` of what follows are right, the next few questions cost no call."""
+        if not tokens:
+            self.before_text(guesses)  # It comes with the first call, and tells of no speech.
         return self.cache.next_after(self.start + tokens, guesses)
 
     def before_text(self, guesses: Sequence[int] = ()) -> NextTokens:

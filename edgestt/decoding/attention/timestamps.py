@@ -36,12 +36,12 @@ class TokenAligner:
 
     def frames(self, state: DecoderState, written: list[int], frame_count: int) -> list[int]:
         """The frame at which each token begins, and then that at which the text ends."""
-        given = self.embeddings.floats([*state.sot_sequence, *written])
+        given = self.embeddings.floats([*state.sot_sequence, *state.opening, *written])
         context = state.cache.empty_state.context
         assert context
         queries = self.program.run(given, State(context=context)).values[len(state.sot_sequence) - 1 :]
         keys, _ = context.keys_values[self.layer]
-        return _token_frames(queries, keys[:, :frame_count], self.heads)
+        return _token_frames(queries, keys[:, :frame_count], self.heads)[len(state.opening) :]
 
 
 def _token_frames(queries: np.ndarray, keys: np.ndarray, heads: Sequence[int]) -> list[int]:

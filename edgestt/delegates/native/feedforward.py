@@ -19,6 +19,7 @@ from edgestt.network.state import Context, Output, State
 from edgestt.system.memory import aligned_empty
 
 _FLOAT_BYTES = 4
+_RANGE_FIELDS = 3
 _MOST_KEYS = 4096  # Their scores lie on a thread's stack.
 
 
@@ -88,7 +89,7 @@ class FeedForwardProgram:
         positions = np.ascontiguousarray(position_rows(self._network, state, rows))
         floats = aligned_empty((rows * int(self._starts[-1]),), np.float32)
         quantised = aligned_empty(((rows + TILE) * steps.most_quantised_bytes,), np.int8)
-        ranges = np.empty((rows * steps.most_quantised_rows, 2), np.float32)
+        ranges = np.empty((rows * steps.most_quantised_rows, _RANGE_FIELDS), np.float32)
         cache_weights = np.full(state.cached_rows, state.cache_log_weight, np.float32)
         memories, grown_cache = self._memories(state, rows, cache_weights)
         job = _Job(

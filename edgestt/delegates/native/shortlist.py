@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgestt import core
-from edgestt.network.layers import Dense, Matrix
+from edgestt.network.layers import Dense, Matrix, is_conformers
 from edgestt.network.network import Network
 from edgestt.system.memory import aligned_empty
 
@@ -31,7 +31,7 @@ class RoughMatrix:
 def shortlisted_layer(network: Network) -> Dense | None:
     """The last layer, if the network allows a shortlist and the kernels can use one."""
     last = network.layers[-1] if network.shortlist else None
-    if not isinstance(last, Dense) or last.gelu or last.cap is not None:
+    if not isinstance(last, Dense) or last.gelu or last.cap is not None or is_conformers(last):
         return None
     fits = last.matrix.inputs % _ROUGH_UNIT == 0 and last.matrix.inputs <= _DEEPEST
     return last if fits and last.width >= _LEAST_SAVING * max(network.shortlist, _LEAST_SAVING) else None

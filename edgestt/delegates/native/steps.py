@@ -13,8 +13,11 @@ from edgestt.delegates.native.weights import as_stored, whole_depth, with_headro
 from edgestt.network.layers import (
     Attention,
     AveragePairs,
+    Convolution,
     CrossAttention,
     Dense,
+    FourBitMatrix,
+    Glu,
     Layer,
     Norm,
     Positions,
@@ -27,6 +30,7 @@ from edgestt.system.memory import release_pages
 TILE = 4
 _WORTH_HEADROOM = 1 << 17  # Weights. A smaller matrix, such as Whisper's first, loses more than it saves.
 _ADD, _NORM, _QUANTISE, _PRODUCT, _ATTEND, _AVERAGE_HALVES, _SCALE, _ROUGH_PRODUCT, _REFINE = range(9)
+_FOUR_BIT_PRODUCT, _CONVOLVE, _GLU = range(9, 12)
 
 INPUT, _POSITIONS = range(2)  # Registers that a call fills itself.
 
@@ -36,7 +40,8 @@ class Step(ctypes.Structure):
         *((name, c_void_p) for name in ("weights", "scales", "bias", "totals", "means")),
         *((name, c_uint32) for name in ("kind", "input", "other", "output", "size", "width", "depth", "outputs")),
         *((name, c_uint32) for name in ("heads", "is_causal", "memory", "is_self", "keys", "values")),
-        *((name, c_uint32) for name in ("has_gelu", "shortlist", "has_headroom")),
+        *((name, c_uint32) for name in ("has_gelu", "has_silu", "shortlist", "has_headroom", "wants_total")),
+        *((name, c_uint32) for name in ("distances", "bands", "stride", "kernel_times", "kernel_bands")),
         ("cap", c_float),
     ]
 
@@ -58,6 +63,10 @@ class AttentionShape:
     heads: int
     stride: int
     head_width: int
+
+
+def _has_four_bits(layer: Dense | None) -> bool:
+    return layer is not None and isinstance(layer.matrix, FourBitMatrix)
 
 
 class Steps:
@@ -101,6 +110,12 @@ class Steps:
                 return self._product(layer, x)
             case Norm():
                 return self._step(_NORM, x, scales=self._address(layer.gain), bias=self._address(layer.shift))
+            case Convolution():
+                return self._convolution(layer, x)
+            case Glu():
+                y = self._new(size=x.size // 2, width=x.width // 2)
+                self._append(_GLU, x, output=y.register)
+                return y
             case Attention() | CrossAttention():
                 return self._attention(layer, x)
             case Positions():
@@ -118,6 +133,24 @@ class Steps:
             self._release(change)
         return total
 
+    def _convolution(self, layer: Convolution, x: _Rows) -> _Rows:
+        y = self._new(size=x.size // x.width // layer.stride**2 * layer.width, width=layer.width)
+        self._append(
+            _CONVOLVE,
+            x,
+            output=y.register,
+            scales=self._address(layer.weights),
+            bias=self._address(layer.bias),
+            outputs=layer.width,
+            bands=layer.bands,
+            stride=layer.stride,
+            kernel_times=layer.weights.shape[0],
+            kernel_bands=layer.weights.shape[1],
+            has_silu=layer.silu,
+            cap=layer.cap or 0,
+        )
+        return y
+
     def _attention(self, layer: Attention | CrossAttention, x: _Rows) -> _Rows:
         self._quantise(x, reader=layer.query)  # The keys' and the values' matrices are of its size.
         own_rows: list[_Rows] = []
@@ -125,6 +158,9 @@ class Steps:
         if isinstance(layer, Attention):
             keys, values = own_rows = [self._product(each, x, layer.heads) for each in (layer.key, layer.value)]
             fields |= {"is_self": True, "is_causal": layer.causal, "keys": keys.register, "values": values.register}
+            if relative := layer.relative:
+                fields |= {"scales": self._address(relative.keys), "bias": self._address(relative.bias)}
+                fields |= {"distances": relative.bias.shape[1]}
         queries = self._product(layer.query, x)
         mixed = self._step(_ATTEND, queries, **fields)
         head_width = layer.query.width // layer.heads
@@ -136,14 +172,17 @@ class Steps:
         return self._product(layer.output, mixed)
 
     def _has_headroom(self, layer: Dense | None) -> bool:
-        return self._wants_headroom and layer is not None and layer.matrix.weights.size >= _WORTH_HEADROOM
+        if layer is None or _has_four_bits(layer):
+            return False
+        return self._wants_headroom and layer.matrix.weights.size >= _WORTH_HEADROOM
 
     def _quantise(self, x: _Rows, reader: Dense | None) -> None:
         """The steps that follow read the result."""
         rows = math.ceil(x.size / x.width)
         self.most_quantised_rows = max(self.most_quantised_rows, rows)
         self.most_quantised_bytes = max(self.most_quantised_bytes, rows * whole_depth(x.width))
-        self._append(_QUANTISE, x, depth=whole_depth(x.width), has_headroom=self._has_headroom(reader))
+        has_headroom, wants_total = self._has_headroom(reader), _has_four_bits(reader)
+        self._append(_QUANTISE, x, depth=whole_depth(x.width), has_headroom=has_headroom, wants_total=wants_total)
 
     def _product(self, layer: Dense, x: _Rows, heads: int = 0) -> _Rows:
         if self._has_headroom(layer):
@@ -152,18 +191,19 @@ class Steps:
             dense = as_stored(layer.matrix)
         y = self._new(size=x.size * layer.width // x.width, width=layer.width)
         self._append(
-            _PRODUCT,
+            _FOUR_BIT_PRODUCT if _has_four_bits(layer) else _PRODUCT,
             x,
             output=y.register,
             weights=self._address(dense.weights),
             scales=self._address(dense.scales),
-            bias=self._address(np.pad(layer.bias, (0, len(dense.scales) - layer.width))),
+            bias=self._address(np.concatenate([layer.bias, np.zeros(len(dense.scales) - layer.width, np.float32)])),
             totals=self._address(dense.totals),
             has_headroom=self._has_headroom(layer),
             depth=whole_depth(x.width),
             outputs=layer.width,
             heads=heads,
             has_gelu=layer.gelu,
+            has_silu=layer.silu,
             cap=layer.cap or 0,
         )
         return y

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from edgestt import core
-from edgestt.network.layers import Matrix
+from edgestt.network.layers import FourBitMatrix, Matrix
 from edgestt.system.memory import aligned_empty, release_pages
 
 BLOCK_OUTPUTS = 64
+_FOUR_BIT_DEPTH = 256
 _DEPTH_UNIT = 64
 _WORTH_RELEASING = 1 << 19  # Bytes.
 
@@ -29,8 +30,14 @@ def whole_depth(width: int) -> int:
     return width + (-width) % _DEPTH_UNIT
 
 
+def fits_four_bit_kernels(outputs: int, inputs: int) -> bool:
+    return outputs % BLOCK_OUTPUTS == 0 and inputs % _FOUR_BIT_DEPTH == 0
+
+
 def as_stored(matrix: Matrix) -> DenseWeights:
     """If they need no filling, the weights are read from the model's own file."""
+    if isinstance(matrix, FourBitMatrix):
+        return DenseWeights(matrix.weights, matrix.scales, matrix.totals)
     return _with_totals(*_filled(matrix, outputs=max(matrix.outputs, BLOCK_OUTPUTS)))
 
 

@@ -1,6 +1,6 @@
 """The `opencl` delegate: our own kernels on a GPU, trusted only after a self-test."""
 
-from edgestt.delegates.base import DelegateOptions, Program, refusal_of_own_kernels
+from edgestt.delegates.base import DelegateOptions, Program, refusal_of_conformers, refusal_of_own_kernels
 from edgestt.delegates.packing import cached_layers
 from edgestt.errors import DelegateError
 from edgestt.network.layers import Attention, CrossAttention, Dense, Lstm, Regroup, flattened
@@ -15,7 +15,8 @@ def _is_chain(network: Network) -> bool:
 
 
 def refusal(network: Network | StockGraph) -> str | None:
-    if (reason := refusal_of_own_kernels(network, head_width_unit=_VECTOR)) or isinstance(network, StockGraph):
+    reason = refusal_of_conformers(network) or refusal_of_own_kernels(network, head_width_unit=_VECTOR)
+    if reason or isinstance(network, StockGraph):
         return reason
     if _is_chain(network):
         return None

@@ -1,6 +1,6 @@
 """The `tflite` delegate: networks rebuilt as graphs for the TFLite interpreter."""
 
-from edgestt.delegates.base import DelegateOptions, Program
+from edgestt.delegates.base import DelegateOptions, Program, refusal_of_conformers
 from edgestt.delegates.tflite.feedforward import FeedForwardProgram
 from edgestt.delegates.tflite.recurrent import RecurrentProgram
 from edgestt.delegates.tflite.stock import StockProgram
@@ -11,8 +11,8 @@ from edgestt.tflite.interpreter import has_xnnpack
 _MOST_COPIED_WEIGHTS = 60e6
 
 
-def refusal(network: Network | StockGraph) -> None:
-    """It runs every kind of network."""
+def refusal(network: Network | StockGraph) -> str | None:
+    return refusal_of_conformers(network)
 
 
 def drawback(network: Network | StockGraph) -> str | None:

@@ -1,4 +1,4 @@
-"""Best-first beam search with an attention decoder.
+"""Best-first beam search, a token at a time.
 
 The likeliest hypothesis goes on for as long as it stays the likeliest, so most text costs no more than greedy search.
 A wrong word makes the next ones a surprise, and then its rivals get their turn.
@@ -11,10 +11,9 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-from edgestt.decoding.attention.draft import Draft
-from edgestt.decoding.attention.prefixes import NextTokens, Tokens
-from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.bias import BiasState, HotWordTrie
+from edgestt.decoding.tokens.decoder import NextTokens, TokenDecoder, Tokens
+from edgestt.decoding.tokens.draft import Draft
 from edgestt.text.punctuation import capitalised
 
 BEAM_WIDTH = 3
@@ -52,12 +51,13 @@ class Coverage:
 
     leaves_out: Callable[[str, int], bool] = lambda text, word_count: False
     goes_on: bool = False
+    may_be_empty: bool = True
 
 
-class AttentionBeamSearch:
+class TokenBeamSearch:
     def __init__(
         self,
-        state: DecoderState,
+        state: TokenDecoder,
         hot_words: HotWordTrie,
         draft_text: str = "",
         coverage: Coverage | None = None,
@@ -75,14 +75,13 @@ class AttentionBeamSearch:
 
     def best(self, most_tokens: int) -> Hypothesis:
         """A text that loops is cut where the loop begins."""
-        self._state.before_text(self._draft.guesses(0, ()))  # It comes with the first call, and tells of no speech.
         order = itertools.count()
         waiting = [(0.0, next(order), Hypothesis())]
         while True:
             hypothesis = heapq.heappop(waiting)[-1]
             if self._is_pruned(hypothesis):
                 continue
-            if (length := loop_start(hypothesis.tokens)) is not None:
+            if self._state.may_loop and (length := loop_start(hypothesis.tokens)) is not None:
                 return replace(hypothesis, tokens=hypothesis.tokens[:length], log_probs=hypothesis.log_probs[:length])
             if self._is_whole(hypothesis) or len(hypothesis.tokens) >= min(most_tokens, self._state.most_tokens):
                 return hypothesis
@@ -150,6 +149,8 @@ class AttentionBeamSearch:
         return [likeliest, *rivals]
 
     def _may_not_end(self, hypothesis: Hypothesis) -> bool:
+        if not hypothesis.tokens and not self._coverage.may_be_empty:
+            return True
         has_words_left = self._draft.words_left(hypothesis.draft_place) >= _MANY_WORDS
         return has_words_left and self._leaves_out_speech(hypothesis, _MANY_WORDS)
 

@@ -1,15 +1,14 @@
-"""How likely an attention decoder finds a given text."""
+"""How likely a decoder finds a given text."""
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt.decoding.attention.prefixes import ROWS, NextTokens, Tokens
-from edgestt.decoding.attention.state import DecoderState
 from edgestt.decoding.scoring import Text, WrittenWord
+from edgestt.decoding.tokens.decoder import ROWS, NextTokens, TokenDecoder, Tokens
 
 _MARKS = ',.?!;:"\u00bf\u00a1\u3001\u3002\uff01\uff0c\uff1f'
 _ONLY_MARKS = re.compile(f" ?[{_MARKS}]+")
@@ -18,24 +17,27 @@ _LIKELY_TOKENS = 16
 
 
 @dataclass(frozen=True)
-class AttentionScorer:
+class TokenScorer:
     """The decoder chooses the capitals and the punctuation, and those cost nothing."""
 
-    state: DecoderState
+    state: TokenDecoder
 
-    kind = "attention"
     weight = 1.0
+
+    @property
+    def kind(self) -> str:
+        return self.state.kind
 
     def word_log_probs(self, text: Text, floor: float = -math.inf, may_go_on: bool = False) -> np.ndarray:
         return self._read(text, floor, may_go_on)[0]
 
-    def expecting(self, names: Sequence[str]) -> "AttentionScorer":
-        return AttentionScorer(self.state.expecting(names))
+    def expecting(self, names: Sequence[str]) -> "TokenScorer":
+        return TokenScorer(self.state.expecting(names))
 
-    def after(self, words: str) -> DecoderState:
-        """The state in which the decoder has written these words."""
+    def tokens_of(self, words: str) -> Tokens:
+        """As the decoder would write them."""
         text = tuple(WrittenWord(word, (word,)) for word in words.split())
-        return replace(self.state, opening=self._read(text, -math.inf, may_go_on=False)[1])
+        return self._read(text, -math.inf, may_go_on=False)[1]
 
     def _read(self, text: Text, floor: float, may_go_on: bool) -> tuple[np.ndarray, Tokens]:
         tokenizer = self.state.tokenizer
@@ -46,7 +48,7 @@ class AttentionScorer:
             if len(tokens) + len(word.written.encode()) + 2 * _MOST_MARKS >= self.state.most_tokens:
                 return np.full(len(text) + 1, -math.inf), ()
             tokens = self._with_marks(tokens, guesses=as_written[at] + later)
-            log_probs[at], tokens = self._word(tokens, word.written.strip(_MARKS) or word.written, later, floor - total)
+            log_probs[at], tokens = self._word(tokens, word, later, floor - total)
             total += log_probs[at]
             if total < floor:
                 return log_probs, tokens
@@ -65,11 +67,14 @@ class AttentionScorer:
             tokens = (*tokens, likeliest)
         return tokens
 
-    def _word(self, tokens: Tokens, word: str, later: list[int], floor: float) -> tuple[float, Tokens]:
-        """In the spelling whose first token is likeliest. That token counts in any case."""
+    def _word(self, tokens: Tokens, whole: WrittenWord, later: list[int], floor: float) -> tuple[float, Tokens]:
+        """In the spelling whose first token is likeliest; a figure also in words. That token counts in any case."""
         tokenizer, following = self.state.tokenizer, self.state.next_after(tokens)
+        word = whole.written.strip(_MARKS) or whole.written
         may_join = not (word[0].isascii() and word[0].isalnum()) or bool(tokens and self._is_mark(tokens[-1]))
         forms = dict.fromkeys([word, word.lower(), word[0].upper() + word[1:], word.capitalize()])
+        if any(map(str.isdigit, word)):
+            forms |= dict.fromkeys([" ".join(whole.spoken), " ".join(whole.spoken).capitalize()])
         spellings = [tokenizer.encode(space + form) for space in ((" ", "") if may_join else (" ",)) for form in forms]
         first_log_probs = {each[0]: following.log_prob(each[0]) for each in spellings}
         first, *rest = max(spellings, key=lambda each: first_log_probs[each[0]])

@@ -3,8 +3,8 @@
 import itertools
 import re
 
-from edgestt.decoding.attention.prefixes import ROWS, Tokens
-from edgestt.text.tokenizer import Tokenizer
+from edgestt.decoding.tokens.decoder import ROWS, Tokens
+from edgestt.text.tokenizer import BytePairs
 
 _LOOK_BACK = 2
 _LOOK_AHEAD = 8
@@ -16,7 +16,7 @@ _SENTENCE_END = (b".", b"?", b"!")
 class Draft:
     """Offers what comes next in the first pass's text. A `place` counts its tokens that a hypothesis has passed."""
 
-    def __init__(self, first_pass_text: str, tokenizer: Tokenizer) -> None:
+    def __init__(self, first_pass_text: str, tokenizer: BytePairs) -> None:
         self._tokenizer = tokenizer
         text = re.sub(r"\bi\b", "I", first_pass_text)
         self._guesses = tokenizer.encode(f" {text.strip().rstrip('.')}.")

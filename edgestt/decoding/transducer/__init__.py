@@ -1,0 +1,1 @@
+"""Decoding with a token-and-duration transducer."""

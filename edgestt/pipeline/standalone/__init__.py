@@ -1,0 +1,1 @@
+"""The pipeline of the models that have no CTC first pass: plain Whisper, and Parakeet."""

@@ -1,0 +1,91 @@
+"""Write spoken numbers in digits, in any language that Unicode has rules for.
+
+A run of number words is read as a sum, and becomes a figure only if the rules spell that number in the same letters.
+So a time, a phone number or an ordinal stays in words, and is never written wrongly.
+"""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from edgestt.text.numerals import decimal_word, has_rules, in_words, spellings
+
+_SMALLEST_FIGURE = 10
+_YEARS = range(1900, 2100)
+_UNGROUPED = 10_000
+_PARTS = (*range(101), *range(200, 1000, 100))
+_INFLECTED = (*range(1, 10), 20, 100, 1000, 2000, 5000, 10**6, 2 * 10**6, 10**9)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+class _NumberWords:
+    """`values` has the parts from which numbers are summed. Those that only join others, such as "and", have 0."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self.values = {_letters(in_words(number, language)): number for number in _PARTS}
+        for number in (1, 2):
+            self.values |= dict.fromkeys(map(_letters, spellings(number, language, "cardinal")), number)
+        for count in (1, 2, 5):
+            self.values.setdefault(self._without_count(count, 1000), 1000)
+        self.values.setdefault(self._without_count(1, 100), 100)
+        within = (text.split()[1:-1] for number in (21, 31, 101) for text in spellings(number, language, "cardinal"))
+        self.joiners = {*map(_letters, itertools.chain(*within)), _letters(decimal_word(language))} - {*self.values, ""}
+        others = (word for number in _INFLECTED for text in spellings(number, language, "") for word in text.split())
+        self._other_words = {*map(_letters, others)} - self.joiners
+        self._part = re.compile("|".join(sorted(filter(None, [*self.values, *self.joiners]), key=len, reverse=True)))
+
+    def has(self, word: str) -> bool:
+        letters = _letters(word)
+        return bool(letters) and (letters in self._other_words or not self._part.sub("", letters))
+
+    def number(self, text: str) -> int | None:
+        letters = _letters(text)
+        parts = [self.values.get(part, 0) for part in self._part.findall(letters)]
+        thousands = rest = 0
+        for part in parts:
+            if part == 1000:
+                thousands, rest = max(rest, 1), 0
+            else:
+                rest = rest * 100 if part == 100 and rest else rest + part
+        if letters in map(_letters, spellings(1000 * thousands + rest, self._language, "cardinal")):
+            return 1000 * thousands + rest
+        year = 100 * parts[0] + sum(parts[1:]) if parts else 0
+        return year if year in _YEARS and letters in map(_letters, spellings(year, self._language, "year")) else None
+
+    def _without_count(self, count: int, unit: int) -> str:
+        letters = _letters(in_words(count * unit, self._language))
+        counts = [_letters(each) for each in spellings(count, self._language, "cardinal")]
+        return min((letters.removeprefix(each) for each in counts), key=len)
+
+
+_number_words = functools.lru_cache(maxsize=8)(_NumberWords)
+
+
+def figures_in(words: Sequence[str], language: str | None) -> Iterator[tuple[range, str]]:
+    """Each run of written words that is a number from ten on, and its figure, with the marks around it."""
+    if not language or not has_rules(language):
+        return
+    known = _number_words(language)
+    for run in _runs(words, known):
+        text = " ".join(words[at] for at in run)
+        if (number := known.number(text) or 0) >= _SMALLEST_FIGURE:
+            separator = "," if language == "en" else "\u202f"
+            figure = str(number) if number < _UNGROUPED else f"{number:,}".replace(",", separator)
+            yield run, re.sub(r"\w.*\w", figure, text)
+
+
+def _runs(words: Sequence[str], known: _NumberWords) -> Iterator[range]:
+    """A mark ends one. It neither begins nor ends with a word that only joins."""
+    run: list[int] = []
+    for at, word in enumerate([*words, ""]):
+        if run and not (known.has(word) and word[0].isalpha() and words[at - 1][-1].isalpha()):
+            if numbers := [each for each in run if _letters(words[each]) not in known.joiners]:
+                yield range(numbers[0], numbers[-1] + 1)
+            run = []
+        if known.has(word):
+            run.append(at)
