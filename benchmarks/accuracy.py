@@ -13,7 +13,7 @@ from edgestt import Recognizer
 from edgestt.audio.folders import audio_files
 from edgestt.evaluate.manifest import read_manifest
 from edgestt.evaluate.metrics import edit_distance
-from edgestt.text.normalise import normalise
+from edgestt.text.spoken import Speller
 
 _NOISE_DECIBELS = 10
 _NOISE_SECONDS = 600
@@ -22,10 +22,12 @@ _PAUSE_SECONDS = 3
 
 
 class WordErrors:
-    """English goes through Whisper's normaliser, as its own results do. Other languages lose case and punctuation."""
+    """English goes through Whisper's normaliser, as its own results do. Other languages are scored as spoken."""
 
     def __init__(self, language: str = "en") -> None:
-        self._normalise: Callable[[str], str] = EnglishTextNormalizer() if language == "en" else normalise
+        self._normalise: Callable[[str], str] = (
+            EnglishTextNormalizer() if language == "en" else Speller(language).usual_reading
+        )
         self._errors = self._words = 0
 
     def add(self, expected: str, found: str) -> None:
@@ -46,6 +48,8 @@ def _in_noise(noise: np.ndarray, chance: np.random.Generator, speech: np.ndarray
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifests", type=Path, nargs="*")
+    parser.add_argument("--model")
+    parser.add_argument("--language", help="of the speech, if it is not English")
     parser.add_argument("--passes", type=int)
     parser.add_argument("--live", action="store_true")
     parser.add_argument("--no-gate", action="store_true")
@@ -55,7 +59,8 @@ def main() -> None:
     parser.add_argument("--noise", type=Path, help="add these recordings; with no manifest, hear them alone")
     args = parser.parse_args()
 
-    recognizer, chance = Recognizer(passes=args.passes, gate=not args.no_gate), np.random.default_rng(0)
+    recognizer = Recognizer(args.model, language=args.language, passes=args.passes, gate=not args.no_gate)
+    chance = np.random.default_rng(0)
     transcribe = functools.partial(recognizer.transcribe, sample_rate=RATE, live=args.live)
     if args.noise:
         recordings = [pcm(path) / 32768 for path in audio_files(args.noise)]
@@ -63,7 +68,7 @@ def main() -> None:
     if args.noise and not args.manifests:
         print(f"{_NOISE_SECONDS} s of noise alone: {transcribe(np.resize(noise, _NOISE_SECONDS * RATE)).text.split()}")
     for manifest in args.manifests:
-        errors = WordErrors()
+        errors = WordErrors(args.language or "en")
         for entry in read_manifest(manifest)[:: args.every]:
             speech = pcm(entry.path) / 32768
             if args.quiet:

@@ -25,6 +25,12 @@ class BiasState(NamedTuple):
         return self.earned + self.advance
 
 
+def bonus_of(hot_word: HotWord) -> float:
+    if hot_word.boost < 0:
+        return hot_word.boost
+    return min(hot_word.boost * min(1, len(hot_word.written.encode()) / _FULL_BONUS_BYTES), _LARGEST_BONUS)
+
+
 def _continues_a_word(byte: int) -> bool:
     return chr(byte).isalnum() if byte < 0x80 else byte < _FIRST_UNSPACED_BYTE
 
@@ -35,11 +41,9 @@ class HotWordTrie:
     def __init__(self, hot_words: Sequence[HotWord]) -> None:
         self._bonuses: dict[bytes, float] = {}
         for hot_word in hot_words:
-            written, bonus = hot_word.written, hot_word.boost
-            if bonus > 0:
-                bonus = min(bonus * min(1, len(written.encode()) / _FULL_BONUS_BYTES), _LARGEST_BONUS)
+            written = hot_word.written
             for form in (written, written.lower(), written.title()):
-                self._bonuses[form.encode().lower()] = bonus
+                self._bonuses[form.encode().lower()] = bonus_of(hot_word)
         self._sorted = sorted(self._bonuses)
 
     def __bool__(self) -> bool:

@@ -10,6 +10,7 @@ import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from edgestt.decoding.bias import bonus_of
 from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc.scoring import CTC_WEIGHT
 from edgestt.decoding.readings import Unit, spoken_words, text_of_units, units_of, with_best_readings
@@ -104,8 +105,9 @@ class Disputes:
         return first_pass_score + log_prob(self.decoder, text, floor - first_pass_score, may_go_on)
 
     def _first_pass_score(self, dispute: Dispute, units: list[Unit]) -> float:
-        boosts = sum(hot_word.boost for _, _, hot_word in self.vocabulary.spellings.find(spoken_words(units)))
-        return CTC_WEIGHT * (dispute.ctc_log_prob(units) + boosts)
+        found = self.vocabulary.spellings.find(spoken_words(units))
+        bonus = sum(min(CTC_WEIGHT * hot_word.boost, bonus_of(hot_word)) for _, _, hot_word in found)
+        return CTC_WEIGHT * dispute.ctc_log_prob(units) + bonus
 
     def _like_figures(self, dispute: Dispute, written: list[Unit]) -> list[list[Unit]]:
         """Those with one digit changed that fit the CTC scores best. Tokens hide how many digits are written."""

@@ -19,6 +19,8 @@ from edgestt.decoding.tokens import speech
 from edgestt.decoding.tokens.scoring import TokenScorer
 from edgestt.decoding.tokens.search import BEAM_WIDTH, Coverage, Hypothesis, TokenBeamSearch
 from edgestt.families.classifiers import compressed
+from edgestt.features.logmel import SAMPLE_RATE
+from edgestt.features.voice_detector import VoiceDetector
 from edgestt.results import Alternative, Segment, Word
 from edgestt.text.punctuation import capitalised
 
@@ -73,6 +75,7 @@ class SecondPass:
 
     def _is_speech(self, chunk: Chunk, state: DecoderState, best: Hypothesis, units: list[Unit]) -> bool:
         log_probs, spoken = chunk.log_probs, spoken_words(units)
+        samples = chunk.audio.between(log_probs.start_seconds, log_probs.stop_seconds)
         likeliest = float(log_probs.scores.max(axis=1).sum())
         silence, own = log_probs.log_prob([]), log_probs.log_prob(spoken)
         features = notes.speech_features(state) | speech.text_features(
@@ -81,7 +84,7 @@ class SecondPass:
         features |= {
             "ctc, not silence": compressed(likeliest - silence),
             "ctc text, not silence": compressed(own - silence),
-            "ctc letter mean": compressed((own - likeliest) / (len("".join(spoken)) + 1)),
+            "gate peak": compressed(max((odds for _, odds in VoiceDetector(SAMPLE_RATE).push(samples)), default=0)),
             "first pass confidence": statistics.fmean([word.confidence for word in chunk.words] or [0]),
         }
         return speech.is_speech(self._settings.classifiers["speech: ctc, attention"], features)

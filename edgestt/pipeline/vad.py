@@ -1,19 +1,15 @@
-"""Voice activity detection, and the gate that lets the networks run only while somebody speaks."""
+"""The gate, which lets the networks run only while somebody speaks."""
 
 import collections
-import ctypes
-import functools
 import math
 from collections.abc import Iterator
-from ctypes import c_float, c_uint32, c_void_p
 from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt import core
-from edgestt.features.voice import BLOCK_SECONDS, VoiceFeatures
+from edgestt.features.voice import BLOCK_SECONDS
+from edgestt.features.voice_detector import VoiceDetector
 from edgestt.pipeline.clock import Clock
-from edgestt.system.files import data_folder
 
 # Natural logs of the odds of speech: to open the gate, and to keep it open.
 OPENING_ODDS = 1.5
@@ -23,47 +19,6 @@ _MARGIN_BLOCKS = 3  # Kept of the silence at a stream's start, and of that after
 _SHORT_PAUSE_BLOCKS = 3
 _FADE_SECONDS = 0.16  # A word's sound outlasts its last label by about so much.
 _FILE_SILENCE_SECONDS = 2.0  # Where nobody waits, longer chunks are worth more than a shorter pause saves.
-
-
-class _VoiceNetwork(ctypes.Structure):
-    _fields_ = [
-        *((name, c_void_p) for name in ("hidden", "hidden_bias", "output")),
-        ("output_bias", c_float),
-        ("units", c_uint32),
-    ]
-
-    def __init__(self) -> None:
-        with np.load(data_folder("models") / "gate.npz") as stored:
-            self._arrays = (np.ascontiguousarray(stored["hidden"].T), stored["hidden_bias"], stored["output"])
-            super().__init__(
-                *(core.address(each) for each in self._arrays), stored["output_bias"].item(), len(stored["output"])
-            )
-
-
-@functools.cache
-def _network() -> _VoiceNetwork:
-    return _VoiceNetwork()
-
-
-class VoiceDetector:
-    """Voice activity detector for one stream: two small layers, which models/recipe/gate.py trains."""
-
-    def __init__(self, sample_rate: int) -> None:
-        self._features = VoiceFeatures(sample_rate)
-        self._network = _network()
-        self._score = core.function("voice_odds", None, c_void_p, c_void_p, c_uint32, c_void_p)
-        self.rest = np.empty(0, np.float32)
-
-    def push(self, samples: np.ndarray) -> list[tuple[np.ndarray, float]]:
-        """Each block that is now whole, with the natural log of the odds that it holds speech."""
-        held = np.concatenate([self.rest, samples])
-        whole = len(held) - len(held) % self._features.block_samples
-        blocks, self.rest = held[:whole].reshape(-1, self._features.block_samples), held[whole:]
-        if not whole:
-            return []
-        features, odds = self._features(blocks), (c_float * len(blocks))()
-        self._score(ctypes.addressof(self._network), core.address(features), len(blocks), odds)
-        return list(zip(blocks, odds, strict=True))
 
 
 def speech_mask(samples: np.ndarray, sample_rate: int, frame_samples: int) -> np.ndarray:

@@ -15,7 +15,7 @@ _SMALLEST_FIGURE = 10
 _YEARS = range(1900, 2100)
 _UNGROUPED = 10_000
 _PARTS = (*range(101), *range(200, 1000, 100))
-_INFLECTED = (*range(1, 10), 20, 100, 1000, 2000, 5000, 10**6, 2 * 10**6, 10**9)
+_INFLECTED = (*range(1, 10), 20, 100, 200, 300, 500, *range(1001, 11_000, 1000), 2000, 5000, 10**6, 2 * 10**6, 10**9)
 
 
 def _letters(text: str) -> str:
@@ -27,14 +27,17 @@ class _NumberWords:
 
     def __init__(self, language: str) -> None:
         self._language = language
-        self.values = {_letters(in_words(number, language)): number for number in _PARTS}
-        for number in (1, 2):
-            self.values |= dict.fromkeys(map(_letters, spellings(number, language, "cardinal")), number)
-        for count in (1, 2, 5):
-            self.values.setdefault(self._without_count(count, 1000), 1000)
-        self.values.setdefault(self._without_count(1, 100), 100)
+        self.values = {_letters(text): number for number in (1, 2) for text in spellings(number, language, "cardinal")}
+        self.values |= {self._without_count(count, 1000): 1000 for count in (1, 2, 5)}
+        self.values[self._without_count(1, 100)] = 100
+        for hundreds in range(100, 1000, 100):  # Some change their form when more follows.
+            self.values[_letters(in_words(hundreds + 3, language)).removesuffix(_letters(in_words(3, language)))] = (
+                hundreds
+            )
+        self.values |= {_letters(in_words(number, language)): number for number in _PARTS}
+        point = "point" if language == "en" else _letters(decimal_word(language))
         within = (text.split()[1:-1] for number in (21, 31, 101) for text in spellings(number, language, "cardinal"))
-        self.joiners = {*map(_letters, itertools.chain(*within)), _letters(decimal_word(language))} - {*self.values, ""}
+        self.joiners = {*map(_letters, itertools.chain(*within)), point} - {*self.values, ""}
         others = (word for number in _INFLECTED for text in spellings(number, language, "") for word in text.split())
         self._other_words = {*map(_letters, others)} - self.joiners
         self._part = re.compile("|".join(sorted(filter(None, [*self.values, *self.joiners]), key=len, reverse=True)))

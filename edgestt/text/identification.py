@@ -4,6 +4,7 @@ models/recipe/identification.py counts them. The libraries for this take seconds
 """
 
 import functools
+import math
 import re
 
 import numpy as np
@@ -28,6 +29,7 @@ def _costs() -> dict[str, np.ndarray]:
 
 
 def language_log_probs(text: str) -> dict[str, float]:
-    """Natural logs, but for a term that all share."""
+    """Natural logs, but for a term that all share. Where no language was named, English is as likely as all others."""
     buckets = trigram_buckets(text)
-    return {code: -float(costs[buckets].sum()) / STEPS_PER_NAT / _OVERLAP for code, costs in _costs().items()}
+    log_probs = {code: -float(costs[buckets].sum()) / STEPS_PER_NAT / _OVERLAP for code, costs in _costs().items()}
+    return log_probs | {"en": log_probs["en"] + math.log(len(log_probs))}

@@ -16,7 +16,7 @@ from edgestt.output.console import table
 # A probability rests on how common each kind of case is taken to be. In use, near misses are rarer than `cases` makes
 # them, and a board hears more noise than speech.
 _WEIGHTS = {
-    "sentence, near miss": 0.15,
+    "sentence, near miss": 0.2,
     "word, near miss": 0.15,
     "command, near miss": 0.15,
     "choices, near miss": 0.05,

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from edgestt import ConfigError
 from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.ctc.spotting import Hit, Keyword, Spotter
+from edgestt.decoding.tokens.scoring import TokenScorer
 from edgestt.decoding.wake import WakeSettings, parse_wake_phrases
 from edgestt.text.alphabet import Alphabet
 from tests.support.ctc import ENGLISH, decoding_settings, spoken
@@ -57,15 +58,18 @@ def test_each_saying_is_found_once_however_the_scores_arrive(cuts):
 
 def test_a_hit_that_runs_on_into_more_letters_must_score_better():
     (keyword,) = keywords("jarvis")
-    hit, state = Hit(keyword, start=0, end=0.5, score=0), FakeDecoder({"Jarvis.": -7, "Harvest.": 0}).begin()
+    hit, state = (
+        Hit(keyword, start=0, end=0.5, score=0),
+        TokenScorer(FakeDecoder({"Jarvis.": -7, "Harvest.": 0}).begin()),
+    )
     assert WakeSettings().accepts(hit, state, stands_out=True, runs_on=False)
     assert not WakeSettings().accepts(hit, state, stands_out=True, runs_on=True)
 
 
-@pytest.mark.parametrize(("text", "wakes"), [("Jarvis open up.", True), ("Jarvis'", False)])
+@pytest.mark.parametrize(("text", "wakes"), [("Jarvis open up.", True), ("Jarvis2", False)])
 def test_the_phrase_may_begin_a_sentence_but_not_a_longer_word(text, wakes):
     (keyword,) = keywords("jarvis")
-    state = FakeDecoder({text: 0, "Jarvis.": -2}).begin()
+    state = TokenScorer(FakeDecoder({text: 0, "Jarvis.": -2}).begin())
     assert WakeSettings().accepts(Hit(keyword, 0, 0.5, score=0), state, stands_out=True, runs_on=True) == wakes
 
 

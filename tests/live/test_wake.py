@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from edgestt import ConfigError, EdgeSTTError, Recognizer
+from edgestt import ConfigError, Recognizer
 from tests.support.command import edgestt
 from tests.support.data import COMMAND_WORDS, RATE, ROOT, samples, silence
 from tests.support.microphone import virtual_microphone
@@ -90,11 +90,15 @@ def test_a_short_or_common_phrase_gets_a_warning(caplog):
     assert WAKE not in caplog.text
 
 
-def test_bad_settings_and_a_model_with_no_lstm_are_refused(recognizer, tiny_folder):
+def test_a_negative_time_out_is_refused(recognizer):
     with pytest.raises(ConfigError, match="time-out"):
         recognizer.stream(wake=WAKE, wake_timeout=-1)
-    with pytest.raises(EdgeSTTError, match="LSTM"):
-        Recognizer(tiny_folder, wake=WAKE)
+
+
+def test_a_plain_whisper_borrows_the_small_networks(tiny_folder, called):
+    parts = [samples(), silence(1), called, silence(1), samples("command"), silence(1.5), samples()]
+    wakings, texts = heard(Recognizer(tiny_folder, language="en"), *parts)
+    assert ([each.wake for each in wakings], texts) == ([WAKE], [COMMAND_WORDS])
 
 
 def test_listen_reports_the_waking_and_logs_nothing_else(called):

@@ -6,7 +6,9 @@ import pytest
 import soundfile
 
 from edgestt import Recognizer
+from tests.support.data import RATE
 from tests.support.server import serving, text_for
+from tests.support.voices import flite
 
 pytestmark = pytest.mark.default_model
 
@@ -48,9 +50,13 @@ def test_a_soft_negation_causes_no_action_in_a_home(shared, tmp_path):
         assert text_for(uri, audio, rate).lower().startswith("don't unlock")
 
 
-def test_a_listed_negation_is_not_lost(streamed):
-    assert streamed("dont-stop", live=True, phrases=["stop", "don't stop"]).text in ("don't stop", "")
-    assert streamed("dont-stop", live=True).text == "don't stop"
+def test_a_listed_negation_is_not_lost(streamed, recognizer, needs):
+    needs("flite")
+    listed = ["stop", "don't stop"]
+    assert streamed("dont-stop", live=True, phrases=listed).text in ("don't stop", "")
+    assert [
+        recognizer.transcribe(flite(each), sample_rate=RATE, live=True, phrases=listed).text for each in listed
+    ] == listed
 
 
 def test_a_wildcard_may_come_first(streamed):

@@ -70,7 +70,7 @@ def test_another_language_is_pointed_out_once_for_each_recording(shared, caplog)
         assert not caplog.messages
         for _ in range(2):
             recognizer.transcribe(shared / "faults" / "skipped-sentences.opus")
-    assert len(caplog.messages) == 2 and "--model whisper-base" in caplog.messages[0]
+    assert len(caplog.messages) == 2 and "--model parakeet" in caplog.messages[0]
 
 
 def test_only_a_multilingual_model_translates(recognizer):

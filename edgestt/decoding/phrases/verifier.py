@@ -73,7 +73,7 @@ class Verifier:
             return other is not None and other.acts_like(candidates[0])
 
         choice_count = 1 if self.grammar.is_home else len(proposals)  # A home has sentences like any speech.
-        features = match_features(candidates, utterance.heard, scorers, is_harmless, choice_count)
+        features = match_features(candidates, utterance.heard, scorers, is_harmless, choice_count, self.grammar.is_home)
         classifier = self.settings.classifiers[classifier_name(utterance)]
         return Verdict(candidates, classifier.probability(features), features)
 
