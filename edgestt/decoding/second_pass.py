@@ -2,7 +2,6 @@
 
 import functools
 import math
-import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -85,7 +84,7 @@ class SecondPass:
             "ctc, not silence": compressed(likeliest - silence),
             "ctc text, not silence": compressed(own - silence),
             "gate peak": compressed(max((odds for _, odds in VoiceDetector(SAMPLE_RATE).push(samples)), default=0)),
-            "first pass confidence": statistics.fmean([word.confidence for word in chunk.words] or [0]),
+            "first pass confidence": _confidence(chunk.words),
         }
         return speech.is_speech(self._settings.classifiers["speech: ctc, attention"], features)
 
@@ -120,9 +119,12 @@ class SecondPass:
         return units_of(text, self._vocabulary.speller, self._vocabulary.alphabet)
 
 
+def _confidence(words: Sequence[Word]) -> float:
+    return sum(word.confidence for word in words) / max(1, len(words))
+
+
 def _may_be_foreign(first_pass: Sequence[Word]) -> bool:
-    confidences = [word.confidence for word in first_pass]
-    return len(first_pass) >= _FEWEST_FOREIGN_WORDS and statistics.fmean(confidences) < _FOREIGN_CONFIDENCE
+    return len(first_pass) >= _FEWEST_FOREIGN_WORDS and _confidence(first_pass) < _FOREIGN_CONFIDENCE
 
 
 class SegmentAssembly:

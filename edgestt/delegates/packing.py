@@ -12,22 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
-from edgestt.network.description import compiled
+from edgestt.network.description import describe
 from edgestt.network.layers import GATES, Dense, Lstm, Matrix, matrices
 from edgestt.network.network import Network
-from edgestt.system.sealed import contents_of
+from edgestt.system.sealed import derived_arrays
 
 BLOCK = 64
 ENTRY_BYTES = 32
 OUTLIER = np.dtype([("column", "<u2"), ("row", "u1"), ("excess", "i1")])
 _MOST_OUTLIERS = 0.002  # Of a matrix's weights. Beyond that, mending them costs more than four bits save.
-_FIELDS: dict[str, np.dtype] = {
-    "panels": np.dtype("u1"),
-    "scales": np.dtype("<f4"),
-    "starts": np.dtype("<u4"),
-    "outliers": OUTLIER,
-}
-_ALIGNMENT = 64
+_FIELDS = ("panels", "scales", "starts", "outliers")
 _DENSE_INPUTS_UNIT = 64
 
 
@@ -124,27 +118,17 @@ def pack_layers(network: Network) -> list[PackedLayer]:
     return _with_biases(network, _pack_each(network))
 
 
-def _serialise(network: Network) -> Iterator[bytes]:
-    """The arrays, aligned; then a JSON index of them; then its length."""
-    index, position = [], 0
-    for matrix in _pack_each(network):
-        places = {}
-        for name in _FIELDS:
-            array = getattr(matrix, name)
-            places[name] = (len(array), position)
-            yield (data := array.tobytes() + bytes(-array.nbytes % _ALIGNMENT))
-            position += len(data)
-        index.append((matrix.inputs, places))
-    yield (text := json.dumps(index).encode())
-    yield len(text).to_bytes(4, "little")
-
-
 def cached_layers(network: Network) -> list[PackedLayer]:
     """The packed layers, mapped from the cache."""
-    data = contents_of(compiled(network, "packed", lambda: _serialise(network), [Path(__file__)]))
-    index = json.loads(bytes(data[-4 - int.from_bytes(data[-4:], "little") : -4]))
+
+    def build() -> Iterator[np.ndarray]:
+        return (getattr(matrix, name) for matrix in _pack_each(network) for name in _FIELDS)
+
+    settings = json.dumps(describe(network)[0])
+    arrays = iter(derived_arrays([*network.sources, Path(__file__)], "packed", build, settings))
     packed = (
-        PackedMatrix(inputs, **{name: np.frombuffer(data, _FIELDS[name], *place) for name, place in places.items()})
-        for inputs, places in index
+        PackedMatrix(matrix.inputs, *(next(arrays) for _ in _FIELDS))
+        for layer in _packable(network)
+        for matrix in matrices(layer)
     )
     return _with_biases(network, packed)

@@ -1,5 +1,6 @@
 """The models that have a name, and fetching them."""
 
+import functools
 import hashlib
 import logging
 import tomllib
@@ -63,6 +64,7 @@ Entry = ShippedModel | WhisperDownload | ParakeetDownload | CoquiDownload
 _FAMILIES = {"shipped": ShippedModel, "whisper": WhisperDownload, "parakeet": ParakeetDownload, "coqui": CoquiDownload}
 
 
+@functools.cache
 def entries() -> dict[str, Entry]:
     table = tomllib.loads((MODELS / "catalogue.toml").read_text(encoding="utf-8"))
     return {name: _FAMILIES[fields.pop("family")](name, **fields) for name, fields in table.items()}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from edgestt.errors import ModelError
-from edgestt.families import folder_v1, parts
+from edgestt.families import parts
 from edgestt.families.averaging import ADAPTERS, with_averaged_pairs
 from edgestt.families.classifiers import classifiers_in
 from edgestt.families.lora import LORA, with_lora
@@ -38,6 +38,7 @@ VERSION = 4
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
 SPEAKER_HEAD = "speakers"
+SCORER = "scorer"
 
 
 @contextlib.contextmanager
@@ -59,6 +60,8 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
     with loading(folder):
         description = json.loads((folder / DESCRIPTION).read_bytes())
         if description["version"] == 1:
+            from edgestt.families import folder_v1
+
             description, arrays = folder_v1.upgrade(description, folder / WEIGHTS)
         elif description["version"] == VERSION and "transducer" in description:
             return _transducer_model(folder, description)
@@ -111,7 +114,7 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
 
         name, language = str(description["name"]), str(description["language"])
         features = EncodedFeatures(steps, load_encoder, load_speaker_head if description.get(SPEAKER_HEAD) else None)
-        scorer = folder / description["scorer"] if description["scorer"] else None
+        scorer = (find_part(SCORER) if find_part else folder) / description["scorer"] if description["scorer"] else None
         if description.get("decoder"):
             return TwoPassModel(
                 name, language, features, acoustic, alphabet, scorer, load_decoder, classifiers_in(folder)

@@ -16,7 +16,7 @@ from edgestt.network.layers import Attention, CrossAttention, Dense, Layer, Matr
 from edgestt.network.network import Network
 from edgestt.system.archive import map_archive
 from edgestt.system.memory import release_pages
-from edgestt.system.sealed import contents_of, derived
+from edgestt.system.sealed import derived_arrays
 
 LORA = "lora"
 
@@ -34,9 +34,24 @@ def adapted_layers(decoder: Decoder) -> list[Dense]:
 
 
 def with_lora(decoder: Decoder, path: Path) -> Decoder:
-    changes = _read_changes(path, adapted_layers(decoder))
-    network, context = (_merged_network(each, changes, path) for each in (decoder.network, decoder.context))
-    return replace(decoder, network=network, context=context)
+    layers, sources = adapted_layers(decoder), (decoder.network.source, decoder.context.source)
+
+    def build() -> Iterator[np.ndarray]:
+        for layer, change in _read_changes(path, layers).items():
+            up, down = (factor.astype(np.float32) for factor in change)
+            with naming(path.name, ModelError), np.errstate(invalid="ignore"):
+                matrix = Matrix.quantise(layer.matrix.floats() + up @ down)
+            yield from (matrix.weights, matrix.scales)
+            release_pages(path, *sources)
+
+    arrays = iter(derived_arrays([path, *sources, Path(__file__)], "merged", build))
+    merged = {layer: replace(layer, matrix=Matrix(next(arrays), next(arrays))) for layer in layers}
+
+    def with_merged(network: Network) -> Network:
+        all_layers = _with_each_dense(network.layers, lambda layer: merged.get(layer, layer))
+        return replace(network, layers=all_layers, other_sources=(path,))
+
+    return replace(decoder, network=with_merged(decoder.network), context=with_merged(decoder.context))
 
 
 def _read_changes(path: Path, layers: list[Dense]) -> dict[Dense, _Change]:
@@ -51,28 +66,6 @@ def _read_changes(path: Path, layers: list[Dense]) -> dict[Dense, _Change]:
             raise ModelError(f"{path.name} does not fit the size of the decoder's matrix {number}")
         changes[layer] = change
     return changes
-
-
-def _merged_network(network: Network, changes: dict[Dense, _Change], path: Path) -> Network:
-    layers = [layer for layer in _dense_layers(network.layers) if layer in changes]
-
-    def build() -> Iterator[bytes]:
-        for layer in layers:
-            up, down = (factor.astype(np.float32) for factor in changes[layer])
-            with naming(path.name, ModelError), np.errstate(invalid="ignore"):
-                matrix = Matrix.quantise(layer.matrix.floats() + up @ down)
-            yield from (matrix.weights.tobytes(), matrix.scales.tobytes())
-            release_pages(path, network.source)
-
-    cached = derived([path, network.source, Path(__file__)], f"merged-{network.source.stem}", build)
-    contents, start, merged = contents_of(cached), 0, {}
-    for layer in layers:
-        weights = np.frombuffer(contents, np.int8, count=layer.matrix.weights.size, offset=start)
-        scales = np.frombuffer(contents, np.float32, count=layer.width, offset=start + weights.nbytes)
-        merged[layer] = replace(layer, matrix=Matrix(weights.reshape(layer.width, -1), scales))
-        start += weights.nbytes + scales.nbytes
-    all_layers = _with_each_dense(network.layers, lambda layer: merged.get(layer, layer))
-    return replace(network, layers=all_layers, other_sources=(cached,))
 
 
 def _dense_layers(layers: Sequence[Layer]) -> list[Dense]:

@@ -16,7 +16,6 @@ from edgestt.families.folder import DESCRIPTION, VERSION, load_folder, loading
 from edgestt.families.model import Model
 from edgestt.families.safetensors import WEIGHTS, Tensors, weight_files
 from edgestt.families.transducer_folder import describe_transducer, part_names
-from edgestt.system.archive import is_checked
 from edgestt.system.files import cache_folder, locked_cache_folder
 from edgestt.system.memory import require_memory, return_freed_memory
 from edgestt.system.progress import progress_bar
@@ -131,7 +130,7 @@ def _convert(
     if (config["hidden_act"], encoder["hidden_act"], encoder["subsampling_conv_stride"]) != ("relu", "silu", 2):
         raise ModelError("its activations or its strides are not Parakeet's")
     for part in prefixes(config):
-        if not _has_part(place, part):
+        if not parts.has_network(place, part):
             parts.save_network(place, part, Parakeet(tensors_of(part), config).part(part))
             return_freed_memory()
     numbered = {number: piece for piece, number in tokenizer["model"]["vocab"].items()}
@@ -147,13 +146,9 @@ def _written(piece: str) -> str:
     return "" if piece.startswith("<") and piece.endswith(">") else piece.replace("\u2581", " ")
 
 
-def _has_part(place: Path, part: str) -> bool:
-    return (place / f"{part}.json").exists() and is_checked(place / f"{part}.npz")
-
-
 def _is_whole(place: Path) -> bool:
     try:
         blocks = json.loads((place / DESCRIPTION).read_bytes())["transducer"]["blocks"]
     except (OSError, ValueError, LookupError):
         return False
-    return all(map(functools.partial(_has_part, place), part_names(blocks)))
+    return all(map(functools.partial(parts.has_network, place), part_names(blocks)))

@@ -1,6 +1,5 @@
 """The large parts of a model folder, each in files of its own: the encoder and the decoder."""
 
-import itertools
 import json
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from edgestt.families.model import Decoder
 from edgestt.network.description import describe, from_description
 from edgestt.network.layers import Attention, CrossAttention, Dense, Lstm, Matrix, Positions, Regroup
 from edgestt.network.network import Network
-from edgestt.system.archive import map_archive, write_archive
+from edgestt.system.archive import is_checked, map_archive, write_archive
 from edgestt.system.files import write_whole
 from edgestt.text.tokenizer import Tokenizer
 
@@ -40,9 +39,9 @@ def save_network(folder: Path, name: str, network: Network) -> None:
 def load_decoder(folder: Path) -> Decoder:
     network = load_network(folder, "decoder")
     arrays = map_archive(folder / "writing.npz")
-    text = arrays["pieces"].tobytes()
+    text, bounds = arrays["pieces"].tobytes(), arrays["bounds"].tolist()
     tokenizer = Tokenizer(
-        pieces=tuple(text[start:stop] for start, stop in itertools.pairwise(arrays["bounds"].tolist())),
+        pieces=tuple(map(text.__getitem__, map(slice, bounds, bounds[1:]))),
         start=tuple(arrays["start"].tolist()),
         previous=arrays["previous"].item(),
         end=arrays["end"].item(),
@@ -84,15 +83,17 @@ def _fits_together(decoder: Decoder) -> bool:
     )
 
 
-def is_whole(folder: Path, part: str) -> bool:
+def has_network(folder: Path, name: str) -> bool:
     try:
-        load_network(folder, part)
-        if part == "decoder":
-            load_network(folder, "context")
-            map_archive(folder / "writing.npz")["no_speech"]
-    except (ModelError, OSError, ValueError, LookupError, TypeError, AttributeError):
+        return "layers" in json.loads((folder / f"{name}.json").read_bytes()) and is_checked(folder / f"{name}.npz")
+    except (OSError, ValueError, TypeError):
         return False
-    return True
+
+
+def is_whole(folder: Path, part: str) -> bool:
+    if part == "decoder" and not (has_network(folder, "context") and is_checked(folder / "writing.npz")):
+        return False
+    return has_network(folder, part)
 
 
 def save_decoder(folder: Path, decoder: Decoder) -> None:

@@ -17,6 +17,7 @@ from edgestt.system.files import cache_folder, data_folder, locked_cache_folder,
 from edgestt.system.memory import return_freed_memory
 
 MODELS = data_folder("models")
+_SCORER_FOLDER = MODELS / "en-small"  # All share its scorer.
 _PARTS = ("encoder", "decoder")
 
 _log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ class ShippedModel:
     def get(self) -> Path:
         """Make the whole model in the cache, as a folder that can be copied to another machine."""
         with self._writing() as place:
-            for shipped in (MODELS / self.name).iterdir():
+            for shipped in {*(MODELS / self.name).iterdir(), *_SCORER_FOLDER.glob("*.scorer")}:
                 with replacing(place / shipped.name) as draft:
                     shutil.copyfile(shipped, draft)
         for part in _PARTS:
@@ -59,7 +60,7 @@ class ShippedModel:
         return f"models/{self.name}-{self.whisper['revision'][:8]}-{parts.CONVERSION}"
 
     def _find(self, part: str) -> Path:
-        return self._ready(part) or self._make(part)
+        return _SCORER_FOLDER if part == folder.SCORER else self._ready(part) or self._make(part)
 
     def _ready(self, part: str) -> Path | None:
         """The package, if the part was built into it; or else the cache, if it is whole there."""

@@ -1,5 +1,6 @@
 """Networks come from files that we do not trust. Refuse any that would lead a kernel out of bounds."""
 
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,6 +31,9 @@ MOST_LSTM_LAYERS = 32  # In a network that has an LSTM.
 MOST_LAYERS = 1024
 WIDEST_LAYER = 8192
 MOST_OUTPUTS = 65_536
+
+# Networks are made from one another's blocks. Each of those is checked once, for this width.
+_checked_blocks: weakref.WeakKeyDictionary[Residual, int] = weakref.WeakKeyDictionary()
 
 
 def check_layers(layers: Sequence[Layer], inputs: int) -> int:
@@ -62,9 +66,13 @@ def _check_pooling(opened: list[Layer]) -> None:
 
 def _check_chain(layers: Sequence[Layer], width: int) -> int:
     for number, layer in enumerate(layers, 1):
+        if isinstance(layer, Residual) and _checked_blocks.get(layer) == width:
+            continue
         with naming(f"layer {number}", ModelError):
             _require(type(width) is int and 1 <= width <= WIDEST_LAYER, f"1 to {WIDEST_LAYER} inputs are supported")
             width = _check_layer(layer, width)
+        if isinstance(layer, Residual):
+            _checked_blocks[layer] = width
     return width
 
 

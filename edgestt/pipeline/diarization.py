@@ -9,7 +9,6 @@ from edgestt.results import Segment, Word
 from edgestt.speakers.embedding import Embedder
 from edgestt.speakers.labelling import FileLabeller, LiveLabeller, SpeakerCount
 
-LONGEST_SEGMENT_SECONDS = 60.0  # A segment's audio is kept until it ends.
 _DELAY_SECONDS = 40.0  # By then a file's window and the next have been read, and the segments of the first are known.
 
 

@@ -5,30 +5,22 @@ import functools
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import cast
+from typing import Protocol
 
 import numpy as np
 
 from edgestt.decoding.attention.state import SHORTLIST, AttentionDecoder
-from edgestt.decoding.attention.timestamps import TokenAligner, query_network
 from edgestt.decoding.scoring import TextScorer
 from edgestt.decoding.settings import DecodingSettings, Opening
 from edgestt.decoding.tokens.scoring import TokenScorer
-from edgestt.decoding.transducer.networks import Run, TransducerNetworks
 from edgestt.decoding.vocabulary import Vocabulary
-from edgestt.delegates import start_program
-from edgestt.delegates.base import DelegateOptions
 from edgestt.errors import ConfigError
 from edgestt.families import catalogue
-from edgestt.families.load import load_model
-from edgestt.families.model import CtcModel, Decoder, EncoderDecoderModel, Model, TransducerModel, TwoPassModel
-from edgestt.families.tail import encoder_tail
+from edgestt.families.model import CtcModel, Decoder, Model, TransducerModel, TwoPassModel
 from edgestt.features.logmel import BLOCK_SAMPLES
 from edgestt.features.mfcc import MfccSpec
 from edgestt.features.spectrum import with_edges
-from edgestt.features.windows import LONGEST_CHUNK, SHORTEST_WINDOW
-from edgestt.network.network import Network
-from edgestt.network.state import Output, State
+from edgestt.features.windows import SHORTEST_WINDOW
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.encoder import Encoder
 from edgestt.pipeline.file_chunker import FileChunker
@@ -37,16 +29,44 @@ from edgestt.pipeline.frontend import EncoderFrontend, MfccFrontend
 from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.live_chunker import LiveChunker
 from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipeline
-from edgestt.pipeline.standalone.passage import Transcriber
-from edgestt.pipeline.standalone.pipeline import Pace, StandalonePipeline
-from edgestt.pipeline.standalone.transducer import TransducerTranscriber
-from edgestt.pipeline.standalone.whisper import WhisperTranscriber
-from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, JOINT, PREDICTION, SECOND_ENCODER, TIMING, Board
+from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, Board
 from edgestt.placement.placement import Placement
 from edgestt.speakers.embedding import Embedder
-from edgestt.text.tokenizer import BytePairs
 
 _COMMON_LOG10 = -5.0  # Of a word's probability.
+
+
+class Engine(Protocol):
+    """`small_networks` are those for the wake phrase and the speakers. `main_role` is the one that reports name."""
+
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def first_pass(self) -> "CtcEngine | None": ...
+
+    @property
+    def small_networks(self) -> "CtcEngine": ...
+
+    placement: Placement
+    main_role: str
+    passes: int
+    trims_silence: bool
+
+    def text_scorer(self, samples: np.ndarray, clock: Clock) -> AbstractContextManager[TextScorer | None]:
+        """A scorer for these samples alone, if there is a better one than the first pass."""
+
+    def place_networks(self) -> None:
+        """Load and start the large networks, which would else wait for their first use."""
+
+    def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
+        """Those of the networks that such a stream uses, in the order of its path."""
+
+    def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool: ...
+
+    def pipeline(
+        self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None
+    ) -> Pipeline: ...
 
 
 class CtcEngine:
@@ -71,19 +91,15 @@ class CtcEngine:
 
     @property
     def small_networks(self) -> "CtcEngine":
-        """Those for the wake phrase and the speakers."""
         return self
 
     def text_scorer(self, samples: np.ndarray, clock: Clock) -> AbstractContextManager[TextScorer | None]:
-        """A scorer for these samples alone, if there is a better one than the first pass."""
         return contextlib.nullcontext()
 
     def place_networks(self) -> None:
-        """Load and start the large networks, which would else wait for their first use."""
         self.frontend.stream(live=False)
 
     def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
-        """Those of the networks that such a stream uses, in the order of its path."""
         return (*self.frontend.roles, ACOUSTIC)
 
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
@@ -111,7 +127,7 @@ class TwoPassEngine:
 
     @functools.cached_property
     def decoder(self) -> AttentionDecoder:
-        return _place_decoder(self.model.load_decoder(), self.placement)
+        return place_decoder(self.model.load_decoder(), self.placement)
 
     @functools.cached_property
     def second_encoder(self) -> Encoder:
@@ -149,86 +165,17 @@ class TwoPassEngine:
         return TwoPassPipeline(chunker, self.decoder, settings, clock, language.warn_of_foreign_speech)
 
 
-class StandaloneEngine:
-    """A model with no first pass. It borrows the default model's networks for the wake phrase and the speakers."""
-
-    first_pass = None
-    passes = 1
-    trims_silence = True
-
-    def __init__(self, model: Model, placement: Placement, transcriber: Transcriber, tokenizer: BytePairs) -> None:
-        self.model = model
-        self.placement = placement
-        self.main_role = PREDICTION if PREDICTION in placement.programs else ENCODER
-        self._roles = tuple(placement.programs)
-        self._transcriber = transcriber
-        self._tokenizer = tokenizer
-        self._pace = Pace()
-
-    @functools.cached_property
-    def small_networks(self) -> CtcEngine:
-        model = cast(CtcModel, load_model(catalogue.DEFAULT).first_pass)
-        return start_ctc_engine(model, self.placement.for_another_model())
-
-    @contextlib.contextmanager
-    def text_scorer(self, samples: np.ndarray, clock: Clock) -> Iterator[TextScorer]:
-        with self._transcriber.turn, clock.timing("second_pass"):
-            yield self._transcriber.scorer(samples)
-
-    def place_networks(self) -> None:
-        """They were all placed at the start."""
-
-    def roles(self, settings: DecodingSettings, live: bool) -> tuple[str, ...]:
-        return self._roles
-
-    def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
-        return len(self._tokenizer.encode(f" {word}")) == 1
-
-    def pipeline(self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None) -> Pipeline:
-        return StandalonePipeline(self._transcriber, language, self._pace if live else None, clock, opening)
-
-
-Engine = CtcEngine | TwoPassEngine | StandaloneEngine
-
-
 def start_engine(model: Model, placement: Placement) -> Engine:
     match model:
         case CtcModel():
             return start_ctc_engine(model, placement)
         case TwoPassModel():
             return TwoPassEngine(model, placement)
-        case EncoderDecoderModel():
-            return _start_whisper(model, placement)
-        case TransducerModel():
-            return _start_transducer(model, placement)
+    from edgestt.pipeline.standalone import engine
 
-
-def _start_whisper(model: EncoderDecoderModel, placement: Placement) -> StandaloneEngine:
-    network = model.load_encoder()
-    tail = _tail_of(network, placement) if len(model.languages) > 1 else None  # It does nothing for English.
-    rows = LONGEST_CHUNK + (tail.cached_rows if tail else 0)
-    encoder = Encoder(network, placement.place(ENCODER, network, rows), tail)
-    decoder = model.load_decoder()
-    placed = _place_decoder(decoder, placement)
-    queries = placement.place(TIMING, query_network(decoder.network, model.alignment_layer))
-    aligner = TokenAligner(queries.program, decoder.embeddings, model.alignment_layer, model.alignment_heads)
-    return StandaloneEngine(model, placement, WhisperTranscriber(encoder, placed, aligner), decoder.tokenizer)
-
-
-def _start_transducer(model: TransducerModel, placement: Placement) -> StandaloneEngine:
-    def placed(role: str, network: Network) -> Run:
-        program = placement.place(role, network)
-        return lambda rows, state: program.run(rows, state)[0]
-
-    transducer = model.load_transducer()
-    networks = TransducerNetworks(
-        transducer,
-        run_encoder=placed(ENCODER, transducer.encoder),
-        run_subsampling=placement.place_beside(ENCODER, transducer.subsampling).run,
-        run_prediction=placed(PREDICTION, transducer.prediction),
-        run_joint=placed(JOINT, transducer.joint),
-    )
-    return StandaloneEngine(model, placement, TransducerTranscriber(networks, model.languages), transducer.tokenizer)
+    if isinstance(model, TransducerModel):
+        return engine.start_transducer(model, placement)
+    return engine.start_whisper(model, placement)
 
 
 def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
@@ -263,13 +210,6 @@ def _encodes_twice(settings: DecodingSettings, live: bool) -> bool:
     return live or settings.vocabulary.phrases is not None
 
 
-def _tail_of(encoder: Network, placement: Placement) -> State:
-    def run(patches: np.ndarray, state: State) -> Output:
-        return start_program("native", encoder, DelegateOptions(threads=placement.threads)).run(patches, state)
-
-    return encoder_tail(encoder, run)
-
-
-def _place_decoder(decoder: Decoder, placement: Placement) -> AttentionDecoder:
+def place_decoder(decoder: Decoder, placement: Placement) -> AttentionDecoder:
     program = placement.place(DECODER, replace(decoder.network, shortlist=SHORTLIST)).program
     return AttentionDecoder(decoder, program, placement.place_beside(DECODER, decoder.context))

@@ -26,7 +26,6 @@ from edgestt.decoding.wake import (
 )
 from edgestt.errors import ConfigError, check_types
 from edgestt.families.load import load_model
-from edgestt.pipeline.diarization import LONGEST_SEGMENT_SECONDS
 from edgestt.pipeline.engines import start_engine, with_passes
 from edgestt.pipeline.languages import LanguageState, checked_language, usable_tags
 from edgestt.pipeline.options import StreamOptions
@@ -39,6 +38,8 @@ from edgestt.placement.placement import AUTO, Placement
 from edgestt.results import Result
 from edgestt.speakers.labelling import SpeakerCount
 from edgestt.text.languages import as_tag, language_of
+
+_LONGEST_LABELLED_SECONDS = 60.0  # For its speakers, a segment's audio is kept until it ends.
 
 
 class Recognizer:
@@ -232,7 +233,7 @@ class Recognizer:
             code = checked_language(self._engine.model, tag)
         endpoints = own_endpoints or self._settings.endpoints
         if options.speakers:
-            endpoints = replace(endpoints, longest_seconds=min(endpoints.longest_seconds, LONGEST_SEGMENT_SECONDS))
+            endpoints = replace(endpoints, longest_seconds=min(endpoints.longest_seconds, _LONGEST_LABELLED_SECONDS))
 
         def settings_in(spoken: str | None) -> DecodingSettings:
             written = "en" if options.translate else tag or spoken

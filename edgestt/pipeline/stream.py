@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,18 +16,20 @@ from edgestt.decoding.stitching import SentenceContinuity
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.diarization import Diarizer
 from edgestt.pipeline.engines import Engine, speaker_embedder
 from edgestt.pipeline.languages import LanguageState
-from edgestt.pipeline.near_voice import NearVoice
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.pipelines import Effort, Pipeline
 from edgestt.pipeline.timeline import Timeline
 from edgestt.pipeline.vad import Event, Gate, OpenGate, ShortPause, Sleep, Speech, SpeechEnd, SpeechStart
-from edgestt.pipeline.wake_gate import WakeGate
 from edgestt.placement.board import ACOUSTIC, ENCODER, SPEAKERS
 from edgestt.results import Result, Segment, Waking
 from edgestt.system.memory import keep_freed_memory
+
+if TYPE_CHECKING:  # Start-up time counts on a board, so each is imported when a stream asks for it.
+    from edgestt.pipeline.diarization import Diarizer
+    from edgestt.pipeline.near_voice import NearVoice
+    from edgestt.pipeline.wake_gate import WakeGate
 
 _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
 
@@ -68,20 +70,28 @@ class Stream:
         self._wake_gate: WakeGate | None = None
         self._pipeline: Pipeline | None = None  # None between runs of speech, and while it sleeps.
         if options.wake.keywords:
+            from edgestt.pipeline import wake_gate
+
             follows_voice = options.near_voice is not False
-            self._wake_gate = WakeGate(
+            self._wake_gate = wake_gate.WakeGate(
                 engine, options.wake, settings.endpoints, follows_voice, self._has_words, self._clock
             )
         elif options.near_voice:
-            self._near_voice = NearVoice(sample_rate, settings.endpoints.silence_seconds)
+            from edgestt.pipeline import near_voice
+
+            self._near_voice = near_voice.NearVoice(sample_rate, settings.endpoints.silence_seconds)
         first_pipeline = engine.pipeline(language, live, self._clock)  # This also starts the networks.
         keep_freed_memory()
         if not self._wake_gate:
             self._pipeline = first_pipeline
         self._diarizer: Diarizer | None = None
         if options.speakers:
+            from edgestt.pipeline import diarization
+
             longest_seconds = settings.endpoints.longest_seconds
-            self._diarizer = Diarizer(speaker_embedder(engine), options.speakers, live, longest_seconds, self._clock)
+            self._diarizer = diarization.Diarizer(
+                speaker_embedder(engine), options.speakers, live, longest_seconds, self._clock
+            )
         self._timeline = Timeline(settings.frame_seconds)
         self._continuity = SentenceContinuity()
         self._frames = 0

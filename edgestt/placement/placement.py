@@ -99,7 +99,10 @@ class Placement:
         if self._named and role == ENCODER:
             _log.warning("%s cannot run the encoder: %s", self._named, refusal(self._named, network))
         choices = {self._tuning.delegate: _TUNED} if self._tuning and self._tuning.holds_for(role) else {}
-        for name in sorted(self.board.placement[role], key=lambda each: bool(drawback(each, network))):
+        names = self.board.placement[role]
+        for name in (
+            sorted(names, key=lambda each: bool(drawback(each, network))) if drawback(names[0], network) else names
+        ):
             choices.setdefault(name, self._reason(name, role, network))
         for name in NAMES:
             if name != GPU and not any(self._can_run(each, role, network) for each in choices):

@@ -11,7 +11,6 @@ import mmap
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -97,7 +96,7 @@ def _passing_cache(refused: Path, reason: str) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` only if the block succeeds."""
     path = Path(os.path.realpath(path))
-    draft = path.with_name(f".{uuid.uuid4().hex[:_DRAFT_DIGITS]}{path.suffix}")
+    draft = path.with_name(f".{os.urandom(_DRAFT_DIGITS // 2).hex()}{path.suffix}")
     try:
         with draft.open("wb") as held:
             with contextlib.suppress(OSError):  # Some network file systems have no locks.

@@ -91,11 +91,17 @@ def paged_out(arrays: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
 
 def release_pages(*paths: Path) -> None:
     """Stop counting mapped, read-only files as ours once they have been copied. A page comes back if it is read."""
-    advise = ctypes.CDLL(None).madvise
-    advise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
-    endings = tuple(b" " + os.fsencode(path.resolve()) for path in paths)
+    endings = tuple(b" " + os.fsencode(os.path.realpath(path)) for path in paths)
     for line in Path("/proc/self/maps").read_bytes().splitlines():
-        addresses, permissions, _ = line.split(maxsplit=2)
-        if line.endswith(endings) and b"w" not in permissions:
-            start, stop = (int(address, 16) for address in addresses.split(b"-"))
-            advise(start, stop - start, mmap.MADV_DONTNEED)
+        if line.endswith(endings) and b"w" not in line.split(maxsplit=2)[1]:
+            start, stop = (int(address, 16) for address in line.split(maxsplit=1)[0].split(b"-"))
+            ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(stop - start), mmap.MADV_DONTNEED)
+
+
+def release_pages_of(array: np.ndarray) -> None:
+    """The same for the file in which an array lies, if it lies in one."""
+    owner: object = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    if isinstance(owner, mmap.mmap) and not array.flags.writeable:
+        owner.madvise(mmap.MADV_DONTNEED)

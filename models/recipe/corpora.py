@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".opus"}
+UNLABELLED = "(no transcript)"  # As a sentence. Only a teacher's outputs are learned from such a clip.
 
 
 @dataclass(frozen=True)

@@ -79,20 +79,21 @@ class Adapter(nn.Module):
 class Student(nn.Module):
     """The encoder from the averaging on. Only its adapters learn."""
 
-    def __init__(self, upper_layers: Sequence[Layer], width: int) -> None:
+    def __init__(self, upper_layers: Sequence[Layer], width: int, device: str = "cpu") -> None:
         super().__init__()
         self._width = width
         *blocks, self._last_norm = upper_layers
         self._layers = list(zip(blocks[0::2], blocks[1::2], strict=True))
-        self._frozen = TorchLayers("cpu")
+        self._frozen = TorchLayers(device)
+        self.device = device
         self.pair_adapter = Adapter(width, frames=STRIDE)
         self.adapters = nn.ModuleList(Adapter(width, frames=1) for _ in self._layers)
 
     def forward(self, batch: list[Example]) -> torch.Tensor:
         """The clips stand in one sequence, and each attends only to itself."""
-        clip_numbers = torch.cat([torch.full((len(each.wanted),), at) for at, each in enumerate(batch)])
+        clip_numbers = torch.cat([torch.full((len(each.wanted),), at) for at, each in enumerate(batch)]).to(self.device)
         self._frozen.mask = clip_numbers[:, None] == clip_numbers
-        pairs = torch.cat([each.rows for each in batch]).float().view(1, -1, STRIDE, self._width)
+        pairs = torch.cat([each.rows for each in batch]).to(self.device).float().view(1, -1, STRIDE, self._width)
         x = pairs.mean(dim=2) + self.pair_adapter(pairs.flatten(2))
         for layer, adapter in zip(self._layers, self.adapters, strict=True):
             x = self._frozen.run(layer, x)
@@ -143,7 +144,8 @@ def train(student: Student, examples: list[Example], epochs: int) -> None:
     updaters, losses = optimisers(list(student.parameters())), []
     for step, batch in enumerate(batches, 1):
         student.zero_grad()
-        loss = functional.mse_loss(student(batch), torch.cat([each.wanted for each in batch]).float()) / variance
+        wanted = torch.cat([each.wanted for each in batch]).to(student.device).float()
+        loss = functional.mse_loss(student(batch), wanted) / variance
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(student.parameters(), 1.0)
         for updater in updaters:
@@ -162,6 +164,7 @@ def main() -> None:
     parser.add_argument("--hours", type=float, default=4, help="of speech, which takes 280 MB an hour")
     parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--model", default="en-small", help="the model whose encoder to use")
+    parser.add_argument("--device", default="cpu", help="PyTorch's name for it, such as cuda")
     args = parser.parse_args()
 
     torch.set_flush_denormal(True)
@@ -169,9 +172,9 @@ def main() -> None:
     encoder = whisper_encoder(args.model)
     paths = [clip.path for source in args.sources for clip in find_clips(source)]
     random.Random(0).shuffle(paths)
-    student = Student(upper_layers=split_after_layer(encoder, AVERAGE_PAIRS_AFTER)[1], width=encoder.outputs)
+    student = Student(split_after_layer(encoder, AVERAGE_PAIRS_AFTER)[1], encoder.outputs, args.device).to(args.device)
     train(student, list(teacher_examples(encoder, paths, args.noise, args.hours)), args.epochs)
-    parts.save_network(args.folder, ADAPTERS, student.export(args.folder / f"{ADAPTERS}.npz"))
+    parts.save_network(args.folder, ADAPTERS, student.cpu().export(args.folder / f"{ADAPTERS}.npz"))
     description = json.loads((args.folder / DESCRIPTION).read_bytes())
     parts.write_json(args.folder / DESCRIPTION, description | {ADAPTERS: True})
 

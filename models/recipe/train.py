@@ -14,6 +14,7 @@ from edgestt.evaluate.metrics import ErrorRates
 from edgestt.features.logmel import BLOCK_SECONDS
 from edgestt.features.windows import BLOCKS_PER_STEP
 from edgestt.system.files import replacing
+from models.recipe.corpora import UNLABELLED
 from models.recipe.dataset import TrainingBatches, tuning_sets
 from models.recipe.design import ALPHABET, BLANK
 from models.recipe.encoder import FrozenEncoder, frozen_encoder
@@ -62,16 +63,18 @@ class Teacher:
 def _loss(encoder: FrozenEncoder, network: Network, batch: Batch, teacher: Teacher | None) -> torch.Tensor:
     network.train()
     log_probs = network(encoder(batch), batch.step_frames)
-    labels = [ALPHABET.index(letter) for sentence in batch.sentences for letter in sentence]
-    total = torch.nn.functional.ctc_loss(
+    sentences = ["" if sentence == UNLABELLED else sentence for sentence in batch.sentences]
+    labels = [ALPHABET.index(letter) for sentence in sentences for letter in sentence]
+    by_example = torch.nn.functional.ctc_loss(
         log_probs,
         targets=torch.tensor(labels, dtype=torch.long, device=encoder.device),
         input_lengths=torch.tensor(batch.steps) * BLOCKS_PER_STEP,
-        target_lengths=torch.tensor([len(sentence) for sentence in batch.sentences]),
+        target_lengths=torch.tensor([len(sentence) for sentence in sentences]),
         blank=BLANK,
-        reduction="sum",
+        reduction="none",
         zero_infinity=True,
     )
+    total = by_example[[sentence != UNLABELLED for sentence in batch.sentences]].sum()
     if teacher:
         total = (total + teacher.divergence(log_probs, batch)) / 2
     return total / sum(batch.steps)

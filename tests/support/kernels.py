@@ -69,8 +69,8 @@ def _check_headroom(name, inputs, weights):
     """Inputs with the signs of a row's weights come nearest to overflowing."""
     is_x86 = name in ("avx2", "avx512")
     matrix = Matrix(weights, np.ones(64, np.float32))
-    scaled = with_headroom(matrix, sources=())
-    laid_out = with_headroom(matrix, sources=(), is_interleaved=is_x86)
+    scaled = with_headroom(matrix)
+    laid_out = with_headroom(matrix, is_interleaved=is_x86)
     assert (np.abs(scaled.weights * scaled.scales[:, None] - weights) <= 0.501 * scaled.scales[:, None]).all()
     for sign in (0, 1, -1):
         given = sign * 127 * np.sign(weights[: len(inputs)]) if sign else inputs

@@ -29,7 +29,11 @@ def suppress_mask(tokenizer: Tokenizer) -> np.ndarray:
     symbols = [symbol for symbol in _WHISPERS_SYMBOLS if symbol not in _ORDINARY_PUNCTUATION]
     barred = {*_WHISPERS_OPENINGS, *(f"{space}{symbol}".encode() for symbol in symbols for space in ("", " "))}
     addition = re.compile(b"|".join(each.pattern for each in _OUR_ADDITIONS))
-    allowed = [token for token, piece in enumerate(tokenizer.pieces) if not (piece in barred or addition.search(piece))]
+    pieces = tokenizer.pieces
+    ends = np.cumsum(np.fromiter(map(len, pieces), np.intp, len(pieces)) + 1)
+    places = [found.start() for found in addition.finditer(b" ".join(pieces))]  # One search is far quicker than many.
     mask = np.full(tokenizer.count, HIDDEN, np.float32)
-    mask[[*allowed, tokenizer.end]] = 0
+    mask[: len(pieces)] = mask[tokenizer.end] = 0
+    mask[ends.searchsorted(places, side="right")] = HIDDEN
+    mask[[tokenizer.numbers[piece] for piece in barred if piece in tokenizer.numbers]] = HIDDEN
     return mask

@@ -1,7 +1,6 @@
 """Whether a chunk held speech at all. A decoder writes something for clatter and music too."""
 
 import math
-import statistics
 
 from edgestt.decoding.tokens.search import Hypothesis
 from edgestt.families.classifiers import Classifier, Features, compressed
@@ -11,7 +10,7 @@ from edgestt.features.logmel import BLOCK_SECONDS
 def text_features(best: Hypothesis, seconds: float) -> dict[str, float]:
     """`seconds` is the length of the audio."""
     return {
-        "token mean": compressed(statistics.fmean(best.log_probs)),
+        "token mean": compressed(sum(best.log_probs) / len(best.log_probs)),
         "tokens": math.log(len(best.tokens)),
         "seconds": math.log(seconds),
         "short": 1 / (1 + seconds**2),

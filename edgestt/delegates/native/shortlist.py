@@ -2,10 +2,12 @@
 
 from ctypes import c_uint32, c_void_p
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from edgestt import core
+from edgestt.delegates.native.weights import cached_arrays
 from edgestt.network.layers import Dense, Matrix, is_conformers
 from edgestt.network.network import Network
 from edgestt.system.memory import aligned_empty
@@ -35,6 +37,10 @@ def shortlisted_layer(network: Network) -> Dense | None:
         return None
     fits = last.matrix.inputs % _ROUGH_UNIT == 0 and last.matrix.inputs <= _DEEPEST
     return last if fits and last.width >= _LEAST_SAVING * max(network.shortlist, _LEAST_SAVING) else None
+
+
+def cached_rough_matrix(matrix: Matrix, source: Path) -> RoughMatrix:
+    return RoughMatrix(*cached_arrays([matrix], source, "rough", lambda each: vars(rough_matrix(each)).values()))
 
 
 def rough_matrix(matrix: Matrix) -> RoughMatrix:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgestt.delegates.native.shortlist import rough_matrix, shortlisted_layer
-from edgestt.delegates.native.weights import as_stored, whole_depth, with_headroom
+from edgestt.delegates.native.shortlist import cached_rough_matrix, shortlisted_layer
+from edgestt.delegates.native.weights import as_stored, cached_with_headroom, whole_depth
 from edgestt.network.layers import (
     Attention,
     AveragePairs,
@@ -19,10 +19,12 @@ from edgestt.network.layers import (
     FourBitMatrix,
     Glu,
     Layer,
+    Matrix,
     Norm,
     Positions,
     Regroup,
     Residual,
+    matrices,
 )
 from edgestt.network.network import Network
 from edgestt.system.memory import release_pages
@@ -65,6 +67,11 @@ class AttentionShape:
     head_width: int
 
 
+def _gets_headroom(matrix: Matrix, worker: str) -> bool:
+    """Dot products sum in 32 bits anyway."""
+    return worker != "sdot" and not isinstance(matrix, FourBitMatrix) and matrix.weights.size >= _WORTH_HEADROOM
+
+
 def _has_four_bits(layer: Dense | None) -> bool:
     return layer is not None and isinstance(layer.matrix, FourBitMatrix)
 
@@ -73,9 +80,14 @@ class Steps:
     """A network's steps, and the room that they need for each row that it is given. `sizes` has each register's."""
 
     def __init__(self, network: Network, worker: str) -> None:
-        self._sources = network.sources
-        self._wants_headroom = worker != "sdot"  # That instruction sums in 32 bits anyway.
-        self._interleaves = worker in ("avx2", "avx512")
+        last = shortlisted_layer(network)
+        exact_layers = network.layers[:-1] if last else network.layers
+        self._source = network.source
+        self._with_headroom = cached_with_headroom(
+            [matrix for layer in exact_layers for matrix in matrices(layer) if _gets_headroom(matrix, worker)],
+            network.source,
+            is_interleaved=worker in ("avx2", "avx512"),
+        )
         self.sizes = [0, 0]
         self.attentions: list[AttentionShape] = []
         self.most_quantised_rows = 1
@@ -84,10 +96,9 @@ class Steps:
         self._free: list[int] = []
         self._kept_alive: list[np.ndarray] = []
         x = _Rows(INPUT, size=network.inputs, width=network.inputs)
-        if last := shortlisted_layer(network):
-            x = self._shortlisted(last, self._chain(network.layers[:-1], x), network.shortlist)
-        else:
-            x = self._chain(network.layers, x)
+        x = self._chain(exact_layers, x)
+        if last:
+            x = self._shortlisted(last, x, network.shortlist)
         release_pages(*network.sources)
         self.output = x.register
         self.output_size = x.size
@@ -172,9 +183,7 @@ class Steps:
         return self._product(layer.output, mixed)
 
     def _has_headroom(self, layer: Dense | None) -> bool:
-        if layer is None or _has_four_bits(layer):
-            return False
-        return self._wants_headroom and layer.matrix.weights.size >= _WORTH_HEADROOM
+        return layer is not None and layer.matrix in self._with_headroom
 
     def _quantise(self, x: _Rows, reader: Dense | None) -> None:
         """The steps that follow read the result."""
@@ -185,10 +194,7 @@ class Steps:
         self._append(_QUANTISE, x, depth=whole_depth(x.width), has_headroom=has_headroom, wants_total=wants_total)
 
     def _product(self, layer: Dense, x: _Rows, heads: int = 0) -> _Rows:
-        if self._has_headroom(layer):
-            dense = with_headroom(layer.matrix, self._sources, is_interleaved=self._interleaves)
-        else:
-            dense = as_stored(layer.matrix)
+        dense = self._with_headroom.get(layer.matrix) or as_stored(layer.matrix)
         y = self._new(size=x.size * layer.width // x.width, width=layer.width)
         self._append(
             _FOUR_BIT_PRODUCT if _has_four_bits(layer) else _PRODUCT,
@@ -209,7 +215,7 @@ class Steps:
         return y
 
     def _shortlisted(self, layer: Dense, x: _Rows, shortlist: int) -> _Rows:
-        rough = rough_matrix(layer.matrix)
+        rough = cached_rough_matrix(layer.matrix, self._source)
         scaled = self._step(_SCALE, x, scales=self._address(rough.deviations))
         y = self._new(size=x.size * layer.width // x.width, width=layer.width)
         both = {"output": y.register, "bias": self._address(layer.bias), "depth": x.width, "outputs": layer.width}
@@ -258,4 +264,4 @@ class Steps:
 
     def _address(self, array: np.ndarray) -> int:
         self._kept_alive.append(np.ascontiguousarray(array))
-        return int(self._kept_alive[-1].ctypes.data)
+        return int(self._kept_alive[-1].__array_interface__["data"][0])

@@ -1,6 +1,10 @@
 """A matrix as the dense kernels read it."""
 
+import hashlib
+import os
 import weakref
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from ctypes import c_uint32, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +13,12 @@ import numpy as np
 
 from edgestt import core
 from edgestt.network.layers import FourBitMatrix, Matrix
-from edgestt.system.memory import aligned_empty, release_pages
+from edgestt.system.memory import aligned_empty, release_pages_of
+from edgestt.system.sealed import derived_arrays
 
 BLOCK_OUTPUTS = 64
 _FOUR_BIT_DEPTH = 256
 _DEPTH_UNIT = 64
-_WORTH_RELEASING = 1 << 19  # Bytes.
 
 
 @dataclass(frozen=True)
@@ -41,23 +45,46 @@ def as_stored(matrix: Matrix) -> DenseWeights:
     return _with_totals(*_filled(matrix, outputs=max(matrix.outputs, BLOCK_OUTPUTS)))
 
 
-_scaled: weakref.WeakKeyDictionary[Matrix, dict[bool, DenseWeights]] = weakref.WeakKeyDictionary()
+def with_headroom(matrix: Matrix, is_interleaved: bool = False) -> DenseWeights:
+    """A copy that core/headroom.c describes."""
+    weights, scales = _filled(matrix, outputs=matrix.outputs + (-matrix.outputs) % BLOCK_OUTPUTS)
+    scaled, factors = aligned_empty(weights.shape, np.int8), np.empty_like(scales)
+    give_headroom = core.function("give_headroom", None, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p)
+    give_headroom(weights.ctypes.data, *weights.shape, scaled.ctypes.data, factors.ctypes.data)
+    dense = _with_totals(scaled, scales / factors)
+    if is_interleaved:
+        core.function("interleave_avx2", None, c_void_p, c_uint32, c_uint32)(scaled.ctypes.data, *scaled.shape)
+    return dense
 
 
-def with_headroom(matrix: Matrix, sources: tuple[Path, ...], is_interleaved: bool = False) -> DenseWeights:
-    """A copy that core/headroom.c describes. It takes the place of the file's pages, and networks share it."""
-    layouts = _scaled.setdefault(matrix, {})
-    if is_interleaved not in layouts:
-        weights, scales = _filled(matrix, outputs=matrix.outputs + (-matrix.outputs) % BLOCK_OUTPUTS)
-        scaled, factors = aligned_empty(weights.shape, np.int8), np.empty_like(scales)
-        give_headroom = core.function("give_headroom", None, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p)
-        give_headroom(weights.ctypes.data, *weights.shape, scaled.ctypes.data, factors.ctypes.data)
-        layouts[is_interleaved] = _with_totals(scaled, scales / factors)
-        if is_interleaved:
-            core.function("interleave_avx2", None, c_void_p, c_uint32, c_uint32)(scaled.ctypes.data, *scaled.shape)
-        if weights.nbytes >= _WORTH_RELEASING:
-            release_pages(*sources)
-    return layouts[is_interleaved]
+def cached_arrays(
+    matrices: Sequence[Matrix], source: Path, kind: str, arrays_of: Callable[[Matrix], Iterable[np.ndarray]]
+) -> Iterator[np.ndarray]:
+    """What the kernels read in place of these matrices, mapped from the cache. Their scales tell one from another."""
+
+    def build() -> Iterator[np.ndarray]:
+        for matrix in matrices:
+            yield from arrays_of(matrix)
+            release_pages_of(matrix.weights)
+
+    name = zlib.crc32(os.fsencode(f"{source} {[matrix.weights.shape for matrix in matrices]}"))
+    version = hashlib.sha256(b"".join(matrix.scales.tobytes() + matrix.weights[0].tobytes() for matrix in matrices))
+    return iter(derived_arrays([core.LIBRARY, Path(__file__)], f"{name:08x}.{kind}", build, version.hexdigest()))
+
+
+_mapped: weakref.WeakKeyDictionary[Matrix, dict[bool, DenseWeights]] = weakref.WeakKeyDictionary()
+
+
+def cached_with_headroom(matrices: Sequence[Matrix], source: Path, is_interleaved: bool) -> dict[Matrix, DenseWeights]:
+    """Networks that share matrices share these too."""
+    if missing := [matrix for matrix in matrices if is_interleaved not in _mapped.setdefault(matrix, {})]:
+        kind = "interleaved" if is_interleaved else "headroom"
+        arrays = cached_arrays(
+            missing, source, kind, lambda matrix: vars(with_headroom(matrix, is_interleaved)).values()
+        )
+        for matrix in missing:
+            _mapped[matrix][is_interleaved] = DenseWeights(next(arrays), next(arrays), next(arrays))
+    return {matrix: _mapped[matrix][is_interleaved] for matrix in matrices}
 
 
 def _filled(matrix: Matrix, outputs: int) -> tuple[np.ndarray, np.ndarray]:
