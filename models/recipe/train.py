@@ -110,6 +110,7 @@ def main() -> None:
     args = _arguments()
     torch.set_flush_denormal(True)
     torch.set_float32_matmul_precision("high")
+    torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for each shape, which takes longer than the step.
     checkpoint = args.work / "checkpoint.pt"
     saved = torch.load(checkpoint, map_location="cpu") if checkpoint.exists() else {}
     hours, minutes = saved.get("hours", 0.0), saved.get("minutes", 0.0)
