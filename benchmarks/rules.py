@@ -21,7 +21,6 @@ from whisper_normalizer.english import EnglishTextNormalizer
 from benchmarks.contest import RATE
 from edgestt import Recognizer
 from edgestt.decoding import disputes, second_pass
-from edgestt.decoding.stitching import SentenceContinuity
 from edgestt.decoding.tokens import search, speech
 from edgestt.evaluate.metrics import edit_distance
 from edgestt.output.console import table
@@ -70,11 +69,9 @@ RULES = {
     "loop cut": Rule((search,), "loop_start", lambda tokens: None),
     "disputes": Rule(_DISPUTES, "_settled", lambda self, dispute, written: written),
     "digit edits": Rule(_DISPUTES, "_like_figures", lambda self, dispute, written: []),
-    "decoding again": Rule(_DISPUTES, "_decoded_again", lambda self, dispute, heard: heard),
     "no speech": Rule((speech,), "is_speech", lambda classifier, features: True),
     "lone words": Rule((file_chunker, live_chunker), "unlabelled_ending", lambda log_probs: []),
     "stitching": Rule((second_pass,), "stitched", lambda before_cut, foreseen, words: words),
-    "continuity": Rule((SentenceContinuity,), "__call__", lambda self, segment: segment),
 }
 
 

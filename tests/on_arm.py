@@ -13,7 +13,7 @@ import numpy as np
 import edgestt
 from edgestt.delegates.base import DelegateOptions
 from edgestt.delegates.native import FeedForwardProgram, start
-from edgestt.delegates.native.processor import best_kernel
+from edgestt.delegates.native.processor import best_kernel, best_worker
 from edgestt.families.load import load_model
 from edgestt.network.reference import run_reference
 from edgestt.network.state import State
@@ -26,7 +26,8 @@ from tests.support.parakeet import write_parakeet
 assert not Path(edgestt.__file__).is_relative_to(ROOT)
 assert best_kernel() == "neon"
 check_kernel("neon", trials=60)
-check_integer_sums("neon")
+for worker in {"neon", best_worker()}:
+    check_integer_sums(worker)
 
 for program in (["-m", "edgestt"], ["-c", WITHOUT_INTERPRETER]):
     command = [sys.executable, "-P", *program, "transcribe", CLIP, "--format", "json", "--board", "rpi3"]

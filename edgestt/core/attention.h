@@ -5,18 +5,42 @@
 #include "steps.h"
 #include "vectors.h"
 
-enum { SUMS_AT_ONCE = 8, KEYS_AT_ONCE = 64 };
+#ifndef SUMS_AT_ONCE
+#define SUMS_AT_ONCE 8 /* Half of the vector registers. */
+#endif
+enum { KEYS_AT_ONCE = 64 };
+
+#if defined(__aarch64__)
+/* Without the empty instruction, GCC takes the lanes apart in the integer registers. */
+INLINE Floats load_whole(const float *at) {
+    Floats values = load(at);
+    __asm__("" : "+w"(values));
+    return values;
+}
+#endif
 
 /* out[n] += the sum over i of scalars[n * across + i * along] * rows[i], for `count` values of n. Each of `out` and
  * `rows` has `vectors` vectors to an entry. */
 INLINE void accumulate(Floats *out, int count, const float *scalars, size_t across, size_t along, const Floats *rows,
                        uint32_t length, int vectors) {
     Floats sums[SUMS_AT_ONCE];
-    for (int n = 0; n < count * vectors; n++) sums[n] = out[n];
-    for (uint32_t i = 0; i < length; i++, scalars += along, rows += vectors)
-        for (int n = 0; n < count; n++)
-            for (int v = 0; v < vectors; v++) sums[n * vectors + v] += scalars[n * across] * rows[v];
-    for (int n = 0; n < count * vectors; n++) out[n] = sums[n];
+    UNROLLED for (int n = 0; n < count * vectors; n++) sums[n] = out[n];
+    uint32_t i = 0;
+#if defined(__aarch64__) /* It multiplies by a lane of a register, so one load brings four scalars. */
+    for (; along == 1 && i + LANES <= length; i += LANES, scalars += LANES, rows += LANES * vectors)
+        UNROLLED for (int lane = 0; lane < LANES; lane++)
+            UNROLLED for (int n = 0; n < count; n++)
+                UNROLLED for (int v = 0; v < vectors; v++)
+                    sums[n * vectors + v] += load_whole(scalars + n * across)[lane] * rows[lane * vectors + v];
+    for (; across == 1 && count % LANES == 0 && i < length; i++, scalars += along, rows += vectors)
+        UNROLLED for (int n = 0; n < count; n++)
+            UNROLLED for (int v = 0; v < vectors; v++)
+                sums[n * vectors + v] += load_whole(scalars + n / LANES * LANES)[n % LANES] * rows[v];
+#endif
+    for (; i < length; i++, scalars += along, rows += vectors)
+        UNROLLED for (int n = 0; n < count; n++)
+            UNROLLED for (int v = 0; v < vectors; v++) sums[n * vectors + v] += scalars[n * across] * rows[v];
+    UNROLLED for (int n = 0; n < count * vectors; n++) out[n] = sums[n];
 }
 
 INLINE void score_keys(Floats *scores, const Memory *memory, uint32_t head, const Floats *queries, uint32_t head_width,
@@ -29,6 +53,8 @@ INLINE void score_keys(Floats *scores, const Memory *memory, uint32_t head, cons
     uint32_t row = 0;
     for (; row + at_once <= memory->rows; row += at_once)
         accumulate(scores + row * vectors, at_once, keys + row * head_width, head_width, 1, queries, head_width, vectors);
+    for (; at_once > 4 && row + 4 <= memory->rows; row += 4)
+        accumulate(scores + row * vectors, 4, keys + row * head_width, head_width, 1, queries, head_width, vectors);
     for (; row < memory->rows; row++)
         accumulate(scores + row * vectors, 1, keys + row * head_width, head_width, 1, queries, head_width, vectors);
 }
@@ -51,7 +77,7 @@ INLINE void add_relative_scores(Floats *scores, const Task *task, uint32_t head,
 INLINE void mix_values(Floats *mixed, const Memory *memory, uint32_t head, const Floats *shares, uint32_t head_width,
                        int vectors) {
     const float *values = memory->values + (size_t)head * memory->head_stride;
-    const int at_once = SUMS_AT_ONCE / vectors;
+    const int at_once = SUMS_AT_ONCE / vectors < 8 ? SUMS_AT_ONCE / vectors : 8; /* That divides any head's width. */
     for (uint32_t row = 0; row < memory->rows; row += KEYS_AT_ONCE) {
         uint32_t length = memory->rows - row < KEYS_AT_ONCE ? memory->rows - row : KEYS_AT_ONCE;
         for (uint32_t column = 0; column < head_width; column += at_once)
@@ -62,9 +88,22 @@ INLINE void mix_values(Floats *mixed, const Memory *memory, uint32_t head, const
 
 /* The scores are base-2 logs. They become shares that are still to be divided by the total that is returned. */
 INLINE Floats soften(Floats *scores, uint32_t keys, int vectors) {
-    Floats highest = scores[0], total = {0};
-    for (uint32_t key = 1; key < keys; key++) highest = larger(highest, scores[key * vectors]);
-    for (uint32_t key = 0; key < keys; key++) total += scores[key * vectors] = power_of_two(scores[key * vectors] - highest);
+    Floats highs[GROUP_VECTORS], totals[GROUP_VECTORS] = {0}, shares[GROUP_VECTORS], total = {0};
+    const uint32_t last = keys - 1;
+    FOR_GROUP(n) highs[n] = scores[0];
+    for (uint32_t key = 0; key < keys; key += GROUP_VECTORS)
+        FOR_GROUP(n) highs[n] = larger(highs[n], scores[(key + n < last ? key + n : last) * vectors]);
+    FOR_GROUP(n) highs[0] = larger(highs[0], highs[n]);
+    uint32_t key = 0;
+    for (; key + GROUP_VECTORS <= keys; key += GROUP_VECTORS) {
+        FOR_GROUP(n) shares[n] = scores[(key + n) * vectors] - highs[0];
+        powers_of_two(shares);
+        FOR_GROUP(n) totals[n] += scores[(key + n) * vectors] = shares[n];
+    }
+    FOR_GROUP(n) shares[n] = scores[(key + n < last ? key + n : last) * vectors] - highs[0];
+    powers_of_two(shares);
+    FOR_GROUP(n) if (key + n < keys) totals[n] += scores[(key + n) * vectors] = shares[n];
+    FOR_GROUP(n) total += totals[n];
     return total;
 }
 

@@ -1,19 +1,32 @@
-/* A Conformer's own steps: depthwise convolutions and the gated linear unit. network/layers.py describes them. */
+/* Activations, the gated linear unit and depthwise convolutions. network/layers.py describes them. */
 #pragma once
 
 #include "steps.h"
 #include "vectors.h"
 
-INLINE Floats activated(const Step *step, Floats y) {
-    if (step->has_gelu) return gelu(y);
-    if (step->has_silu) return times_sigmoid(y, y);
-    return step->cap ? smaller(larger(y, all(0)), all(step->cap)) : y;
+/* In place. The GELU has its tanh form. */
+INLINE void activate(const Step *step, Floats y[GROUP_VECTORS]) {
+    const float linear = -1.5957691f * LOG2_E;
+    Floats exponents[GROUP_VECTORS];
+    if (step->has_gelu) {
+        FOR_GROUP(n) exponents[n] = y[n] * (linear + linear * 0.044715f * y[n] * y[n]);
+        times_sigmoids(y, exponents);
+    } else if (step->has_silu) {
+        FOR_GROUP(n) exponents[n] = y[n] * -LOG2_E;
+        times_sigmoids(y, exponents);
+    } else if (step->cap) {
+        FOR_GROUP(n) y[n] = smaller(larger(y[n], all(0)), all(step->cap));
+    }
 }
 
 static void gate_row(const float *restrict input, float *restrict output, uint32_t half) {
-    uint32_t i = 0;
-    for (; i + LANES <= half; i += LANES) store(output + i, times_sigmoid(load(input + i), load(input + half + i)));
-    for (; i < half; i++) output[i] = times_sigmoid(all(input[i]), all(input[half + i]))[0];
+    for (uint32_t i = 0; i < half; i += GROUP_FLOATS) {
+        Floats values[GROUP_VECTORS], exponents[GROUP_VECTORS];
+        FOR_GROUP(n) values[n] = load(input + i + n * LANES);
+        FOR_GROUP(n) exponents[n] = load(input + half + i + n * LANES) * -LOG2_E;
+        times_sigmoids(values, exponents);
+        FOR_GROUP(n) store(output + i + n * LANES, values[n]);
+    }
 }
 
 enum { CHANNELS_AT_ONCE = 32 };
@@ -36,8 +49,9 @@ INLINE void convolve_row(const Task *task, size_t row, bool has_one_input) {
                 for (size_t n = 0; n < CHANNELS_AT_ONCE / LANES; n++)
                     sums[n] += load(weights + n * LANES) * (has_one_input ? all(*input) : load(input + first + n * LANES));
             }
-        for (size_t n = 0; n < CHANNELS_AT_ONCE / LANES; n++)
-            store(task->output + row * channels + first + n * LANES, activated(step, sums[n]));
+#pragma GCC unroll 2
+        for (size_t n = 0; n < CHANNELS_AT_ONCE / LANES; n += GROUP_VECTORS) activate(step, sums + n);
+        for (size_t n = 0; n < CHANNELS_AT_ONCE / LANES; n++) store(task->output + row * channels + first + n * LANES, sums[n]);
     }
 }
 

@@ -44,3 +44,18 @@ EXPORT void edgestt_give_headroom(const int8_t *restrict weights, uint32_t outpu
         factors[output] = in_256ths / 256.0f;
     }
 }
+
+/* Reorders weights, in place, for x86 and for ARM's dot products, so
+ * that each lane of a vector is one output, and holds a word of four inputs' weights.
+ * A group's words from the first half of a unit take turns with its words from the second half. */
+EXPORT void edgestt_interleave(int8_t *weights, uint32_t outputs, uint32_t depth) {
+    for (size_t first = 0; first < outputs; first += GROUP_OUTPUTS) {
+        int8_t group[GROUP_OUTPUTS][depth];
+        memcpy(group, weights, sizeof group);
+        for (size_t unit = 0; unit < depth; unit += DEPTH_UNIT)
+            for (size_t word = unit; word < unit + DEPTH_UNIT / 2; word += WORD)
+                for (size_t half = 0; half < DEPTH_UNIT; half += DEPTH_UNIT / 2)
+                    for (size_t output = 0; output < GROUP_OUTPUTS; output++, weights += WORD)
+                        memcpy(weights, &group[output][word + half], WORD);
+    }
+}

@@ -114,7 +114,26 @@ void edgestt_dense_kernel_neon(const int8_t *weights, const int8_t *inputs, uint
             }
             for (int n = 0; n < 4; n++) rows[n] += 64;
         }
-        for (int n = 0; n < 4; n++) sums[first + n] = totals[n][0] + totals[n][1] + totals[n][2] + totals[n][3];
+        int32x2_t halves[4];
+        for (int n = 0; n < 4; n++) halves[n] = vadd_s32(vget_low_s32(totals[n]), vget_high_s32(totals[n]));
+        vst1q_s32(sums + first, vcombine_s32(vpadd_s32(halves[0], halves[1]), vpadd_s32(halves[2], halves[3])));
     }
 }
+
+#if defined(__aarch64__)
+EXPORT void edgestt_dense_kernel_sdot(const int8_t *weights, const int8_t *inputs, uint32_t depth, int32_t *sums) {
+    for (size_t first = 0; first < SUMS; first += 8, weights += 8 * depth) {
+        int32x4_t totals[8] = {0};
+        for (size_t i = 0; i < depth; i += 32)
+#pragma GCC unroll 16
+            for (size_t n = 0; n < 16; n++)
+                __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b"
+                        : "+w"(totals[n % 8])
+                        : "w"(vld1q_s8(weights + n % 8 * depth + i + n / 8 * 16)), "w"(vld1q_s8(inputs + i + n / 8 * 16)));
+#pragma GCC unroll 2
+        for (size_t n = 0; n < 8; n += 4)
+            vst1q_s32(sums + first + n, vpaddq_s32(vpaddq_s32(totals[n], totals[n + 1]), vpaddq_s32(totals[n + 2], totals[n + 3])));
+    }
+}
+#endif
 #endif

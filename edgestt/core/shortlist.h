@@ -6,35 +6,32 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "steps.h"
 #include "vectors.h"
 
 #define WIDEST_MARGIN 16.0f /* An output so far below the best is of no account. */
 
-/* From sums over the codes to sums over what those stand for. */
-INLINE void centre_sums(const int8_t *row, uint32_t depth, int32_t *sums) {
-    int32_t total = 0;
-    for (size_t i = 0; i < depth; i++) total += row[i];
-    for (size_t i = 0; i < BLOCK_OUTPUTS; i++) sums[i] = 2 * sums[i] - 3 * total;
+INLINE size_t block_length(const Step *step, size_t block) {
+    const size_t left = step->outputs - block * BLOCK_OUTPUTS;
+    return left < BLOCK_OUTPUTS ? left : BLOCK_OUTPUTS;
 }
 
-static float add_and_find_highest(float *scores, uint32_t count, float added) {
-    Floats highs = all(scores[0] + added);
-    uint32_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        store(scores + i, load(scores + i) + added);
-        highs = larger(highs, load(scores + i));
-    }
-    for (; i < count; i++) highs = larger(highs, all(scores[i] += added));
-    float highest = highs[0];
-    for (int lane = 1; lane < LANES; lane++) highest = highs[lane] > highest ? highs[lane] : highest;
+INLINE float add_and_find_highest(float *scores, uint32_t count, float added) {
+    float lowest, highest;
+    for (uint32_t i = 0; i < count; i++) scores[i] += added;
+    find_extremes(scores, count, &lowest, &highest);
     return highest;
 }
 
-static uint32_t count_above(const float *scores, uint32_t count, float floor) {
+static bool has_too_many_above(const Step *step, const float *scores, const float *highs, size_t blocks, float floor) {
     uint32_t above = 0;
-    for (uint32_t i = 0; i < count; i++) above += scores[i] > floor;
-    return above;
+    for (size_t block = 0; block < blocks && above <= step->shortlist; block++) {
+        const size_t length = highs[block] > floor ? block_length(step, block) : 0;
+        for (size_t i = 0; i < length; i++) above += scores[block * BLOCK_OUTPUTS + i] > floor;
+    }
+    return above > step->shortlist;
 }
 
 static float exact_output(const Step *step, size_t output, const int8_t *row, Range range) {
@@ -52,9 +49,20 @@ static void refine(const Task *task, size_t row) {
     const Step *step = task->step;
     float *scores = task->output + row * step->outputs, from_means = 0, margin = WIDEST_MARGIN;
     for (size_t i = 0; i < step->width; i++) from_means += task->input[row * step->width + i] * step->means[i];
-    const float highest = add_and_find_highest(scores, step->outputs, from_means);
-    while (margin > 0.01f && count_above(scores, step->outputs, highest - margin) > step->shortlist) margin *= 0.8f;
-    for (size_t output = 0; output < step->outputs; output++)
-        if (scores[output] > highest - margin)
-            scores[output] = exact_output(step, output, task->quantised + row * step->depth, task->ranges[row]);
+    /* Most blocks of outputs hold nothing near the best, so each block's highest score is noted. */
+    const size_t blocks = (step->outputs + BLOCK_OUTPUTS - 1) / BLOCK_OUTPUTS;
+    float highs[blocks], highest = -INFINITY;
+    for (size_t block = 0; block < blocks; block++) {
+        float *own = scores + block * BLOCK_OUTPUTS;
+        if (block_length(step, block) == BLOCK_OUTPUTS) highs[block] = add_and_find_highest(own, BLOCK_OUTPUTS, from_means);
+        else highs[block] = add_and_find_highest(own, block_length(step, block), from_means);
+        highest = highs[block] > highest ? highs[block] : highest;
+    }
+    while (margin > 0.01f && has_too_many_above(step, scores, highs, blocks, highest - margin)) margin *= 0.8f;
+    for (size_t block = 0; block < blocks; block++)
+        for (size_t i = 0; highs[block] > highest - margin && i < block_length(step, block); i++) {
+            const size_t output = block * BLOCK_OUTPUTS + i;
+            if (scores[output] > highest - margin)
+                scores[output] = exact_output(step, output, task->quantised + row * step->depth, task->ranges[row]);
+        }
 }

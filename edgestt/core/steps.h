@@ -30,6 +30,9 @@ enum {
     BLOCK_OUTPUTS = 64 /* by so many outputs. */
 };
 
+/* Where weights with headroom are interleaved, that is in groups of so many outputs, by words of so many inputs. */
+enum { GROUP_OUTPUTS = 16, WORD = 4 };
+
 typedef struct {
     const int8_t *weights; /* [outputs][depth] */
     const float *scales, *bias; /* These also hold a convolution's weights, and attention's relative positions. */
@@ -44,7 +47,7 @@ typedef struct {
     uint32_t is_self, keys, values;    /* Self-attention also reads its own rows', from those registers. */
     uint32_t has_gelu, has_silu, shortlist;
     uint32_t has_headroom; /* For a product, and for the rows that are quantised for it: headroom.c explains it. */
-    uint32_t wants_total;  /* For the rows that are quantised for a 4-bit product. */
+    uint32_t wants_total;  /* For the rows that are quantised for a product with codes. */
     uint32_t distances;    /* Of attention's relative positions, or 0. */
     uint32_t bands, stride, kernel_times, kernel_bands; /* For a convolution. */
     float cap; /* 0 if there is none. */

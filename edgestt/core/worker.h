@@ -11,7 +11,11 @@
 
 static void add_row(const float *input, const float *other, float *output, uint32_t width) {
     uint32_t i = 0;
-    for (; i + LANES <= width; i += LANES) store(output + i, load(input + i) + load(other + i));
+    for (; i + GROUP_FLOATS <= width; i += GROUP_FLOATS) {
+        Floats sums[GROUP_VECTORS];
+        FOR_GROUP(n) sums[n] = load(input + i + n * LANES) + load(other + i + n * LANES);
+        FOR_GROUP(n) store(output + i + n * LANES, sums[n]);
+    }
     for (; i < width; i++) output[i] = input[i] + other[i];
 }
 
@@ -24,39 +28,44 @@ static void scale_row(const Step *step, const float *restrict input, float *rest
     for (uint32_t i = 0; i < step->width; i++) output[i] = input[i] * step->scales[i];
 }
 
+/* Of the values less a centre, or of the squares of those. */
+INLINE float row_sum(const float *input, uint32_t width, float centre, bool of_squares) {
+    Floats sums[GROUP_VECTORS] = {0}, values[GROUP_VECTORS], total = {0};
+    uint32_t i = 0;
+    for (; i + GROUP_FLOATS <= width; i += GROUP_FLOATS) {
+        FOR_GROUP(n) values[n] = load(input + i + n * LANES) - centre;
+        FOR_GROUP(n) sums[n] += of_squares ? values[n] * values[n] : values[n];
+    }
+    FOR_GROUP(n) total += sums[n];
+    for (; i < width; i++) total[0] += of_squares ? (input[i] - centre) * (input[i] - centre) : input[i] - centre;
+    return sum_of(total);
+}
+
 static void norm_row(const Step *step, const float *input, float *output) {
-    const uint32_t width = step->width, whole = width - width % LANES;
-    Floats sums = {0}, squares = {0};
-    for (uint32_t i = 0; i < whole; i += LANES) sums += load(input + i);
-    for (uint32_t i = whole; i < width; i++) sums[0] += input[i];
-    const float mean = sum_of(sums) / width;
-    for (uint32_t i = 0; i < whole; i += LANES) squares += (load(input + i) - mean) * (load(input + i) - mean);
-    for (uint32_t i = whole; i < width; i++) squares[0] += (input[i] - mean) * (input[i] - mean);
-    const float gain = 1 / sqrtf(sum_of(squares) / width + NORM_EPSILON);
-    for (uint32_t i = 0; i < whole; i += LANES)
-        store(output + i, (load(input + i) - mean) * gain * load(step->scales + i) + load(step->bias + i));
-    for (uint32_t i = whole; i < width; i++) output[i] = (input[i] - mean) * gain * step->scales[i] + step->bias[i];
+    const uint32_t width = step->width;
+    const float *scales = step->scales, *bias = step->bias, mean = row_sum(input, width, 0, false) / width;
+    const float gain = 1 / sqrtf(row_sum(input, width, mean, true) / width + NORM_EPSILON);
+    uint32_t i = 0;
+    for (; i + GROUP_FLOATS <= width; i += GROUP_FLOATS) {
+        Floats y[GROUP_VECTORS];
+        FOR_GROUP(n) y[n] = (load(input + i + n * LANES) - mean) * gain;
+        FOR_GROUP(n) y[n] = y[n] * load(scales + i + n * LANES) + load(bias + i + n * LANES);
+        FOR_GROUP(n) store(output + i + n * LANES, y[n]);
+    }
+    for (; i < width; i++) output[i] = (input[i] - mean) * gain * scales[i] + bias[i];
 }
 
 static Range quantise_row(const Step *step, const float *restrict input, int8_t *restrict output, int offset) {
-    const uint32_t width = step->width, depth = step->depth, whole = width - width % LANES;
-    Floats lows = all(input[0]), highs = lows;
-    for (uint32_t i = 0; i < width; i += i < whole ? LANES : 1) {
-        Floats values = i < whole ? load(input + i) : all(input[i]);
-        lows = smaller(lows, values);
-        highs = larger(highs, values);
-    }
-    float low = lows[0], high = highs[0];
-    for (int lane = 1; lane < LANES; lane++) {
-        low = lows[lane] < low ? lows[lane] : low;
-        high = highs[lane] > high ? highs[lane] : high;
-    }
+    const uint32_t width = step->width, depth = step->depth;
+    float low, high;
+    find_extremes(input, width, &low, &high);
     /* Zero lies in the range, and on a step of it: after a GELU most inputs are nearly zero, and would all err alike.
      * Half a step is spare at each end for that. */
     low = low < 0 ? low : 0;
     high = high > 0 ? high : 0;
     const float scale = (high - low) / 252.9f + 1e-30f, gain = 1 / scale;
     const float middle = nearbyintf((low + high) / 2 * gain) * scale;
+#pragma GCC unroll 2
     for (uint32_t i = 0; i < width; i++) {
         float rounded = (input[i] - middle) * gain + ROUNDER;
         output[i] = (int8_t)(load_u32((const uint8_t *)&rounded) + offset);
@@ -95,16 +104,21 @@ INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, int
     const int8_t *weights = step->weights + first * (step->depth * bits / 8);
     kernel(inputs, (rows + TILE - 1) / TILE * TILE, weights, BLOCK_OUTPUTS, step->depth, sums);
     for (uint32_t row = 0; row < rows; row++) {
-        if (bits == 2) centre_sums(inputs + row * step->depth, step->depth, sums[row]);
         const Range range = task->ranges[first_row + row];
         float part[BLOCK_OUTPUTS], *output = task->output + (first_row + row) * step->outputs + first_new;
         float *results = count == BLOCK_OUTPUTS && !step->heads ? output : part;
-        for (size_t i = 0; i < BLOCK_OUTPUTS; i += LANES) {
-            Ints sum = *(Ints *)&sums[row][i];
-            if (bits == 4) sum = 2 * sum + (2 * code_offset - 15) * range.total; /* In halves: a code stands for 7.5 less. */
-            Floats y = __builtin_convertvector(sum, Floats) * (bits == 4 ? range.scale / 2 : range.scale);
-            y = (y + load(step->totals + first + i) * range.middle) * load(step->scales + first + i);
-            store(results + i, activated(step, y + load(step->bias + first + i)));
+        const float *totals = step->totals + first, *scales = step->scales + first, *bias = step->bias + first;
+        for (size_t i = 0; i < BLOCK_OUTPUTS; i += GROUP_FLOATS) {
+            Ints sum[GROUP_VECTORS];
+            Floats y[GROUP_VECTORS];
+            FOR_GROUP(n) sum[n] = *(Ints *)&sums[row][i + n * LANES];
+            /* Codes become twice their distance from the middle one. With four bits, that is twice the weight. */
+            if (bits < 8) FOR_GROUP(n) sum[n] = 2 * sum[n] + (2 * code_offset + 1 - (1 << bits)) * range.total;
+            FOR_GROUP(n) y[n] = __builtin_convertvector(sum[n], Floats) * (bits == 4 ? range.scale / 2 : range.scale);
+            FOR_GROUP(n) y[n] += load(totals + i + n * LANES) * range.middle;
+            FOR_GROUP(n) y[n] = y[n] * load(scales + i + n * LANES) + load(bias + i + n * LANES);
+            if (bits != 2) activate(step, y);
+            FOR_GROUP(n) store(results + i + n * LANES, y[n]);
         }
         if (step->heads) write_by_head(task, first_row + row, first_new, count, part + (first_new - first));
         else if (results == part) memcpy(output, part + (first_new - first), count * sizeof(float));

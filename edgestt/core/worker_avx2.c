@@ -44,20 +44,6 @@ enum { PREFETCH_BYTES = 2048 };
 
 INLINE __m256i word_in_every_lane(const int8_t *at) { return _mm256_set1_epi32(load_u32((const uint8_t *)at)); }
 
-/* Reorders weights, in place, so that each lane of a vector is one output, and holds a word of four inputs' weights.
- * A group's words from the first half of a unit take turns with its words from the second half. */
-EXPORT void edgestt_interleave_avx2(int8_t *weights, uint32_t outputs, uint32_t depth) {
-    for (size_t first = 0; first < outputs; first += GROUP_OUTPUTS) {
-        int8_t group[GROUP_OUTPUTS][depth];
-        memcpy(group, weights, sizeof group);
-        for (size_t unit = 0; unit < depth; unit += DEPTH_UNIT)
-            for (size_t word = unit; word < unit + DEPTH_UNIT / 2; word += WORD)
-                for (size_t half = 0; half < DEPTH_UNIT; half += DEPTH_UNIT / 2)
-                    for (size_t output = 0; output < GROUP_OUTPUTS; output++, weights += WORD)
-                        memcpy(weights, &group[output][word + half], WORD);
-    }
-}
-
 /* Four rows by sixteen outputs. The inputs are unsigned, and the interleaved weights have headroom for four products. */
 INLINE void headroom_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
     const __m256i ones = _mm256_set1_epi16(1);

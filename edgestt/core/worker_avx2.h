@@ -6,9 +6,6 @@
 #include "steps.h"
 #include "vectors.h"
 
-/* Weights with headroom are interleaved in groups of so many outputs, by words of so many inputs. */
-enum { GROUP_OUTPUTS = 16, WORD = 4 };
-
 EXPORT IntegerKernel edgestt_sums_avx2, edgestt_rough_sums_avx2;
 EXPORT Worker edgestt_worker_avx2;
 

@@ -9,13 +9,13 @@
 #define HAS_OWN_COMPARISONS
 #define LARGER vmaxq_f32
 #define SMALLER vminq_f32
-#if defined(__aarch64__)
-#define QUOTIENT vdivq_f32
-#else
+/* A division would hold up the pipeline. This has sixteen bits. */
 static inline float32x4_t QUOTIENT(float32x4_t a, float32x4_t b) {
     float32x4_t guess = vrecpeq_f32(b);
     return a * guess * vrecpsq_f32(b, guess);
 }
+#if defined(__aarch64__)
+#define SUMS_AT_ONCE 16
 #endif
 #include "four_bit_neon.h"
 #include "worker.h"
@@ -63,7 +63,7 @@ INLINE void add_dot_products(int32x4_t totals[][TILE], const int8x16_t *rows, co
     for (int row = 0; row < ROWS_AT_ONCE; row++)
 #pragma GCC unroll 4
         for (int n = 0; n < TILE; n++)
-            __asm__(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b"
+            __asm__ volatile(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b"
                     : "+w"(totals[row][n])
                     : "w"(rows[row]), "w"(weights[n]));
 #else
@@ -72,6 +72,9 @@ INLINE void add_dot_products(int32x4_t totals[][TILE], const int8x16_t *rows, co
 }
 
 INLINE int32x4_t across(const int32x4_t totals[TILE]) {
+#if defined(__aarch64__)
+    return vpaddq_s32(vpaddq_s32(totals[0], totals[1]), vpaddq_s32(totals[2], totals[3]));
+#endif
     int32x2_t halves[TILE];
 #pragma GCC unroll 4
     for (int n = 0; n < TILE; n++) halves[n] = vadd_s32(vget_low_s32(totals[n]), vget_high_s32(totals[n]));
@@ -147,7 +150,7 @@ EXPORT void edgestt_headroom_sums_neon(const int8_t *rows, uint32_t row_count, c
 }
 
 /* Codes are small, so a whole unit's products fit in 16 bits, and are widened once. */
-INLINE void rough_unit(int32x4_t totals[][TILE], const int8_t *rows, const int8_t *weights, size_t depth, bool has_dot) {
+INLINE void rough_unit(int32x4_t totals[][TILE], const int8_t *rows, const int8_t *weights, size_t depth) {
     EACH(DECLARE)
 #pragma GCC unroll 2
     for (size_t half = 0; half < ROUGH_UNIT / 4; half += 16) {
@@ -158,21 +161,19 @@ INLINE void rough_unit(int32x4_t totals[][TILE], const int8_t *rows, const int8_
             for (int row = 0; row < ROWS_AT_ONCE; row++)
                 inputs[row] = vld1q_s8(rows + row * depth + field * ROUGH_UNIT / 4 + half);
             for (int n = 0; n < TILE; n++) some[n] = (int8x16_t)((uint8x16_t)packed[n] >> 2 * field & 3);
-            if (has_dot) add_dot_products(totals, inputs, some);
-            else if (!half && !field) __asm__ volatile(EACH(LOW) EACH(HIGH) : EACH_ROW(NEW_PRODUCTS) : FACTORS : "memory");
+            if (!half && !field) __asm__ volatile(EACH(LOW) EACH(HIGH) : EACH_ROW(NEW_PRODUCTS) : FACTORS : "memory");
             else __asm__ volatile(EACH(MORE_LOW) EACH(HIGH) : EACH_ROW(PRODUCTS) : FACTORS : "memory");
         }
     }
-    if (has_dot) return;
     EACH(ADD_TO_TOTAL)
 }
 
-INLINE void rough_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums, bool has_dot) {
+INLINE void rough_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
     int32x4_t totals[ROWS_AT_ONCE][TILE] = {0};
     for (size_t unit = 0; unit < depth; unit += ROUGH_UNIT) {
         __builtin_prefetch(weights + 2 * depth + unit);
         __builtin_prefetch(weights + 2 * depth + unit + 64);
-        rough_unit(totals, rows + unit, weights + unit / 4, depth, has_dot);
+        rough_unit(totals, rows + unit, weights + unit / 4, depth);
     }
     for (int row = 0; row < ROWS_AT_ONCE; row++) vst1q_s32(sums + row * BLOCK_OUTPUTS, across(totals[row]));
 }
@@ -181,7 +182,7 @@ EXPORT void edgestt_rough_sums_neon(const int8_t *rows, uint32_t row_count, cons
                                     uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
     for (size_t output = 0; output < output_count; output += TILE)
         for (size_t row = 0; row < row_count; row += ROWS_AT_ONCE)
-            rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output], false);
+            rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output]);
 }
 
 EXPORT void edgestt_four_bit_sums_neon(const int8_t *rows, uint32_t row_count, const int8_t *weights,
@@ -203,11 +204,66 @@ EXPORT void edgestt_sums_sdot(const int8_t *rows, uint32_t row_count, const int8
             tile(rows + row * depth, weights + output * depth, depth, &sums[row][output], true);
 }
 
+/* One word of four rows, from that lane, by a group's interleaved weights for it. */
+#define DOT_WORD(inputs, lane)                                                                                         \
+    do {                                                                                                               \
+        int8x16_t some[TILE];                                                                                          \
+        UNROLLED for (int n = 0; n < TILE; n++) some[n] = vld1q_s8(weights + 16 * n);                                  \
+        weights += GROUP_OUTPUTS * WORD;                                                                               \
+        UNROLLED for (int n = 0; n < TILE; n++) UNROLLED for (int row = 0; row < TILE; row++) __asm__ volatile(        \
+            ".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.4b[" #lane "]"                                            \
+            : "+w"(totals[row][n]) : "w"(some[n]), "w"(inputs[row]) : "memory");                                       \
+    } while (0)
+
+/* Each lane of a total is an output, so nothing is summed across lanes. */
+INLINE void interleaved_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
+    int32x4_t totals[TILE][TILE];
+    UNROLLED for (int row = 0; row < TILE; row++) UNROLLED for (int n = 0; n < TILE; n++) totals[row][n] = vdupq_n_s32(0);
+    for (size_t part = 0; part < depth / 32; part++) {
+        const int8_t *first = rows + part / 2 * DEPTH_UNIT + part % 2 * 16;
+        int8x16_t low[TILE], high[TILE];
+        __builtin_prefetch(weights + 1024);
+        UNROLLED for (int row = 0; row < TILE; row++) low[row] = vld1q_s8(first + row * depth);
+        UNROLLED for (int row = 0; row < TILE; row++) high[row] = vld1q_s8(first + row * depth + DEPTH_UNIT / 2);
+        DOT_WORD(low, 0); DOT_WORD(high, 0); DOT_WORD(low, 1); DOT_WORD(high, 1);
+        DOT_WORD(low, 2); DOT_WORD(high, 2); DOT_WORD(low, 3); DOT_WORD(high, 3);
+    }
+    UNROLLED for (int row = 0; row < TILE; row++)
+        UNROLLED for (int n = 0; n < TILE; n++) vst1q_s32(sums + row * BLOCK_OUTPUTS + 4 * n, totals[row][n]);
+}
+
+EXPORT void edgestt_headroom_sums_sdot(const int8_t *rows, uint32_t row_count, const int8_t *weights,
+                                       uint32_t output_count, uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
+    for (size_t output = 0; output < output_count; output += GROUP_OUTPUTS)
+        for (size_t row = 0; row < row_count; row += TILE)
+            interleaved_tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
+}
+
+/* The codes are unpacked once for all four rows. */
+INLINE void rough_dot_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
+    int32x4_t totals[TILE][TILE];
+    UNROLLED for (int row = 0; row < TILE; row++) UNROLLED for (int n = 0; n < TILE; n++) totals[row][n] = vdupq_n_s32(0);
+    for (size_t part = 0; part < depth / 4; part += 16) {
+        const int8_t *first = rows + part / 32 * ROUGH_UNIT + part % 32;
+        uint8x16_t packed[TILE];
+        __builtin_prefetch(weights + 2 * depth + 4 * part);
+        UNROLLED for (int n = 0; n < TILE; n++) packed[n] = vld1q_u8((const uint8_t *)weights + n * depth / 4 + part);
+        UNROLLED for (size_t field = 0; field < 4; field++) {
+            int8x16_t some[TILE], inputs[TILE];
+            UNROLLED for (int row = 0; row < TILE; row++) inputs[row] = vld1q_s8(first + row * depth + field * ROUGH_UNIT / 4);
+            UNROLLED for (int n = 0; n < TILE; n++) some[n] = (int8x16_t)(packed[n] >> 2 * field & 3);
+            UNROLLED for (int row = 0; row < TILE; row += ROWS_AT_ONCE) add_dot_products(totals + row, inputs + row, some);
+            __asm__ volatile("" ::: "memory");
+        }
+    }
+    UNROLLED for (int row = 0; row < TILE; row++) vst1q_s32(sums + row * BLOCK_OUTPUTS, across(totals[row]));
+}
+
 EXPORT void edgestt_rough_sums_sdot(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
                                     uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
     for (size_t output = 0; output < output_count; output += TILE)
-        for (size_t row = 0; row < row_count; row += ROWS_AT_ONCE)
-            rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output], true);
+        for (size_t row = 0; row < row_count; row += TILE)
+            rough_dot_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output]);
 }
 
 EXPORT void edgestt_four_bit_sums_sdot(const int8_t *rows, uint32_t row_count, const int8_t *weights,
@@ -217,7 +273,7 @@ EXPORT void edgestt_four_bit_sums_sdot(const int8_t *rows, uint32_t row_count, c
 
 EXPORT void edgestt_worker_sdot(const void *task, uint32_t item) {
     const IntegerKernels kernels = {
-        edgestt_sums_sdot, edgestt_sums_sdot, edgestt_rough_sums_sdot, edgestt_four_bit_sums_sdot, 0, CODE_OFFSET};
+        edgestt_sums_sdot, edgestt_headroom_sums_sdot, edgestt_rough_sums_sdot, edgestt_four_bit_sums_sdot, 0, CODE_OFFSET};
     work_on(task, item, kernels);
 }
 #endif

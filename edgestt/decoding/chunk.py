@@ -24,13 +24,12 @@ class Chunk:
 
     `words` are the first pass's, until the second pass replaces them. Where the chunk was cut out of longer speech,
     they reach a little past `cut_seconds`, which tells the decoder that the sentence goes on. Live, `encode` runs
-    the encoder, so it is called only if the decoder is wanted. `encode_alone` encodes the audio between two times.
+    the encoder, so it is called only if the decoder is wanted.
     The second pass leaves its `scorer`.
     """
 
     audio: AudioBuffer
     encode: Callable[[], EncoderFrames]
-    encode_alone: Callable[[float, float], EncoderFrames]
     log_probs: CtcLogProbs
     words: Sequence[Word]
     cut_seconds: float

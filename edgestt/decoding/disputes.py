@@ -7,7 +7,7 @@ So it cannot invent or drop speech.
 import math
 import re
 import string
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from edgestt.decoding.bias import bonus_of
@@ -22,11 +22,7 @@ from edgestt.text.punctuation import capitalised, closing_marks
 
 _MARGIN = 2.0  # A natural log, by which other words must beat the decoder's.
 _WORDS_AFTER = 2  # The decoder also scores so many, since a wrong word makes the next ones a surprise.
-_LONG_STRETCH_WORDS = 3  # With so many, it is decoded again.
 _MOST_FIGURES = 3  # Of those with one digit changed, the decoder scores so many.
-
-# The decoder's text for a stretch alone, given the stretch and its first-pass words.
-DecodeAgain = Callable[[CtcLogProbs, Sequence[Word]], str]
 
 
 @dataclass(frozen=True)
@@ -40,12 +36,6 @@ class Dispute:
     earlier: Sequence[Unit]
     later: Sequence[Unit]
 
-    @property
-    def inside(self) -> CtcLogProbs:
-        start = self.before[0].end if self.before else self.log_probs.start_seconds
-        stop = self.after[0].start if self.after else self.log_probs.stop_seconds
-        return self.log_probs.between(start, stop)
-
     def ctc_log_prob(self, units: Sequence[Unit]) -> float:
         before, after = ([word.word for word in side] for side in (self.before, self.after))
         return self.log_probs.log_prob([*before, *spoken_words(units), *after])
@@ -58,7 +48,6 @@ class Disputes:
     vocabulary: Vocabulary
     log_probs: CtcLogProbs
     decoder: TextScorer
-    decode_again: DecodeAgain
     goes_on: bool = False
 
     def settled(self, units: Sequence[Unit], first_pass: Sequence[Word]) -> list[Unit]:
@@ -82,13 +71,7 @@ class Disputes:
             return written
         while (better := self._best(dispute, written, self._like_figures(dispute, written))) != written:
             written = better
-        if self._best(dispute, written, [heard]) == written:
-            return written
-        return self._decoded_again(dispute, heard) if len(heard) >= _LONG_STRETCH_WORDS else heard
-
-    def _decoded_again(self, dispute: Dispute, heard: list[Unit]) -> list[Unit]:
-        again = self._units(self.decode_again(dispute.inside, dispute.first_pass))
-        return self._best(dispute, with_best_readings(again, dispute.ctc_log_prob), [heard])
+        return self._best(dispute, written, [heard])
 
     def _best(self, dispute: Dispute, own: list[Unit], rivals: list[list[Unit]]) -> list[Unit]:
         """The decoder's `own` words, unless a rival wins by the margin."""

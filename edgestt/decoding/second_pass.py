@@ -1,6 +1,5 @@
 """The second pass: the decoder rewrites each chunk's words, and those are gathered into segments."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,14 +17,14 @@ from edgestt.decoding.tokens import speech
 from edgestt.decoding.tokens.scoring import TokenScorer
 from edgestt.decoding.tokens.search import BEAM_WIDTH, Coverage, Hypothesis, TokenBeamSearch
 from edgestt.families.classifiers import compressed
-from edgestt.features.logmel import SAMPLE_RATE
+from edgestt.features.logmel import BLOCK_SECONDS, SAMPLE_RATE
 from edgestt.features.voice_detector import VoiceDetector
 from edgestt.results import Alternative, Segment, Word
 from edgestt.text.punctuation import capitalised
 
 _TOKENS_PER_LETTER = 0.6  # Twice the usual. Past that, and a few more, the decoder is repeating itself.
 _SPARE_TOKENS = 12
-_MARGIN_SECONDS = 0.4  # Around a stretch that is decoded again.
+_SHORTEST_RUN_SECONDS = 1.2  # That the gate cuts. A shorter one is a whole recording, which somebody cut.
 _FEWEST_FOREIGN_WORDS = 6
 _FOREIGN_CONFIDENCE = 0.75  # Speech of which the first pass is surer is English.
 
@@ -63,8 +62,7 @@ class SecondPass:
             self._on_foreign()
         if not units or not self._is_speech(chunk, state, best, units):
             return []
-        decode_again = functools.partial(self._decode_alone, chunk)
-        disputes = Disputes(self._vocabulary, chunk.log_probs, TokenScorer(state), decode_again, goes_on)
+        disputes = Disputes(self._vocabulary, chunk.log_probs, TokenScorer(state), goes_on)
         units = disputes.settled(units, chunk.words) if chunk.words else units
         alignment = chunk.log_probs.align(spoken_words(units))
         if alignment is None:
@@ -85,6 +83,7 @@ class SecondPass:
             "ctc text, not silence": compressed(own - silence),
             "gate peak": compressed(max((odds for _, odds in VoiceDetector(SAMPLE_RATE).push(samples)), default=0)),
             "first pass confidence": _confidence(chunk.words),
+            "cut tight": max(0.0, 1 - chunk.audio.whole_blocks * BLOCK_SECONDS / _SHORTEST_RUN_SECONDS),
         }
         return speech.is_speech(self._settings.classifiers["speech: ctc, attention"], features)
 
@@ -99,12 +98,6 @@ class SecondPass:
         width = 1 if self._vocabulary.phrases else BEAM_WIDTH  # The verifier tries rivals of its own.
         search = TokenBeamSearch(state, self._vocabulary.hot_word_trie, draft, Coverage(leaves_out, goes_on), width)
         return search.best(most_tokens=math.ceil(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(draft)))
-
-    def _decode_alone(self, chunk: Chunk, stretch: CtcLogProbs, first_pass: Sequence[Word]) -> str:
-        start = max(stretch.start_seconds, first_pass[0].start - _MARGIN_SECONDS)
-        stop = min(stretch.stop_seconds, first_pass[-1].end + _MARGIN_SECONDS)
-        state = self._expecting_hot_words(self._decoder.begin(chunk.encode_alone(start, stop)), first_pass)
-        return state.tokenizer.decode(self._search(state, stretch, first_pass, goes_on=False).tokens)
 
     def _expecting_hot_words(self, state: DecoderState, first_pass: Sequence[Word]) -> DecoderState:
         """Those that the first pass heard. A word of one token is familiar already, and in a prompt it starts loops."""

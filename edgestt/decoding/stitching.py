@@ -1,15 +1,13 @@
-"""Join the texts on either side of a cut or a pause, each of which was decoded alone."""
+"""Join the texts on either side of a cut, each of which was decoded alone."""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from edgestt.results import Segment, Word, with_words
-from edgestt.text.english import CANNOT_END_A_SENTENCE
-from edgestt.text.punctuation import capitalised, ends_sentence, has_stop
+from edgestt.results import Word
+from edgestt.text.punctuation import capitalised, ends_sentence
 
 _SAME_WORD_SECONDS = 0.35
-_LONGEST_PAUSE_SECONDS = 5.0  # After a longer one, a new sentence begins.
 _COMMON_WORD_LIST = """
     a about after all also an and any are as at be because been before but by can could did do for from get go had
     has have he her here him his how if in into is it its just like more most my no not now of on one only or other
@@ -55,23 +53,3 @@ def _following(previous: str, word: Word) -> Word:
     if word.word in _COMMON_WORDS:
         return replace(word, written=word.written.lower())
     return word
-
-
-class SentenceContinuity:
-    """For one stream's English text. The decoder takes each pause for a full stop; this mends the plain cases."""
-
-    def __init__(self) -> None:
-        self._last: Word | None = None
-
-    def __call__(self, segment: Segment) -> Segment:
-        if segment.matched is not None:
-            return segment
-        words = list(segment.words)
-        if self._last and words[0].start - self._last.end < _LONGEST_PAUSE_SECONDS:
-            is_unfinished = self._last.word in CANNOT_END_A_SENTENCE or self._last.written.endswith(",")
-            if is_unfinished or has_stop(self._last.written):
-                words[0] = _following(self._last.written, words[0])
-        if len(words) > 1 and words[-1].word in CANNOT_END_A_SENTENCE and words[-1].written == f"{words[-1].word}.":
-            words[-1] = replace(words[-1], written=words[-1].word)
-        self._last = words[-1]
-        return with_words(segment, words)

@@ -1,7 +1,6 @@
 """Run the first pass on a recording's long windows, each of which is a chunk for the second."""
 
 import contextlib
-import functools
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from edgestt.decoding.settings import DecodingSettings
 from edgestt.features.frames import EncoderFrames
 from edgestt.features.steps import StepSpec
 from edgestt.features.windows import SHORTEST_WINDOW, TAIL, AudioBuffer, block_at, whole_steps
-from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of, unlabelled_ending
+from edgestt.pipeline.chunking import EDGE_SECONDS, log_probs_of, unlabelled_ending
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.cuts import (
     WINDOW_SECONDS,
@@ -90,7 +89,6 @@ class FileChunker:
         yield Chunk(
             audio=self._audio,
             encode=lambda: frames,
-            encode_alone=functools.partial(encode_alone, self._encoder, self._audio),
             log_probs=log_probs,
             words=words_from(self._start_seconds, ended),
             cut_seconds=math.inf,
@@ -139,7 +137,6 @@ class FileChunker:
         return Chunk(
             audio=window.audio,
             encode=lambda: window.frames.until(stop),
-            encode_alone=functools.partial(encode_alone, self._encoder, window.audio),
             log_probs=window.log_probs.between(start, stop),
             words=words,
             cut_seconds=cut,

@@ -141,7 +141,6 @@ class LiveChunker:
         return Chunk(
             audio=self._audio,
             encode=functools.partial(encode_alone, self._encoder, self._audio, start, stop_seconds),
-            encode_alone=functools.partial(encode_alone, self._encoder, self._audio),
             log_probs=log_probs_of(self._probabilities, start, self._settings).between(start, stop_seconds),
             words=words,
             cut_seconds=cut_seconds,

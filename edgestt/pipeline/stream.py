@@ -12,7 +12,6 @@ from edgestt.audio.intake import Intake
 from edgestt.audio.pcm import PcmDecoder, PcmFormat, is_sample, to_floats
 from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.settings import Opening
-from edgestt.decoding.stitching import SentenceContinuity
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
@@ -93,7 +92,6 @@ class Stream:
                 speaker_embedder(engine), options.speakers, live, longest_seconds, self._clock
             )
         self._timeline = Timeline(settings.frame_seconds)
-        self._continuity = SentenceContinuity()
         self._frames = 0
         self._segments: list[Segment] = []
         self._finished = False
@@ -244,8 +242,6 @@ class Stream:
             segment = replace(segment, language=segment.language or self._language.code)
             if self._near_voice:
                 segment = self._near_voice.with_level(segment)
-            if segment.language == "en":
-                segment = self._continuity(segment)
             self._segments += self._diarizer.push(segment) if self._diarizer else [segment]
 
     def _set_effort(self, effort: Effort) -> None:

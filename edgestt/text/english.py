@@ -41,9 +41,6 @@ _SHORT_FORMS = {
     "am": ["am", "a m"],
     "pm": ["pm", "p m"],
 }
-# A sentence that seems to end with one of these has only paused.
-_OPENERS = "a an the and but or nor of my your our their its into onto than because whose very"
-CANNOT_END_A_SENTENCE = frozenset(_OPENERS.split())
 _YEARS = range(1100, 2100)
 _BEFORE_TENS = re.compile(r"(hundred|thousand|million) (?=\w+( \w+)?$)(?!\w+ (hundred|thousand)$)")
 

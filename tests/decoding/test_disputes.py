@@ -16,11 +16,11 @@ from tests.support.ctc import ENGLISH, SPELLER, decoding_settings, spoken
 from tests.support.decoder import WordCounter
 
 
-def settled(text, said, second_try="", surprise=3.0):
+def settled(text, said, surprise=3.0):
     """To the decoder, each word that its own `text` lacks is such a `surprise`."""
     log_probs = CtcLogProbs.of(spoken(said + " " * 40, doubt=1e-3), 0, 0.02, ENGLISH)
-    decoder = WordCounter(f"{text} {second_try}", surprise)
-    disputes = Disputes(decoding_settings().vocabulary, log_probs, decoder, lambda stretch, words: second_try)
+    decoder = WordCounter(text, surprise)
+    disputes = Disputes(decoding_settings().vocabulary, log_probs, decoder)
     return disputes.settled(units_of(text, SPELLER, ENGLISH), log_probs.align(said.split()).words())
 
 
@@ -68,12 +68,6 @@ def test_the_decoder_mends_what_sounds_alike():
 )
 def test_repeated_invented_and_dropped_stretches_give_way_to_the_first_pass(text):
     assert written(text, "close the kitchen window now") == "Close the kitchen window now."
-
-
-def test_a_dropped_stretch_is_decoded_again_before_the_first_pass_stands():
-    said = "close it and then call the docter at once"
-    assert written("Close it.", said, second_try="And then call the doctor at once.").endswith("the doctor at once.")
-    assert written("Close it.", said).endswith("and then call the docter at once")
 
 
 @pytest.mark.parametrize(

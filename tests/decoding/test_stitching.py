@@ -1,7 +1,7 @@
 import pytest
 
-from edgestt import Alternative, Segment, Word
-from edgestt.decoding.stitching import SentenceContinuity, stitched
+from edgestt import Word
+from edgestt.decoding.stitching import stitched
 from edgestt.text.normalise import normalise
 
 
@@ -27,17 +27,3 @@ def test_at_a_cut_no_word_is_doubled_lost_or_given_a_capital(text, start, expect
 def test_a_word_that_is_said_twice_across_a_cut_stays():
     joined = stitched(words("It was very", 0), foreseen=words("very old.", 0.75), words=words("Very old.", 0.75))
     assert [word.written for word in joined] == ["very", "old."]
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "expected"),
-    [
-        ("We went to the shop and.", "Then we left.", "We went to the shop and then we left."),
-        ("We went to the.", "London office.", "We went to the London office."),
-        ("We left.", "then it rained.", "We left. Then it rained."),
-    ],
-)
-def test_a_pause_in_mid_sentence_does_not_end_it(first, second, expected):
-    continuity = SentenceContinuity()
-    segments = [Segment((Alternative(tuple(words(text, start)), 0),)) for text, start in ((first, 0), (second, 4))]
-    assert " ".join(continuity(each).written for each in segments) == expected

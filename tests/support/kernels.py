@@ -38,12 +38,12 @@ def check_integer_sums(worker):
             weights[:], inputs[:] = (-128, 127)[trial % 2], (-127, 127)[trial // 2]
         for each in ("plain", name):
             assert np.array_equal(_sums(f"sums_{each}", inputs, weights), inputs.astype(np.int32) @ weights.T), trial
-        for each in ("plain", name.replace("sdot", "neon")):
+        for each in ("plain", name):
             sums = np.empty(64, np.int32)
             kernel = core.function(f"dense_kernel_{each}", None, c_void_p, c_void_p, c_uint32, c_void_p)
             kernel(weights.ctypes.data, inputs.ctypes.data, depth, sums.ctypes.data)
             assert np.array_equal(sums, weights @ inputs[0].astype(np.int32)), (each, trial)
-        if name in ("avx2", "neon"):
+        if name != "plain":
             for each in {name, worker}:
                 _check_headroom(each, inputs, weights)
         if depth % 256 == 0:
@@ -70,7 +70,7 @@ def _check_headroom(name, inputs, weights):
     is_x86 = name in ("avx2", "avx512")
     matrix = Matrix(weights, np.ones(64, np.float32))
     scaled = with_headroom(matrix)
-    laid_out = with_headroom(matrix, is_interleaved=is_x86)
+    laid_out = with_headroom(matrix, is_interleaved=name != "neon")
     assert (np.abs(scaled.weights * scaled.scales[:, None] - weights) <= 0.501 * scaled.scales[:, None]).all()
     for sign in (0, 1, -1):
         given = sign * 127 * np.sign(weights[: len(inputs)]) if sign else inputs

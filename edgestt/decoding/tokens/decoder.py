@@ -79,5 +79,5 @@ class TokenDecoder(Protocol):
     def next_after(self, tokens: Tokens, guesses: Sequence[int] = ()) -> NextTokens:
         """If the `guesses` of what follows are right, the next few questions may cost less."""
 
-    def expecting(self, names: Sequence[str]) -> "TokenDecoder":
-        """One to which these names are familiar."""
+    def expecting(self, names: Sequence[str]) -> "TokenDecoder | None":
+        """One with these names in its prompt, if it takes a prompt."""

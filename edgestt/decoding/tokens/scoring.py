@@ -9,11 +9,13 @@ import numpy as np
 
 from edgestt.decoding.scoring import Text, WrittenWord
 from edgestt.decoding.tokens.decoder import ROWS, NextTokens, TokenDecoder, Tokens
+from edgestt.text.normalise import normalise
 
 _MARKS = ',.?!;:"\u00bf\u00a1\u3001\u3002\uff01\uff0c\uff1f'
 _ONLY_MARKS = re.compile(f" ?[{_MARKS}]+")
 _MOST_MARKS = 2  # Between two words.
 _LIKELY_TOKENS = 16
+_FAMILIAR_SHARE = 0.25  # With no prompt, the rest of an expected name's cost is put down to its rarity.
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class TokenScorer:
     """The decoder chooses the capitals and the punctuation, and those cost nothing."""
 
     state: TokenDecoder
+    familiar: frozenset[str] = frozenset()
 
     weight = 1.0
 
@@ -32,7 +35,9 @@ class TokenScorer:
         return self._read(text, floor, may_go_on)[0]
 
     def expecting(self, names: Sequence[str]) -> "TokenScorer":
-        return TokenScorer(self.state.expecting(names))
+        if prompted := self.state.expecting(names):
+            return TokenScorer(prompted)
+        return TokenScorer(self.state, familiar=frozenset(normalise(" ".join(names)).split()))
 
     def tokens_of(self, words: str) -> Tokens:
         """As the decoder would write them."""
@@ -48,7 +53,9 @@ class TokenScorer:
             if len(tokens) + len(word.written.encode()) + 2 * _MOST_MARKS >= self.state.most_tokens:
                 return np.full(len(text) + 1, -math.inf), ()
             tokens = self._with_marks(tokens, guesses=as_written[at] + later)
-            log_probs[at], tokens = self._word(tokens, word, later, floor - total)
+            share = _FAMILIAR_SHARE if self.familiar and normalise(word.written) in self.familiar else 1
+            log_prob, tokens = self._word(tokens, word, later, (floor - total) / share)
+            log_probs[at] = share * log_prob
             total += log_probs[at]
             if total < floor:
                 return log_probs, tokens

@@ -141,9 +141,8 @@ class TransducerState:
     def next_after(self, tokens: Tokens, guesses: Sequence[int] = ()) -> NextTokens:
         return self.lattice.next_after(self.opening + tokens)
 
-    def expecting(self, names: Sequence[str]) -> "TransducerState":
+    def expecting(self, names: Sequence[str]) -> None:
         """It takes no prompt."""
-        return self
 
     def spans(self, tokens: Tokens) -> list[tuple[int, int]]:
         return [self.lattice.span(self.opening + tokens[: count + 1]) for count in range(len(tokens))]

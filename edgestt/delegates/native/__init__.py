@@ -6,7 +6,7 @@ from edgestt.delegates.native.processor import best_kernel, best_worker
 from edgestt.delegates.native.recurrent import NativeProgram
 from edgestt.delegates.native.weights import fits_four_bit_kernels
 from edgestt.delegates.packing import cached_layers
-from edgestt.network.layers import Convolution, FourBitMatrix, Layer, Lstm, flattened, matrices
+from edgestt.network.layers import Convolution, Dense, FourBitMatrix, Glu, Lstm, flattened, matrices
 from edgestt.network.network import Network, StockGraph
 
 __all__ = ["FeedForwardProgram", "NativeProgram", "best_kernel", "best_worker", "drawback", "refusal", "start"]
@@ -15,16 +15,21 @@ _CHANNELS_AT_ONCE = 32
 
 
 def refusal(network: Network | StockGraph) -> str | None:
-    if isinstance(network, Network) and not all(map(_has_kernels, flattened(network.layers))):
+    if isinstance(network, Network) and not _has_kernels(network):
         return "its kernels need a Conformer's widths in larger multiples"
     return refusal_of_own_kernels(network, head_width_unit=_HEAD_WIDTH_UNIT)
 
 
-def _has_kernels(layer: Layer) -> bool:
-    if isinstance(layer, Convolution):
-        return layer.width % _CHANNELS_AT_ONCE == 0
-    four_bit = (matrix for matrix in matrices(layer) if isinstance(matrix, FourBitMatrix))
-    return all(fits_four_bit_kernels(each.outputs, each.inputs) for each in four_bit)
+def _has_kernels(network: Network) -> bool:
+    layers = list(flattened(network.layers))
+    widths = [layer.width for layer in network.each(Convolution)]
+    for before, layer in zip([None, *layers], layers, strict=False):
+        if isinstance(layer, Glu):
+            widths.append(before.width // 2 if isinstance(before, Dense) else 1)
+    four_bit = (matrix for layer in layers for matrix in matrices(layer) if isinstance(matrix, FourBitMatrix))
+    return all(width % _CHANNELS_AT_ONCE == 0 for width in widths) and all(
+        fits_four_bit_kernels(each.outputs, each.inputs) for each in four_bit
+    )
 
 
 def drawback(network: Network | StockGraph) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from edgestt import core
 from edgestt.delegates.base import DelegateOptions, check_chunk
-from edgestt.delegates.native.processor import device, shared_pool
+from edgestt.delegates.native.processor import best_worker, device, shared_pool
 from edgestt.delegates.packing import PackedLayer, PackedMatrix, in_blocks
 from edgestt.errors import DelegateError
 from edgestt.network.layers import Lstm, matrices
@@ -76,7 +76,8 @@ class NativeProgram:
         self._most_steps = options.most_steps
         self._lock = threading.Lock()
         new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p, c_void_p)
-        kernels = (core.function(f"kernel_{kernel}", None), core.function(f"dense_kernel_{kernel}", None))
+        dense_kernel = "sdot" if (kernel, best_worker()) == ("neon", "sdot") else kernel
+        kernels = (core.function(f"kernel_{kernel}", None), core.function(f"dense_kernel_{dense_kernel}", None))
         self._handle = new(self._layers, len(packed), options.most_steps, self._pool.address, *kernels)
         if not self._handle:
             raise DelegateError("there is not enough memory for the native delegate")

@@ -67,9 +67,8 @@ class AttentionShape:
     head_width: int
 
 
-def _gets_headroom(matrix: Matrix, worker: str) -> bool:
-    """Dot products sum in 32 bits anyway."""
-    return worker != "sdot" and not isinstance(matrix, FourBitMatrix) and matrix.weights.size >= _WORTH_HEADROOM
+def _gets_headroom(matrix: Matrix) -> bool:
+    return not isinstance(matrix, FourBitMatrix) and matrix.weights.size >= _WORTH_HEADROOM
 
 
 def _has_four_bits(layer: Dense | None) -> bool:
@@ -84,9 +83,9 @@ class Steps:
         exact_layers = network.layers[:-1] if last else network.layers
         self._source = network.source
         self._with_headroom = cached_with_headroom(
-            [matrix for layer in exact_layers for matrix in matrices(layer) if _gets_headroom(matrix, worker)],
+            [matrix for layer in exact_layers for matrix in matrices(layer) if _gets_headroom(matrix)],
             network.source,
-            is_interleaved=worker in ("avx2", "avx512"),
+            is_interleaved=worker in ("avx2", "avx512", "sdot"),
         )
         self.sizes = [0, 0]
         self.attentions: list[AttentionShape] = []
@@ -185,12 +184,12 @@ class Steps:
     def _has_headroom(self, layer: Dense | None) -> bool:
         return layer is not None and layer.matrix in self._with_headroom
 
-    def _quantise(self, x: _Rows, reader: Dense | None) -> None:
+    def _quantise(self, x: _Rows, reader: Dense | None, for_codes: bool = False) -> None:
         """The steps that follow read the result."""
         rows = math.ceil(x.size / x.width)
         self.most_quantised_rows = max(self.most_quantised_rows, rows)
         self.most_quantised_bytes = max(self.most_quantised_bytes, rows * whole_depth(x.width))
-        has_headroom, wants_total = self._has_headroom(reader), _has_four_bits(reader)
+        has_headroom, wants_total = self._has_headroom(reader), for_codes or _has_four_bits(reader)
         self._append(_QUANTISE, x, depth=whole_depth(x.width), has_headroom=has_headroom, wants_total=wants_total)
 
     def _product(self, layer: Dense, x: _Rows, heads: int = 0) -> _Rows:
@@ -219,7 +218,7 @@ class Steps:
         scaled = self._step(_SCALE, x, scales=self._address(rough.deviations))
         y = self._new(size=x.size * layer.width // x.width, width=layer.width)
         both = {"output": y.register, "bias": self._address(layer.bias), "depth": x.width, "outputs": layer.width}
-        self._quantise(scaled, reader=None)
+        self._quantise(scaled, reader=None, for_codes=True)
         self._append(
             _ROUGH_PRODUCT,
             scaled,

@@ -53,7 +53,7 @@ def with_headroom(matrix: Matrix, is_interleaved: bool = False) -> DenseWeights:
     give_headroom(weights.ctypes.data, *weights.shape, scaled.ctypes.data, factors.ctypes.data)
     dense = _with_totals(scaled, scales / factors)
     if is_interleaved:
-        core.function("interleave_avx2", None, c_void_p, c_uint32, c_uint32)(scaled.ctypes.data, *scaled.shape)
+        core.function("interleave", None, c_void_p, c_uint32, c_uint32)(scaled.ctypes.data, *scaled.shape)
     return dense
 
 
