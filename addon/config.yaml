@@ -11,7 +11,7 @@ options:
   wake_phrases: []
   extra_sentences: []
 schema:
-  model: list(en-small|parakeet|whisper-tiny|whisper-base|whisper-small)
+  model: list(en-small|en-tiny|parakeet|whisper-tiny|whisper-base|whisper-small)
   language: str?
   wake_phrases: [str]
   extra_sentences: [str]

@@ -20,6 +20,10 @@ def _engine(args: argparse.Namespace) -> Callable[[Any], str]:
         from benchmarks.parakeet import OnnxEncoder
 
         return OnnxEncoder(Path(args.model))
+    if Path(args.model, "encoder_model.ort").exists():
+        from benchmarks.moonshine_engine import Moonshine
+
+        return Moonshine(Path(args.model))
     from edgestt import Recognizer
 
     recognizer = Recognizer(args.model, board=args.board, threads=1)
@@ -28,7 +32,7 @@ def _engine(args: argparse.Namespace) -> Callable[[Any], str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", help="one of ours, or the .onnx file of benchmarks.parakeet")
+    parser.add_argument("model", help="one of ours, Moonshine's folder, or the .onnx file of benchmarks.parakeet")
     parser.add_argument("clips", type=Path, nargs="*")
     parser.add_argument("--board", default="rpi3")
     parser.add_argument("--live", action="store_true")

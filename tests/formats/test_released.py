@@ -26,6 +26,7 @@ from tests.support.data import CLIP, samples
 V1 = Path(__file__).with_name("v1")
 V2 = Path(__file__).with_name("v2")
 V3 = Path(__file__).with_name("v3")
+V4 = Path(__file__).with_name("v4")
 
 
 def test_a_profile():
@@ -45,6 +46,12 @@ def test_a_profile_of_version_3_and_the_placement_of_older_ones():
     for folder in (V1, V2):
         placement = load_board(folder / "board.toml").placement
         assert [placement[role][0] for role in ("acoustic", "encoder", "decoder")] == ["native", "tflite", "native"]
+
+
+def test_a_profile_of_version_4_and_the_default_model_of_older_ones():
+    board = load_board(V4 / "board.toml")
+    assert (board.models[:2], board.placement["joint"]) == (["en-small", "parakeet"], ["native", "tflite"])
+    assert [load_board(each / "board.toml").models[0] for each in (V1, V2, V3)] == ["en-small"] * 3
 
 
 def test_a_phrase_list():
@@ -81,6 +88,18 @@ def scores_of(folder):
 def test_a_whole_model_folder_gives_the_scores_that_it_gave(folder, scores_folder):
     expected = np.load(scores_folder / "whole-model-scores.npy").astype(np.float32)
     assert np.linalg.norm(scores_of(folder / "whole-model")[::4] - expected) < 0.005 * np.linalg.norm(expected)
+
+
+def test_a_transducers_folder_gives_the_frames_that_it_gave():
+    transducer = load_folder(V4 / "transducer").load_transducer()
+    rows = np.sin(np.arange(6 * transducer.subsampling.inputs, dtype=np.float32)).reshape(6, -1)
+    for network in (transducer.subsampling, transducer.encoder, transducer.prediction, transducer.joint):
+        rows = run_reference(network, rows, network.initial_state()).values
+    assert rows == pytest.approx(np.load(V4 / "transducer-scores.npy"), abs=1e-3)
+
+
+def test_the_classifiers_of_a_folder():
+    assert load_folder(V4 / "transducer").classifiers["speech: transducer"].weights == {"bias": 1.5, "letters": 0.25}
 
 
 def test_a_speaker_head():

@@ -32,6 +32,9 @@ def test_commands_as_free_text(shared, tmp_path):
         ("television", "en-small", "en", 19, 2),
         ("talked-over", "en-small", "en", 12, 2),
         ("french", "whisper-base", "fr", 35, 2),
+        (".", "en-tiny", "en", 95, 3),
+        (".", "parakeet", "en", 106, 2),
+        ("french", "parakeet", "fr", 39, 2),
     ],
 )
 def test_commands_in_their_home(shared, tmp_path, name, model, language, fewest_working, most_wrong):

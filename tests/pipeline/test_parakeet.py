@@ -89,6 +89,7 @@ def test_partial_text_comes_only_with_time_to_spare_and_changes_nothing(
         ("rpi3", "de", True, "whisper-base"),
         ("rpi3", "ja", False, "whisper-base"),
         ("rpi5", "ja", False, "whisper-small"),
+        ("rpi-zero2", None, False, "en-tiny"),
         ("rpi-zero2", "de", False, "whisper-tiny"),
     ],
 )
@@ -96,7 +97,7 @@ def test_the_profile_chooses_the_model_for_a_language(monkeypatch, caplog, board
     monkeypatch.setattr(choice, "spare_megabytes", lambda: 700)
     with caplog.at_level(logging.INFO, "edgestt"):
         assert choice.model_for(load_board(board), language, translates) == model
-    assert (f"the model {model}, a download of" in caplog.text) == (model != "en-small")
+    assert (f"the model {model}, a download of" in caplog.text) == (not model.startswith("en-"))
 
 
 def test_a_profile_may_list_only_known_models(tmp_path):
@@ -123,7 +124,7 @@ def test_joined_clips_are_heard_as_well_as_alone_and_in_their_languages(shared, 
         result = parakeet.transcribe(np.concatenate(clips[start : start + 6]), sample_rate=RATE)
         joined.add(" ".join(entry.sentence for entry in entries[start : start + 6]), result.text)
         assert result.language == language
-    assert joined.wer <= alone.wer + 0.03
+    assert joined.wer <= alone.wer + 0.02
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgestt import AudioError, ConfigError, Endpoints, Recognizer
-from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, WRITTEN, cer, samples, silence
+from tests.support.data import CLIP, RATE, ROOT, SENTENCES, SPEECH, WORDS, WRITTEN, cer, samples, silence
 
 pytestmark = pytest.mark.default_model
 
@@ -28,7 +28,8 @@ def test_one_pass_writes_as_it_speaks(one_pass):
 
 
 def test_who_chooses_the_passes(small_coqui):
-    assert [Recognizer(**each).passes for each in ({"board": "rpi-zero2"}, {"scorer": "none"})] == [1, 1]
+    one_pass_board = ROOT / "tests/formats/v2/board.toml"
+    assert [Recognizer(**each).passes for each in ({"board": one_pass_board}, {"scorer": "none"})] == [1, 1]
     assert Recognizer(scorer="none", passes=2).transcribe(CLIP).written == WRITTEN
     with pytest.raises(ConfigError, match="no decoder"):
         Recognizer(small_coqui, passes=2)
