@@ -18,6 +18,7 @@ from edgestt.decoding.scoring import TextScorer, log_prob
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.results import Word
 from edgestt.text.alignment import stretches
+from edgestt.text.figures import figure_of
 from edgestt.text.punctuation import capitalised, closing_marks
 
 _MARGIN = 2.0  # A natural log, by which other words must beat the decoder's.
@@ -69,6 +70,8 @@ class Disputes:
         heard = _punctuated_like(written, [Unit.plain(word.word) for word in dispute.first_pass])
         if self._first_pass_score(dispute, heard) <= self._first_pass_score(dispute, written) + _MARGIN:
             return written
+        if any(map(str.isdigit, "".join(unit.written for unit in [*dispute.earlier[-1:], *written]))):
+            heard = _punctuated_like(written, self._in_figures(dispute) or heard)
         while (better := self._best(dispute, written, self._like_figures(dispute, written))) != written:
             written = better
         return self._best(dispute, written, [heard])
@@ -101,6 +104,11 @@ class Disputes:
         ]
         read = [with_best_readings(rival, dispute.ctc_log_prob) for rival in rivals]
         return sorted(read, key=dispute.ctc_log_prob, reverse=True)[:_MOST_FIGURES]
+
+    def _in_figures(self, dispute: Dispute) -> list[Unit]:
+        """The first pass's words as one figure, if they are one number."""
+        figure = figure_of(" ".join(word.word for word in dispute.first_pass), self.vocabulary.speller.language)
+        return with_best_readings(self._units(figure), dispute.ctc_log_prob) if figure else []
 
     def _units(self, text: str) -> list[Unit]:
         return units_of(text, self.vocabulary.speller, self.log_probs.alphabet)

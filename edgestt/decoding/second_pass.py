@@ -100,13 +100,19 @@ class SecondPass:
         return search.best(most_tokens=math.ceil(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(draft)))
 
     def _expecting_hot_words(self, state: DecoderState, first_pass: Sequence[Word]) -> DecoderState:
-        """Those that the first pass heard. A word of one token is familiar already, and in a prompt it starts loops."""
-        heard = (hot_word for _, _, hot_word in self._vocabulary.spellings.find([word.word for word in first_pass]))
+        """Those that the first pass heard, or heard a rare word of.
+
+        A word of one token is familiar already, and in a prompt it starts loops.
+        """
+
+        def is_rare(text: str) -> bool:
+            return min(len(state.tokenizer.encode(f" {each}")) for each in (text, text.title())) > 1
+
+        spellings, spoken = self._vocabulary.spellings, [word.word for word in first_pass]
+        heard = [hot_word for _, _, hot_word in spellings.find(spoken)]
+        heard += [each for word in spoken if spellings.holding(word) and is_rare(word) for each in spellings.holding(word)]
         names = dict.fromkeys(hot_word.written for hot_word in heard if hot_word.boost > 0)
-        encode = state.tokenizer.encode
-        return state.expecting(
-            [name for name in names if min(len(encode(f" {each}")) for each in (name, name.title())) > 1]
-        )
+        return state.expecting(list(filter(is_rare, names)))
 
     def _units(self, text: str) -> list[Unit]:
         return units_of(text, self._vocabulary.speller, self._vocabulary.alphabet)

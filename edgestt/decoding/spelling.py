@@ -1,5 +1,7 @@
 """Give words the spelling that the user gave them."""
 
+import collections
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -30,6 +32,18 @@ class Spellings:
             if run:
                 found.append((start, start + len(run), self._by_reading[" ".join(run)]))
             start += len(run) if run else 1
+        return found
+
+    def holding(self, word: str) -> list[HotWord]:
+        """Those that have this spoken word among theirs."""
+        return self._by_word.get(word, [])
+
+    @functools.cached_property
+    def _by_word(self) -> dict[str, list[HotWord]]:
+        found = collections.defaultdict(list)
+        for reading, hot_word in self._by_reading.items():
+            for word in reading.split():
+                found[word].append(hot_word)
         return found
 
     def applied(self, words: Sequence[Word]) -> tuple[Word, ...]:

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 
 from edgestt.text.numerals import decimal_word, has_rules, in_words, spellings
 
-_SMALLEST_FIGURE = 10
+_MILLION = 10**6
+_FIGURES = range(10, _MILLION)  # Other numbers read better in words.
 _YEARS = range(1900, 2100)
 _UNGROUPED = 10_000
 _PARTS = (*range(101), *range(200, 1000, 100))
@@ -30,6 +31,7 @@ class _NumberWords:
         self.values = {_letters(text): number for number in (1, 2) for text in spellings(number, language, "cardinal")}
         self.values |= {self._without_count(count, 1000): 1000 for count in (1, 2, 5)}
         self.values[self._without_count(1, 100)] = 100
+        self.values[self._without_count(2, _MILLION)] = _MILLION
         for hundreds in range(100, 1000, 100):  # Some change their form when more follows.
             self.values[_letters(in_words(hundreds + 3, language)).removesuffix(_letters(in_words(3, language)))] = (
                 hundreds
@@ -49,14 +51,14 @@ class _NumberWords:
     def number(self, text: str) -> int | None:
         letters = _letters(text)
         parts = [self.values.get(part, 0) for part in self._part.findall(letters)]
-        thousands = rest = 0
+        large = rest = 0
         for part in parts:
-            if part == 1000:
-                thousands, rest = max(rest, 1), 0
+            if part in (1000, _MILLION):
+                large, rest = large + part * max(rest, 1), 0
             else:
                 rest = rest * 100 if part == 100 and rest else rest + part
-        if letters in map(_letters, spellings(1000 * thousands + rest, self._language, "cardinal")):
-            return 1000 * thousands + rest
+        if letters in map(_letters, spellings(large + rest, self._language, "cardinal")):
+            return large + rest
         year = 100 * parts[0] + sum(parts[1:]) if parts else 0
         return year if year in _YEARS and letters in map(_letters, spellings(year, self._language, "year")) else None
 
@@ -70,16 +72,24 @@ _number_words = functools.lru_cache(maxsize=8)(_NumberWords)
 
 
 def figures_in(words: Sequence[str], language: str | None) -> Iterator[tuple[range, str]]:
-    """Each run of written words that is a number from ten on, and its figure, with the marks around it."""
+    """Each run of written words that is a number from ten to a million, and its figure, with the marks around it."""
     if not language or not has_rules(language):
         return
     known = _number_words(language)
     for run in _runs(words, known):
         text = " ".join(words[at] for at in run)
-        if (number := known.number(text) or 0) >= _SMALLEST_FIGURE:
-            separator = "," if language == "en" else "\u202f"
-            figure = str(number) if number < _UNGROUPED else f"{number:,}".replace(",", separator)
+        if figure := figure_of(text, language, _FIGURES):
             yield run, re.sub(r"\w.*\w", figure, text)
+
+
+def figure_of(text: str, language: str | None, numbers: range = range(1000 * _MILLION)) -> str | None:
+    """None unless the whole text is one number."""
+    if not language or not has_rules(language):
+        return None
+    number = _number_words(language).number(text)
+    if number is None or number not in numbers:
+        return None
+    return str(number) if number < _UNGROUPED else f"{number:,}".replace(",", "," if language == "en" else "\u202f")
 
 
 def _runs(words: Sequence[str], known: _NumberWords) -> Iterator[range]:

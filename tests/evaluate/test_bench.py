@@ -76,7 +76,7 @@ def test_saved_tuning_steers_auto_and_needs_the_board_itself(tmp_path):
 
 def test_memory_is_judged_by_what_auto_would_use():
     stages = dict.fromkeys(STAGES, 1)
-    large = Run("tflite", "CPU", "CPU", 4, 9, 0.5, 0.5, 0.5, stages, 400, 2, 1, 1, 1, peak_memory_mb=442)
+    large = Run("tflite", "CPU", "CPU", 4, 9, 0.5, 0.5, 0.5, stages, 400, 2, 1, 1, 1, peak_memory_mb=542)
     report = Report(load_board("rpi3"), "m", False, "here", True, [large], {}, None, None, [])
     assert not report.fits_memory and dataclasses.replace(report, auto_memory_mb=280).fits_memory
 

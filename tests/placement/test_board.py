@@ -80,10 +80,10 @@ def test_detection_from_dmi(machine):
         ("gigahertz = 1.2", "gigahertz = nan", "hardware.gigahertz must be"),
         ("gigahertz = 1.2", "", "hardware.gigahertz is missing"),
         ('name = "opencl"', 'name = "cuda"', "delegates.name must be one of"),
-        ("version = 3", "version = 4", "upgrade edgestt"),
+        ("version = 4", "version = 5", "upgrade edgestt"),
         ('decoder = ["native"', 'decoder = ["npu"', "placement.decoder must list"),
         ("passes = 2", "passes = 3", "settings.passes must be"),
-        ("version = 3", "", "version is missing"),
+        ("version = 4", "", "version is missing"),
         ("[match]", "[match", "not valid TOML"),
     ],
 )

@@ -65,9 +65,9 @@ def add_phrases(builder: GrammarBuilder, phrases: PhraseList, lists: Mapping[str
     """A named list may be defined after the sentences that use it, but before any list that does."""
     known, sentences = dict(lists), []
     sizes = dict.fromkeys(lists, 1)
-    stars = "*" if _has_starred_list(phrases.lines) else ""
+    has_starred_list = _has_starred_list(phrases.lines)
     for number, line in enumerate(phrases.lines, 1):
-        text = without_remarks(line, bullets=f"-\u2022{stars}")
+        text = without_remarks(line, bullets="-\u2022*" if has_starred_list else "-\u2022")
         if definition := _DEFINITION.match(text):
             list_name, values = definition.groups()
             with naming(f"{phrases.name}, line {number}", ConfigError):
@@ -83,10 +83,14 @@ def add_phrases(builder: GrammarBuilder, phrases: PhraseList, lists: Mapping[str
 
 
 def _has_starred_list(lines: Iterable[str]) -> bool:
-    """A star is a bullet if several sentences have one, and none lacks it. Otherwise it is a wildcard."""
+    """A star is a bullet if several sentences have one and none lacks it, or if a capital follows each.
+
+    Otherwise it is a wildcard.
+    """
     texts = [without_remarks(line, bullets="-").strip() for line in lines]
     sentences = [text for text in texts if text and not _DEFINITION.match(text.removeprefix("*"))]
-    return len(sentences) > 1 and all(text.startswith("*") for text in sentences)
+    starred = [text.lstrip("* ") for text in sentences if text.startswith("* ")]
+    return len(starred) == len(sentences) > 1 or all(text[:1].isupper() for text in starred)
 
 
 def _expanded_size(text: str, sizes: Mapping[str, int]) -> int:
