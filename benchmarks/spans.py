@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("clips", type=Path, nargs="*")
     parser.add_argument("--board", default="rpi3")
     parser.add_argument("--live", action="store_true")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
 
     sys.path.append(str(Path(__file__).parents[1]))
     _mark()

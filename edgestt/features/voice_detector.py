@@ -8,6 +8,7 @@ import numpy as np
 
 from edgestt import core
 from edgestt.features.voice import VoiceFeatures
+from edgestt.system.archive import map_archive
 from edgestt.system.files import data_folder
 
 
@@ -19,11 +20,11 @@ class _VoiceNetwork(ctypes.Structure):
     ]
 
     def __init__(self) -> None:
-        with np.load(data_folder("models") / "gate.npz") as stored:
-            self._arrays = (np.ascontiguousarray(stored["hidden"].T), stored["hidden_bias"], stored["output"])
-            super().__init__(
-                *(core.address(each) for each in self._arrays), stored["output_bias"].item(), len(stored["output"])
-            )
+        stored = map_archive(data_folder("models") / "gate.npz")
+        self._arrays = (np.ascontiguousarray(stored["hidden"].T), stored["hidden_bias"], stored["output"])
+        super().__init__(
+            *(core.address(each) for each in self._arrays), stored["output_bias"].item(), len(stored["output"])
+        )
 
 
 @functools.cache

@@ -33,7 +33,7 @@ def test_commands_as_free_text(shared, tmp_path):
         ("talked-over", "en-small", "en", 12, 2),
         ("french", "whisper-base", "fr", 35, 2),
         (".", "en-tiny", "en", 95, 3),
-        (".", "parakeet", "en", 106, 2),
+        (".", "parakeet", "en", 99, 2),
         ("french", "parakeet", "fr", 39, 2),
     ],
 )

@@ -1,10 +1,13 @@
 """The tokens that the decoder may not write: Whisper's own `suppress_tokens`, with two named lists of changes."""
 
 import re
+import zlib
+from pathlib import Path
 
 import numpy as np
 
 from edgestt.network.reference import HIDDEN
+from edgestt.system.sealed import derived_arrays
 from edgestt.text.tokenizer import Tokenizer
 
 # Whisper's notes on sounds and speakers, such as "[MUSIC]" and ">>", begin with these, alone or after a space.
@@ -26,6 +29,12 @@ _OUR_ADDITIONS = (
 
 def suppress_mask(tokenizer: Tokenizer) -> np.ndarray:
     """To be added to the logits. Of the special tokens, only the end of the text is left."""
+    kind = f"suppression-{zlib.crc32(b' '.join(tokenizer.pieces)):08x}-{tokenizer.end}-{tokenizer.count}"
+    (mask,) = derived_arrays([Path(__file__)], kind, lambda: [_new_mask(tokenizer)])
+    return mask
+
+
+def _new_mask(tokenizer: Tokenizer) -> np.ndarray:
     symbols = [symbol for symbol in _WHISPERS_SYMBOLS if symbol not in _ORDINARY_PUNCTUATION]
     barred = {*_WHISPERS_OPENINGS, *(f"{space}{symbol}".encode() for symbol in symbols for space in ("", " "))}
     addition = re.compile(b"|".join(each.pattern for each in _OUR_ADDITIONS))
