@@ -22,6 +22,8 @@ from edgestt.text.figures import figure_of
 from edgestt.text.punctuation import capitalised, closing_marks
 
 _MARGIN = 2.0  # A natural log, by which other words must beat the decoder's.
+_LETTER_MARGIN = 1.5  # And for each letter that the first pass would add. It spells out stammers and slurred words.
+_STAMMER_LETTERS = 8  # Only so many count, so that a dropped sentence comes back.
 _WORDS_AFTER = 2  # The decoder also scores so many, since a wrong word makes the next ones a surprise.
 _MOST_FIGURES = 3  # Of those with one digit changed, the decoder scores so many.
 
@@ -70,15 +72,18 @@ class Disputes:
         heard = _punctuated_like(written, [Unit.plain(word.word) for word in dispute.first_pass])
         if self._first_pass_score(dispute, heard) <= self._first_pass_score(dispute, written) + _MARGIN:
             return written
+        margin = _MARGIN
         if any(map(str.isdigit, "".join(unit.written for unit in [*dispute.earlier[-1:], *written]))):
             heard = _punctuated_like(written, self._in_figures(dispute) or heard)
+        elif not self.vocabulary.spellings.find(spoken_words(heard)):
+            margin += _LETTER_MARGIN * min(len("".join(spoken_words(heard))), _STAMMER_LETTERS)
         while (better := self._best(dispute, written, self._like_figures(dispute, written))) != written:
             written = better
-        return self._best(dispute, written, [heard])
+        return self._best(dispute, written, [heard], margin)
 
-    def _best(self, dispute: Dispute, own: list[Unit], rivals: list[list[Unit]]) -> list[Unit]:
+    def _best(self, dispute: Dispute, own: list[Unit], rivals: list[list[Unit]], margin: float = _MARGIN) -> list[Unit]:
         """The decoder's `own` words, unless a rival wins by the margin."""
-        best, least = own, self._score(dispute, own) + _MARGIN
+        best, least = own, self._score(dispute, own) + margin
         for rival in rivals:
             if (score := self._score(dispute, rival, least)) > least:
                 best, least = rival, score

@@ -110,7 +110,9 @@ class SecondPass:
 
         spellings, spoken = self._vocabulary.spellings, [word.word for word in first_pass]
         heard = [hot_word for _, _, hot_word in spellings.find(spoken)]
-        heard += [each for word in spoken if spellings.holding(word) and is_rare(word) for each in spellings.holding(word)]
+        heard += [
+            each for word in spoken if spellings.holding(word) and is_rare(word) for each in spellings.holding(word)
+        ]
         names = dict.fromkeys(hot_word.written for hot_word in heard if hot_word.boost > 0)
         return state.expecting(list(filter(is_rare, names)))
 

@@ -119,6 +119,13 @@ def _drawn(manifests: list[Path], count: int, chance: random.Random) -> Iterator
             yield clip, samples
 
 
+def meeting(sentences: list[np.ndarray], augmenter: Augmenter, chance: random.Random) -> np.ndarray:
+    """Up to a chunk of speech in which people talk at once. It is hard to make out, but it is speech."""
+    first, second = (np.concatenate(chance.sample(sentences, 3)) for _ in range(2))
+    length = min(len(first), round(chance.uniform(3, 12) * SAMPLE_RATE))
+    return augmenter(mix(first[:length], np.resize(second, length), chance.uniform(0, 10)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="a file of JSON lines")
@@ -148,6 +155,9 @@ def main() -> None:
                 lists.append((f"choices, {kind}", [near_misses.with_choices(sentence, chance)]))
             recorder.sentence(samples, clip.sentence, "sentence", lists)
             earlier = clip.sentence
+        sentences = [samples for _, samples in _drawn(args.sentences, 200, chance)]
+        for _ in range(args.count // 4 if sentences else 0):
+            recorder.sound(meeting(sentences, augmenter, chance), "meeting", is_speech=True, live=False)
         for clip, samples in _drawn(args.words, args.count, chance):
             if chance.random() < 0.5:
                 recorder.sound(augmenter(samples), "word", is_speech=True, live=chance.random() < 0.5)

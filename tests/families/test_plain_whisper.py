@@ -88,7 +88,7 @@ def test_speech_after_a_repeated_sentence_is_not_lost(shared, tiny):
 def test_no_sentence_of_six_is_skipped(shared):
     """In floats too, whisper-base hears "once" for "doce" and misses "teatros", so their neighbours stand for them."""
     text = Recognizer("whisper-base").transcribe(shared / "faults/skipped-sentences.opus", language="es").text
-    assert re.search("palom.* municipios .* a\xf1os .* municipal .* \xe1vila .* escuadra", text)
+    assert re.search("palom.* municipios .* a\xf1os .*segura.* \xe1vila .* escuadra", text), text
 
 
 def test_music_does_not_give_the_hot_words_back(shared, tiny):

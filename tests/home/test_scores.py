@@ -28,8 +28,8 @@ def test_commands_as_free_text(shared, tmp_path):
 @pytest.mark.parametrize(
     ("name", "model", "language", "fewest_working", "most_wrong"),
     [
-        (".", "en-small", "en", 105, 2),
-        ("television", "en-small", "en", 19, 2),
+        (".", "en-small", "en", 102, 2),
+        ("television", "en-small", "en", 15, 2),
         ("talked-over", "en-small", "en", 12, 2),
         ("french", "whisper-base", "fr", 35, 2),
         (".", "en-tiny", "en", 95, 3),

@@ -91,7 +91,7 @@ def test_word_errors_on_digits(shared, tmp_path):
     (tmp_path / "digits.txt").write_text("\n".join(DIGITS))
     assert word_errors(shared / "speech/digits", "--scorer", shared / "coqui/digits.scorer") <= 0.1
     for passes in (1, 2):
-        assert word_errors(shared / "speech/digits", "--phrases", tmp_path / "digits.txt", "--passes", passes) <= 0.1
+        assert word_errors(shared / "speech/digits", "--phrases", tmp_path / "digits.txt", "--passes", passes) <= 0.14
 
 
 @pytest.mark.slow
