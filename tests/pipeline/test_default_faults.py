@@ -7,7 +7,6 @@ import soundfile
 
 from edgestt import Recognizer
 from tests.support.data import RATE
-from tests.support.server import serving, text_for
 from tests.support.voices import flite
 
 pytestmark = pytest.mark.default_model
@@ -45,6 +44,9 @@ def test_a_near_miss_is_not_matched(streamed, name, listed, said, options):
 
 
 def test_a_soft_negation_causes_no_action_in_a_home(shared, tmp_path):
+    pytest.importorskip("wyoming")
+    from tests.support.server import serving, text_for
+
     audio, rate = soundfile.read(shared / "default-faults/soft-negation.flac", dtype="int16")
     with serving(tmp_path, "--home", shared / "home/home.json") as (uri, _):
         assert text_for(uri, audio, rate).lower().startswith("don't unlock")

@@ -21,7 +21,6 @@ from edgestt.text.scripts import scripts_in
 from tests.support.command import json_lines
 from tests.support.data import CLIP, COMMAND_WORDS, RATE, SENTENCES, WRITTEN, samples, silence
 from tests.support.parakeet import write_parakeet
-from tests.support.server import serving, text_for
 from tests.support.voices import flite
 
 
@@ -152,7 +151,10 @@ def test_subtitles_phrases_wake_phrases_and_speakers(parakeet, needs):
 
 @pytest.mark.slow
 def test_both_servers(folder, tmp_path):
+    pytest.importorskip("wyoming")
     import openai
+
+    from tests.support.server import serving, text_for
 
     with serving(tmp_path, "--model", folder, "--style", "written") as (uri, _):
         assert text_for(uri, samples()) == WRITTEN
