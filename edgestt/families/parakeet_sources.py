@@ -1,6 +1,7 @@
 """Parakeet from the hub, or from a user's folder. It is converted a part at a time, so an interrupted run resumes."""
 
 import functools
+import gc
 import hashlib
 import json
 import logging
@@ -132,6 +133,7 @@ def _convert(
     for part in prefixes(config):
         if not parts.has_network(place, part):
             parts.save_network(place, part, Parakeet(tensors_of(part), config).part(part))
+            gc.collect()  # Cycles hold the part's floats, and too few objects are made to set the collector off.
             return_freed_memory()
     numbered = {number: piece for piece, number in tokenizer["model"]["vocab"].items()}
     pieces = [_written(numbered[number]) for number in range(config["blank_token_id"])]
