@@ -1,7 +1,7 @@
 """Numbers from words to digits, and a text's language."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from edgestt.families.parakeet_sources import LANGUAGES
@@ -43,6 +43,8 @@ def test_what_is_no_whole_number_stays_in_words(said):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @given(st.integers(10, 99) | st.integers(100, 999_999))
+@example(number=110)
+@example(number=402_000)
 @settings(max_examples=15)
 def test_both_forms_say_the_same_number(language, number):
     said, speller = in_words(number, language), Speller(language)
