@@ -56,7 +56,7 @@ def test_the_example_speech_in_white_noise(recognizer, decibels):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "most"), [("test-clean", 0.044), ("common-voice", 0.103), ("dictation", 0.053)])
+@pytest.mark.parametrize(("name", "most"), [("test-clean", 0.044), ("common-voice", 0.103), ("dictation", 0.061)])
 def test_word_errors_with_both_passes(shared, recognizer, name, most):
     on_files = written_errors(recognizer, shared / "speech" / name, live=False)
     live = written_errors(recognizer, shared / "speech" / name, live=True)

@@ -89,7 +89,7 @@ def _has_starred_list(lines: Iterable[str]) -> bool:
     """
     texts = [without_remarks(line, bullets="-").strip() for line in lines]
     sentences = [text for text in texts if text and not _DEFINITION.match(text.removeprefix("*"))]
-    starred = [text.lstrip("* ") for text in sentences if text.startswith("* ")]
+    starred = [text[1:].lstrip() for text in sentences if re.match(r"\*\s", text)]
     return len(starred) == len(sentences) > 1 or all(text[:1].isupper() for text in starred)
 
 
