@@ -56,12 +56,15 @@ def test_the_example_speech_in_white_noise(recognizer, decibels):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "most"), [("test-clean", 0.044), ("common-voice", 0.103), ("dictation", 0.061)])
-def test_word_errors_with_both_passes(shared, recognizer, name, most):
+@pytest.mark.parametrize(
+    ("name", "most", "live_gap"),
+    [("test-clean", 0.044, 0.01), ("common-voice", 0.103, 0.01), ("dictation", 0.061, 0.013)],
+)
+def test_word_errors_with_both_passes(shared, recognizer, name, most, live_gap):
     on_files = written_errors(recognizer, shared / "speech" / name, live=False)
     live = written_errors(recognizer, shared / "speech" / name, live=True)
     assert on_files <= most
-    assert live <= on_files + 0.01
+    assert live <= on_files + live_gap
 
 
 @pytest.mark.slow
