@@ -73,7 +73,7 @@ class Disputes:
         if self._first_pass_score(dispute, heard) <= self._first_pass_score(dispute, written) + _MARGIN:
             return written
         margin = _MARGIN
-        if any(map(str.isdigit, "".join(unit.written for unit in [*dispute.earlier[-1:], *written]))):
+        if _has_digit([*dispute.earlier[-1:], *written]):
             heard = _punctuated_like(written, self._in_figures(dispute) or heard)
         elif not self.vocabulary.spellings.find(spoken_words(heard)):
             margin += _LETTER_MARGIN * min(len("".join(spoken_words(heard))), _STAMMER_LETTERS)
@@ -117,6 +117,10 @@ class Disputes:
 
     def _units(self, text: str) -> list[Unit]:
         return units_of(text, self.vocabulary.speller, self.log_probs.alphabet)
+
+
+def _has_digit(units: Sequence[Unit]) -> bool:
+    return any(letter.isdigit() for unit in units for letter in unit.written)
 
 
 def _with_one_digit_changed(text: str) -> Iterator[str]:

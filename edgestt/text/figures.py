@@ -16,8 +16,13 @@ _FIGURES = range(10, _MILLION)  # Other numbers read better in words.
 _YEARS = range(1900, 2100)
 _UNGROUPED = 10_000
 _PARTS = (*range(101), *range(200, 1000, 100))
-_INFLECTED = (*range(1, 10), 20, 100, 200, 300, 500, *range(1001, 11_000, 1000), 2000, 5000, 10**6, 2 * 10**6, 10**9)
-_INFLECTED += (80, *range(101, 1000, 100), *range(11_000, 22_000, 1000), *range(102_000, _MILLION, 100_000))
+# Between them, their spellings hold the forms that number words take beside one another.
+_INFLECTED = (
+    *(*range(1, 10), 20, 80),
+    *(100, 200, 300, 500, *range(101, 1000, 100)),
+    *(2000, 5000, *range(1001, 11_000, 1000), *range(11_000, 22_000, 1000), *range(102_000, _MILLION, 100_000)),
+    *(_MILLION, 2 * _MILLION, 1000 * _MILLION),
+)
 
 
 def _letters(text: str) -> str:
