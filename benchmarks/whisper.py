@@ -52,7 +52,7 @@ def _ours(recognizer: Recognizer, live: bool, home: Path | None = None) -> Engin
     """Live, it is fed and polled as the server does."""
     phrases = None
     if home:
-        from edgestt.home.sentences import home_grammar
+        from edgestt.home.grammars import home_grammar
 
         phrases = functools.partial(home_grammar, read_home(home), phrases=None)
 

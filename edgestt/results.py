@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from edgestt.errors import ConfigError
 from edgestt.text.punctuation import UNSPACED, has_stop
 
 STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "gate", "speakers")
@@ -12,14 +13,15 @@ STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "
 _PARAGRAPH_PAUSE_SECONDS = 1.5
 _SHORTEST_PARAGRAPH = 200  # Characters.
 _AS_SPOKEN = "\0"
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
-_NEEDLESS_SPACE = re.compile(f"(?<=[{UNSPACED}\u3001\u3002\uff01-\uff1f]) | (?=[{UNSPACED}])")
+_NEEDLESS_SPACE = f"(?<=[{UNSPACED}\u3001\u3002\uff01-\uff1f]) | (?=[{UNSPACED}])"
 
 
 def joined(words: Iterable[str]) -> str:
     """With spaces between them, in the scripts that have those."""
     text = " ".join(word for word in words if word)
-    return text if text.isascii() else _NEEDLESS_SPACE.sub("", text)
+    return text if text.isascii() else re.sub(_NEEDLESS_SPACE, "", text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,9 +109,22 @@ class Waking:
     end: float
 
 
-def with_speaker(segment: Segment, number: int) -> Segment:
-    """The segment and its words, as said by the speaker of this number, from 1."""
-    name = f"Speaker {number}"
+def numbered_speaker(index: int) -> str:
+    return f"Speaker {index + 1}"
+
+
+def checked_names(names: Iterable[object]) -> tuple[str, ...]:
+    """Speakers' names, each on one line and with no space around it."""
+    cleaned = []
+    for name in names:
+        if not isinstance(name, str) or not name.strip() or _CONTROL.search(name.strip()):
+            raise ConfigError(f"{name!r} cannot be a speaker's name; give one line of text")
+        cleaned.append(" ".join(name.split()))
+    return tuple(cleaned)
+
+
+def with_speaker(segment: Segment, name: str) -> Segment:
+    """The segment and its words, as said by this speaker."""
     return replace(with_words(segment, (replace(word, speaker=name) for word in segment.words)), speaker=name)
 
 

@@ -14,7 +14,7 @@ from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
 from edgestt.output.style import STYLES
 from edgestt.placement.placement import AUTO
-from edgestt.speakers.labelling import SpeakerCount, parse_count
+from edgestt.speakers.wanted import Speakers
 
 
 def ranged(low: float, high: float) -> Callable[[str], Any]:
@@ -74,8 +74,8 @@ def add_wake_options(parser: argparse.ArgumentParser, meaning: str) -> None:
 
 def add_stream_options(parser: argparse.ArgumentParser) -> None:
     """For the commands that write a transcript."""
-    meaning = "say who spoke, given how many people there are"
-    parser.add_argument("--speakers", type=speaker_count, metavar="N|auto", help=meaning)
+    meaning = "say who spoke, given how many people there are, or their names with commas between them"
+    parser.add_argument("--speakers", type=_speakers, metavar="N|auto|NAMES", help=meaning)
     add_wake_options(parser, "write only what follows this phrase")
     meaning = "sleep again if no command has begun by then (default: %(default)g)"
     seconds = ranged(0.0, float("inf"))
@@ -84,11 +84,12 @@ def add_stream_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def speaker_count(text: str) -> SpeakerCount:
+def _speakers(text: str) -> str:
     try:
-        return parse_count(text)
+        Speakers.of(text)
     except ConfigError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
+    return text
 
 
 def stream_options_from(args: argparse.Namespace) -> dict[str, Any]:

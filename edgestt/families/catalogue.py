@@ -1,10 +1,8 @@
 """The models that have a name, and fetching them."""
 
 import functools
-import hashlib
 import logging
 import tomllib
-import urllib.parse
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -72,6 +70,9 @@ def entries() -> dict[str, Entry]:
 
 def get(choice: str, checksum: str | None = None) -> Path:
     """Fetch a named model or a URL, and return what to give to `--model` or `--scorer`."""
+    import hashlib
+    import urllib.parse
+
     url = urllib.parse.urlsplit(choice)
     if url.scheme in ("http", "https"):
         # Most models are called model.tflite, so each URL has a folder of its own.

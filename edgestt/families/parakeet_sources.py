@@ -13,12 +13,12 @@ from typing import Any
 from edgestt.errors import ModelError
 from edgestt.families import parts
 from edgestt.families.conversion import load_converted
-from edgestt.families.folder import DESCRIPTION, VERSION, load_folder, loading
+from edgestt.families.folder import DESCRIPTION, VERSION, loading
+from edgestt.families.hub_model import HubModel
 from edgestt.families.model import Model
 from edgestt.families.safetensors import WEIGHTS, Tensors, weight_files
 from edgestt.families.transducer_folder import describe_transducer, part_names
-from edgestt.system.files import cache_folder, locked_cache_folder
-from edgestt.system.memory import require_memory, return_freed_memory
+from edgestt.system.memory import return_freed_memory
 from edgestt.system.progress import progress_bar
 from edgestt.text.scripts import scripts_in
 
@@ -31,44 +31,17 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class ParakeetDownload:
-    """A catalogue's entry. `checksums` has the SHA-256 of each text file, of the weights' index and of each part."""
+class ParakeetDownload(HubModel):
+    """`checksums` has the SHA-256 of each text file, of the weights' index and of each part."""
 
-    name: str
-    about: str
-    licence: str
-    megabytes: int
-    needs: dict[str, float]
-    repository: str
-    revision: str
     index_bytes: int
     checksums: dict[str, str]
 
     languages = LANGUAGES
     can_translate = False
 
-    @property
-    def is_installed(self) -> bool:
-        return _is_whole(cache_folder() / self._cache_name)
-
-    def load(self) -> Model:
-        return load_folder(self.get())
-
-    def get(self) -> Path:
-        if self.is_installed:
-            return cache_folder() / self._cache_name
-        require_memory(self.needs["memory_mb"], self.name, "`edgestt models list` shows smaller models")
-        with locked_cache_folder(self._cache_name) as place:
-            if not _is_whole(place):
-                _log.info(
-                    "First use: fetching %s (%d MB), to convert it into %s", self.repository, self.megabytes, place
-                )
-                self._fetch_into(place)
-        return place
-
-    @property
-    def _cache_name(self) -> str:
-        return f"models/{self.name}-{self.revision[:8]}-{parts.CONVERSION}"
+    def _is_whole(self, place: Path) -> bool:
+        return _is_whole(place)
 
     def _fetch_into(self, place: Path) -> None:
         from edgestt.families.parakeet import prefixes

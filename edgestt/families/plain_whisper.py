@@ -7,12 +7,12 @@ from pathlib import Path
 
 from edgestt.families import parts
 from edgestt.families.conversion import load_converted
-from edgestt.families.folder import DESCRIPTION, load_folder, save_plain_description
+from edgestt.families.folder import DESCRIPTION, save_plain_description
+from edgestt.families.hub_model import HubModel
 from edgestt.families.model import Model
 from edgestt.families.whisper_folder import WhisperFolder
 from edgestt.families.whisper_tokens import LANGUAGES
 from edgestt.network.layers import CrossAttention
-from edgestt.system.files import cache_folder, locked_cache_folder
 from edgestt.system.memory import require_memory, return_freed_memory
 
 _BASE_MEMORY_MB = 150
@@ -21,16 +21,9 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class WhisperDownload:
-    """A catalogue's entry. `files` has each one's SHA-256, and `alignment_heads` pairs of a layer and a head."""
+class WhisperDownload(HubModel):
+    """`files` has each one's SHA-256, and `alignment_heads` pairs of a layer and a head."""
 
-    name: str
-    about: str
-    licence: str
-    megabytes: int
-    needs: dict[str, float]
-    repository: str
-    revision: str
     files: dict[str, str]
     alignment_heads: list[list[int]]
 
@@ -42,32 +35,17 @@ class WhisperDownload:
     def can_translate(self) -> bool:
         return len(self.languages) > 1
 
-    @property
-    def is_installed(self) -> bool:
-        return _is_whole(cache_folder() / self._cache_name)
+    def _is_whole(self, place: Path) -> bool:
+        return _is_whole(place)
 
-    def load(self) -> Model:
-        return load_folder(self.get())
-
-    def get(self) -> Path:
+    def _fetch_into(self, place: Path) -> None:
         from edgestt.system.download import download, hub_url
 
-        if self.is_installed:
-            return cache_folder() / self._cache_name
-        require_memory(self.needs["memory_mb"], self.name, "`edgestt models list` shows smaller models")
-        with locked_cache_folder(self._cache_name) as place:
-            if not _is_whole(place):
-                _log.info("First use: fetching %s (%d MB) into %s", self.repository, self.megabytes, place)
-                for name, checksum in self.files.items():
-                    download(hub_url(self.repository, self.revision, name), place / name, checksum)
-                _convert(WhisperFolder(place), place, self.name, self.alignment_heads)
-                for name in self.files:
-                    (place / name).unlink()
-        return place
-
-    @property
-    def _cache_name(self) -> str:
-        return f"models/{self.name}-{self.revision[:8]}-{parts.CONVERSION}"
+        for name, checksum in self.files.items():
+            download(hub_url(self.repository, self.revision, name), place / name, checksum)
+        _convert(WhisperFolder(place), place, self.name, self.alignment_heads)
+        for name in self.files:
+            (place / name).unlink()
 
 
 def load_whisper_folder(source: WhisperFolder) -> Model:

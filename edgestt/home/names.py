@@ -23,6 +23,10 @@ class Home:
     floors: list[str]
     sentences: list[str]
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.entities, *self.areas, *self.floors]
+
     def __str__(self) -> str:
         return f"{len(self.entities)} names, {len(self.areas)} areas and {len(self.floors)} floors"
 

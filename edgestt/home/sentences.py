@@ -1,9 +1,7 @@
 """Home Assistant's own sentence templates, filled with a home's names, as a grammar."""
 
 import itertools
-import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import hassil.expression as template
@@ -34,23 +32,20 @@ _MOST_PERMUTED = 5
 _MOST_BRACKETS = 100
 _FRACTIONS = {"halves": ["5"], "tenths": list("123456789")}
 
-_log = logging.getLogger(__name__)
-
 Domains = frozenset[str] | None
 
 
-def home_grammar(home: Home, vocabulary: Vocabulary, phrases: PhraseList | None) -> Grammar | None:
-    """`phrases` is the user's own list, which may use {name}, {area} and {floor}."""
+def compile_home(home: Home, vocabulary: Vocabulary, phrases: PhraseList | None) -> tuple[Grammar | None, list[str]]:
+    """The grammar, and warnings of what it leaves out."""
     language = vocabulary.speller.language_tag or "en"
     variant = closest_tag(language, get_languages())
     intents = get_intents(variant) if variant else None
     if intents is None:
-        _log.warning("Home Assistant has no sentences in the language %r, so speech in it is free text", language)
-        return None
-    names = [*home.entities, *home.areas, *home.floors]
-    if unsaid := [name for name in names if not vocabulary.can_say(name)]:
-        _log.warning(
-            "the model cannot spell %d of the home's names, such as %r; give them aliases", len(unsaid), unsaid[0]
+        return None, [f"Home Assistant has no sentences in the language {language!r}, so speech in it is free text"]
+    warnings = []
+    if unsaid := [name for name in home.names if not vocabulary.can_say(name)]:
+        warnings.append(
+            f"the model cannot spell {len(unsaid)} of the home's names, such as {unsaid[0]!r}; give them aliases"
         )
 
     builder = GrammarBuilder(vocabulary.alphabet, vocabulary.speller)
@@ -70,10 +65,10 @@ def home_grammar(home: Home, vocabulary: Vocabulary, phrases: PhraseList | None)
         try:
             commands.append(Series([Meaning(text), converter.trigger(text)]))
         except ConfigError as error:
-            _log.warning("left out the automation's sentence %.80r: %s", text, error)
+            warnings.append(f"left out the automation's sentence {text!r:.80}: {error}")
     politeness = Shared(Choice(["", converter.values(intents.get("skip_words", []))]))
     builder.add(Series([politeness, " ", Choice(commands), " ", politeness]))
-    return replace(builder.grammar(repeats=False, names=names), is_home=True)
+    return builder.grammar(repeats=False), warnings
 
 
 def _domains(group: dict[str, Any]) -> Domains:

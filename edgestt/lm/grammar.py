@@ -2,7 +2,7 @@
 
 import array
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edgestt.errors import ConfigError
@@ -138,7 +138,7 @@ class GrammarBuilder:
                 self._entries[shared] = self._compile(shared.body, self._return)
             self._nodes[3 * call + 1] = self._entries[shared]
 
-    def grammar(self, repeats: bool, names: Iterable[str] = ()) -> Grammar:
+    def grammar(self, repeats: bool) -> Grammar:
         if not self._sentences:
             raise ConfigError("it has no phrases; write one sentence on each line")
         return Grammar(
@@ -148,7 +148,6 @@ class GrammarBuilder:
             marks=list(self._marks),
             has_wildcards=self._has_wildcards,
             repeats=repeats,
-            names=frozenset(names),
         )
 
     def _compile(self, expression: Expression, following: int) -> int:

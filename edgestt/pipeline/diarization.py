@@ -2,20 +2,26 @@
 
 from collections.abc import Sequence
 
+from edgestt.errors import ConfigError
+from edgestt.families import catalogue
 from edgestt.features.logmel import SAMPLE_RATE
 from edgestt.pipeline.clock import Clock
+from edgestt.pipeline.engines import Engine
 from edgestt.pipeline.history import AudioHistory
 from edgestt.results import Segment, Word
-from edgestt.speakers.embedding import Embedder
-from edgestt.speakers.labelling import FileLabeller, LiveLabeller, SpeakerCount
+from edgestt.speakers.labelling import FileLabeller, LiveLabeller
+from edgestt.speakers.wanted import Speakers
 
 _DELAY_SECONDS = 40.0  # By then a file's window and the next have been read, and the segments of the first are known.
 
 
 class Diarizer:
-    def __init__(
-        self, embedder: Embedder, speakers: SpeakerCount, live: bool, longest_seconds: float, clock: Clock
-    ) -> None:
+    def __init__(self, engine: Engine, speakers: Speakers, live: bool, longest_seconds: float, clock: Clock) -> None:
+        if not (embedder := engine.small_networks.frontend.embedder):
+            name = engine.model.name
+            raise ConfigError(
+                f"{name} has no speaker head, so it cannot tell voices apart; today's {catalogue.DEFAULT} can"
+            )
         self.audio = AudioHistory(SAMPLE_RATE, kept_seconds=longest_seconds + _DELAY_SECONDS)
         self._embedder = embedder
         self._labeller = LiveLabeller(speakers) if live else FileLabeller(speakers)

@@ -31,7 +31,6 @@ from edgestt.pipeline.live_chunker import LiveChunker
 from edgestt.pipeline.pipelines import OnePassPipeline, Pipeline, TwoPassPipeline
 from edgestt.placement.board import ACOUSTIC, DECODER, ENCODER, SECOND_ENCODER, Board
 from edgestt.placement.placement import Placement
-from edgestt.speakers.embedding import Embedder
 
 _COMMON_LOG10 = -5.0  # Of a word's probability.
 
@@ -159,7 +158,7 @@ class TwoPassEngine:
         chunker: FileChunker | LiveChunker
         if _encodes_twice(settings, live):
             first_pass = FirstPass(self.first_pass.probabilities(live, clock), settings)
-            chunker = LiveChunker(first_pass, self.second_encoder, settings, clock)
+            chunker = LiveChunker(first_pass, self.second_encoder, self.frontend.spec, settings, clock)
         else:
             chunker = FileChunker(encoder, self.frontend.spec, self.first_pass.acoustic, settings, clock)
         return TwoPassPipeline(chunker, self.decoder, settings, clock, language.warn_of_foreign_speech)
@@ -183,15 +182,6 @@ def start_ctc_engine(model: CtcModel, placement: Placement) -> CtcEngine:
         return CtcEngine(model, MfccFrontend(model.features, placement.board), placement)
     features = replace(model.features, steps=model.features.steps.for_one_pass())
     return CtcEngine(model, EncoderFrontend(features, placement), placement)
-
-
-def speaker_embedder(engine: Engine) -> Embedder:
-    if not (embedder := engine.small_networks.frontend.embedder):
-        name = engine.model.name
-        raise ConfigError(
-            f"{name} has no speaker head, so it cannot tell voices apart; today's {catalogue.DEFAULT} can"
-        )
-    return embedder
 
 
 def with_passes(model: Model, wanted: int | None, board: Board, has_own_scorer: bool = False) -> Model:

@@ -4,13 +4,12 @@ import copy
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from edgestt.decoding.ctc.segmenter import Segmenter
-from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 from edgestt.decoding.phrases.utterance import CtcSegment
-from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.network.network import Network, StockGraph
 from edgestt.network.reference import softmax
@@ -19,6 +18,9 @@ from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.frontend import FeatureStream
 from edgestt.placement.fallback import FallbackProgram
 from edgestt.results import Segment
+
+if TYPE_CHECKING:
+    from edgestt.decoding.phrases.segmenter import PhraseSegmenter
 
 _WORD_END_SECONDS = 0.12  # With so long after its last label, a word is taken to be whole.
 _LATE_LABEL_SECONDS = 0.06
@@ -65,6 +67,10 @@ class ProbabilityStream:
     def finish(self) -> Iterator[np.ndarray]:
         return self._run(self.features.finish())
 
+    def push_steps(self, steps: np.ndarray) -> np.ndarray:
+        probabilities, self.state = self.acoustic.run(steps, self.state, self.clock)
+        return probabilities
+
     def ahead(self) -> np.ndarray | None:
         """Provisional probabilities for the last window's look-ahead."""
         steps = self.features.ahead()
@@ -76,12 +82,14 @@ class ProbabilityStream:
                 steps = next(windows, None)
             if steps is None:
                 return
-            probabilities, self.state = self.acoustic.run(steps, self.state, self.clock)
-            yield probabilities
+            yield self.push_steps(steps)
 
 
-def start_segmenter(settings: DecodingSettings) -> Segmenter | PhraseSegmenter:
+def start_segmenter(settings: DecodingSettings) -> "Segmenter | PhraseSegmenter":
     if grammar := settings.vocabulary.phrases:
+        from edgestt.decoding.phrases.segmenter import PhraseSegmenter
+        from edgestt.decoding.phrases.verifier import Verifier
+
         return PhraseSegmenter.start(Verifier(settings, grammar))
     return Segmenter.start(settings)
 
@@ -112,6 +120,10 @@ class FirstPass:
         """The last windows. `end` then gives the last segment."""
         return map(self._search, self._probabilities.finish())
 
+    def push_steps(self, steps: np.ndarray) -> FirstPassOutput:
+        """In place of the last windows, steps from frames that were encoded elsewhere."""
+        return self._search(self._probabilities.push_steps(steps))
+
     def end(self) -> list[Segment]:
         with self._clock.timing("decode"):
             return self.segmenter.end()
@@ -124,7 +136,7 @@ class FirstPass:
                 self._partial = self.segmenter.partial() if ahead is None else self._provisional(ahead)
         return self._partial
 
-    def as_if_ended(self, more_samples: np.ndarray) -> Segmenter | PhraseSegmenter:
+    def as_if_ended(self, more_samples: np.ndarray) -> "Segmenter | PhraseSegmenter":
         """A segmenter that has searched all audio so far, and these samples. The run itself can go on."""
         stream, segmenter = self._probabilities.fork(), self.segmenter.fork()
         frame_count = self._frame_count

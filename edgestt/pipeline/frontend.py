@@ -4,7 +4,7 @@ import copy
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from edgestt.features.windows import LONGEST_CHUNK, Window, Windower
 from edgestt.pipeline.encoder import Encoder, Memory
 from edgestt.placement.board import ENCODER, SPEAKERS, Board
 from edgestt.placement.placement import Placement
-from edgestt.speakers.embedding import WINDOW_FRAMES, Embedder
-from edgestt.speakers.network import speaker_network
+
+if TYPE_CHECKING:
+    from edgestt.speakers.embedding import Embedder
 
 _MOST_ENCODED_STEPS = 64  # More at once would gain nothing, and take a small GPU's memory from the encoder.
 _UNUSABLE_BLOCKS = 2  # At a window's very end.
@@ -114,8 +115,11 @@ class EncoderFrontend:
         return Encoder(network, self._placement.place(ENCODER, network, most_rows))
 
     @functools.cached_property
-    def embedder(self) -> Embedder | None:
+    def embedder(self) -> "Embedder | None":
         """None if the model has no speaker head."""
+        from edgestt.speakers.embedding import WINDOW_FRAMES, Embedder
+        from edgestt.speakers.network import speaker_network
+
         if not self._features.load_speaker_head:
             return None
         network = speaker_network(self.encoder.network, self._features.load_speaker_head())

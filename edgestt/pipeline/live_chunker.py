@@ -1,9 +1,8 @@
 """Run the first pass on live audio, and cut its speech into chunks for the second."""
 
-import contextlib
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +10,9 @@ import numpy as np
 from edgestt.decoding.chunk import Chunk, Ending
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.features.logmel import BLOCK_SECONDS
-from edgestt.features.windows import AudioBuffer, block_at
-from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of, padded, unlabelled_ending
+from edgestt.features.steps import StepSpec
+from edgestt.features.windows import TAIL, AudioBuffer, block_at, whole_steps
+from edgestt.pipeline.chunking import EDGE_SECONDS, encode_alone, log_probs_of, unlabelled_ending
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.cuts import (
     BEFORE_SPEECH_SECONDS,
@@ -34,11 +34,13 @@ _PAUSE_SECONDS = 0.1  # Longer than most gaps between words.
 class LiveChunker:
     """The first pass has short windows of its own, so each chunk is encoded again. A chunk ends with its segment.
 
-    A run's last window seldom holds more than silence. So while the first pass hears it, the other threads encode the
-    chunk that the words so far would make, if the chunker `expects_decoder`.
+    If the chunker `expects_decoder`, a run needs no last window: the first pass reads the rest from the frames that are
+    encoded for the decoder.
     """
 
-    def __init__(self, first_pass: FirstPass, encoder: Encoder, settings: DecodingSettings, clock: Clock) -> None:
+    def __init__(
+        self, first_pass: FirstPass, encoder: Encoder, steps: StepSpec, settings: DecodingSettings, clock: Clock
+    ) -> None:
         self.expects_decoder = True
         self.segmenter = first_pass.segmenter
         self.partial = first_pass.partial
@@ -46,6 +48,7 @@ class LiveChunker:
         self.samples_wanted = first_pass.samples_wanted
         self._first_pass = first_pass
         self._encoder = encoder
+        self._steps = steps
         self._settings = settings
         self._clock = clock
         self._audio = AudioBuffer()
@@ -69,35 +72,35 @@ class LiveChunker:
 
     def finish(self, silent_seconds: float) -> Iterator[Chunk]:
         """The gate heard no speech in the last `silent_seconds`. Up to there, it counts even if it has no labels."""
-        self._voice_end_seconds = self._audio.whole_blocks * BLOCK_SECONDS - silent_seconds
-        likely_span = self._likely_last_span()
-        if not likely_span:
-            yield from self._last_chunks()
-            return
-        start, stop = likely_span
-        with contextlib.ExitStack() as background:
-            with self._clock.timing("second_pass"):
-                frames = background.enter_context(self._encoder.running(padded(self._audio, start, stop), start))
-            for chunk in self._last_chunks():
-                if (chunk.log_probs.start_seconds, chunk.log_probs.stop_seconds) == likely_span:
-                    yield replace(chunk, encode=frames)
-                else:
-                    background.close()
-                    likely_span, frames = None, chunk.encode  # This frees what was encoded in vain.
-                    yield chunk
+        self._voice_end_seconds = round(self._audio.whole_blocks * BLOCK_SECONDS - silent_seconds, 3)
+        # With a phrase list, the CTC scores often spare the decoder.
+        if self.expects_decoder and not self._settings.vocabulary.phrases and math.isfinite(silent_seconds):
+            yield from self._last_chunks_encoded_once()
+        else:
+            yield from self._last_chunks(self._first_pass.finish())
 
-    def _likely_last_span(self) -> tuple[float, float] | None:
-        """With a phrase list, the CTC scores often spare the decoder."""
-        if not self.expects_decoder or self._settings.vocabulary.phrases:
-            return None
+    def _last_chunks_encoded_once(self) -> Iterator[Chunk]:
         with self._clock.timing("decode"):
             words = words_from(self._start_seconds, self.segmenter.current())
-        if not words or words[-1].end > self._now_seconds - _PAUSE_SECONDS:
-            return None
-        return self._on_a_frame(self._start_before(words[0].start)), self._on_a_frame(self._stop_after(words[-1].end))
+        stop_block = self._audio.begun_blocks + TAIL
+        if words:
+            stop_block = min(stop_block, block_at(self._stop_after(words[-1].end - TAIL * BLOCK_SECONDS)) + TAIL)
+        unheard_blocks = whole_steps(stop_block - block_at(self._now_seconds))
+        if unheard_blocks <= 0 or not len(self._audio.samples):
+            yield from self._last_chunks([])
+            return
+        start = self._on_a_frame(self._start_before(words))
+        first = block_at(self._now_seconds - start)
+        with self._clock.timing("second_pass"):
+            frames = encode_alone(self._encoder, self._audio, start, self._now_seconds + unheard_blocks * BLOCK_SECONDS)
+        output = self._first_pass.push_steps(self._steps.steps(frames.values, first, first + unheard_blocks))
+        for chunk in self._last_chunks([output]):
+            is_all = chunk.log_probs.start_seconds == start and chunk.log_probs.stop_seconds >= self._voice_end_seconds
+            yield replace(chunk, encode=lambda: frames) if is_all else chunk
 
-    def _start_before(self, speech_start: float) -> float:
+    def _start_before(self, words: list[Word]) -> float:
         """A run's first chunk takes a wake phrase, or what else the gate heard just before, though it has no labels."""
+        speech_start = words[0].start if words else self._now_seconds - EDGE_SECONDS
         start, opening = speech_start - BEFORE_SPEECH_SECONDS, self._settings.opening
         if start < (opening.end_seconds + _PAUSE_SECONDS if opening else _UNLABELLED_SECONDS):
             return self._start_seconds
@@ -106,8 +109,8 @@ class LiveChunker:
     def _stop_after(self, last_label_end: float) -> float:
         return max(last_label_end + _AFTER_SPEECH_SECONDS, self._voice_end_seconds)
 
-    def _last_chunks(self) -> Iterator[Chunk]:
-        for output in self._first_pass.finish():
+    def _last_chunks(self, outputs: Iterable[FirstPassOutput]) -> Iterator[Chunk]:
+        for output in outputs:
             yield from self._take(output)
         yield from map(self._end_segment, endings(self._first_pass.end(), current=[]))
         if self._start_seconds == 0 and not (self._settings.opening or self._settings.vocabulary.phrases):
@@ -147,8 +150,7 @@ class LiveChunker:
         )
 
     def _skip_silence(self, words: list[Word], latest_seconds: float = math.inf) -> None:
-        speech_start = words[0].start if words else self._now_seconds - EDGE_SECONDS
-        self._move_to(min(self._start_before(speech_start), max(self._start_seconds, latest_seconds)))
+        self._move_to(min(self._start_before(words), max(self._start_seconds, latest_seconds)))
 
     def _move_to(self, seconds: float) -> None:
         self._probabilities = self._probabilities[

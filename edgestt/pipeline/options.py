@@ -6,7 +6,7 @@ from typing import Any
 from edgestt.decoding.wake import WakeSettings
 from edgestt.families.model import Model
 from edgestt.pipeline.languages import check_translates
-from edgestt.speakers.labelling import SpeakerCount, check_count
+from edgestt.speakers.wanted import Speakers
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,13 @@ class StreamOptions:
     translate: bool = False
     near_voice: bool | None = None  # Unless it is asked for, only after a wake phrase.
     wake: WakeSettings = field(default_factory=WakeSettings)
-    speakers: SpeakerCount | None = None
+    speakers: Speakers | None = None
 
     def changed(self, model: Model, **changes: Any) -> "StreamOptions":
         """None leaves an option as it is. The model must be able to do what is asked."""
+        if changes.get("speakers") is not None:
+            changes["speakers"] = Speakers.of(changes["speakers"])
         options = replace(self, **{name: value for name, value in changes.items() if value is not None})
         if options.translate:
             check_translates(model)
-        if options.speakers is not None:
-            check_count(options.speakers)
         return options

@@ -10,8 +10,6 @@ import numpy as np
 
 from edgestt.decoding.attention.state import AttentionDecoder
 from edgestt.decoding.chunk import Chunk, Stage
-from edgestt.decoding.phrases.stages import take_clear_match, verify_chunk, verify_first_pass
-from edgestt.decoding.phrases.verifier import Verifier
 from edgestt.decoding.second_pass import SecondPass, SegmentAssembly
 from edgestt.decoding.settings import DecodingSettings
 from edgestt.pipeline.clock import Clock
@@ -86,6 +84,9 @@ class OnePassPipeline:
         grammar = self._settings.vocabulary.phrases
         if not (grammar and ended):
             return ended
+        from edgestt.decoding.phrases.stages import verify_first_pass
+        from edgestt.decoding.phrases.verifier import Verifier
+
         with self._clock.timing("decode"):
             return verify_first_pass(Verifier(self._settings, grammar), ended)
 
@@ -106,6 +107,9 @@ class TwoPassPipeline:
         self._early_stages: list[Stage] = []
         self._late_stages: list[Stage] = [SecondPass(decoder, settings, on_foreign), SegmentAssembly(settings)]
         if grammar := settings.vocabulary.phrases:
+            from edgestt.decoding.phrases.stages import take_clear_match, verify_chunk
+            from edgestt.decoding.phrases.verifier import Verifier
+
             verifier = Verifier(settings, grammar)
             self._early_stages.append(functools.partial(take_clear_match, verifier))
             self._late_stages.append(functools.partial(verify_chunk, verifier))

@@ -36,7 +36,7 @@ from edgestt.placement.board import load_board
 from edgestt.placement.choice import model_for
 from edgestt.placement.placement import AUTO, Placement
 from edgestt.results import Result
-from edgestt.speakers.labelling import SpeakerCount
+from edgestt.speakers.wanted import SpeakerChoice
 from edgestt.text.languages import as_tag, language_of
 
 _LONGEST_LABELLED_SECONDS = 60.0  # For its speakers, a segment's audio is kept until it ends.
@@ -69,7 +69,7 @@ class Recognizer:
         wake: WakePhrases = (),
         wake_sensitivity: float = DEFAULT_SENSITIVITY,
         wake_timeout: float = DEFAULT_TIMEOUT_SECONDS,
-        speakers: SpeakerCount | None = None,
+        speakers: SpeakerChoice | None = None,
     ) -> None:
         started = time.perf_counter()
         check_types(str | os.PathLike, model=model, scorer=scorer, board=board)
@@ -175,7 +175,7 @@ class Recognizer:
         near_voice: bool | None = None,
         wake: WakePhrases | None = None,
         wake_timeout: float | None = None,
-        speakers: SpeakerCount | None = None,
+        speakers: SpeakerChoice | None = None,
     ) -> Stream:
         """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate.
 
@@ -268,7 +268,7 @@ class Recognizer:
         language: str | Sequence[str] | None = None,
         translate: bool | None = None,
         wake: WakePhrases | None = None,
-        speakers: SpeakerCount | None = None,
+        speakers: SpeakerChoice | None = None,
     ) -> Result:
         """Transcribe a file, a pipe, "-" for standard input, a file's bytes, a file object, or an array at its rate.
 

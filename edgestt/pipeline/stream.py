@@ -15,7 +15,7 @@ from edgestt.decoding.settings import Opening
 from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
-from edgestt.pipeline.engines import Engine, speaker_embedder
+from edgestt.pipeline.engines import Engine
 from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.pipelines import Effort, Pipeline
@@ -88,9 +88,7 @@ class Stream:
             from edgestt.pipeline import diarization
 
             longest_seconds = settings.endpoints.longest_seconds
-            self._diarizer = diarization.Diarizer(
-                speaker_embedder(engine), options.speakers, live, longest_seconds, self._clock
-            )
+            self._diarizer = diarization.Diarizer(engine, options.speakers, live, longest_seconds, self._clock)
         self._timeline = Timeline(settings.frame_seconds)
         self._frames = 0
         self._segments: list[Segment] = []

@@ -10,7 +10,7 @@ from edgestt.audio.mix import favouring_the_centre
 from edgestt.audio.pcm import to_floats
 from edgestt.audio.reader import Recording, open_audio
 from edgestt.pipeline.stream import Stream
-from edgestt.results import STAGES, Result, with_speaker
+from edgestt.results import STAGES, Result, numbered_speaker, with_speaker
 from edgestt.system.signals import in_one_step
 
 Progress = Callable[[float, float | None], None]
@@ -55,7 +55,9 @@ class Transcription:
         segments = results[0].segments
         if self._split_channels:
             labelled = [
-                with_speaker(segment, number) for number, result in enumerate(results, 1) for segment in result.segments
+                with_speaker(segment, numbered_speaker(index))
+                for index, result in enumerate(results)
+                for segment in result.segments
             ]
             segments = tuple(sorted(labelled, key=lambda segment: segment.start))
         compute_seconds = reading + sum(each.compute_seconds for each in results)

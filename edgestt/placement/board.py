@@ -1,6 +1,5 @@
 """Board profiles: reading and checking their TOML files, and finding the one for this machine."""
 
-import difflib
 import math
 import os
 import tomllib
@@ -104,6 +103,8 @@ class _Table:
             raise ConfigError(f"{prefix.rstrip('.')} must be a table")
         self.values, self._prefix = values, prefix
         for key in values.keys() - keys:
+            import difflib
+
             close = difflib.get_close_matches(key, keys, 1)
             hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(keys)}"
             raise ConfigError(f"{prefix}{key} is not a key of a profile; {hint}")

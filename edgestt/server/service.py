@@ -10,7 +10,7 @@ from edgestt.decoding.wake import name_and_sounds
 from edgestt.errors import EdgeSTTError
 from edgestt.server.turns import Turns
 from edgestt.server.vocabulary import ServedVocabulary
-from edgestt.speakers.labelling import SpeakerCount
+from edgestt.speakers.wanted import SpeakerChoice
 from edgestt.text.languages import VARIANTS, language_of
 
 MOST_REQUESTED_WORDS = 2000
@@ -59,7 +59,7 @@ class Service:
         languages: Sequence[str],
         endpoints: Endpoints | None = None,
         translate: bool | None = None,
-        speakers: SpeakerCount | None = None,
+        speakers: SpeakerChoice | None = None,
     ) -> Stream:
         """For any speech, so a home's commands are not expected."""
         return self.recognizer.stream(

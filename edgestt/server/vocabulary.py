@@ -73,7 +73,7 @@ class ServedVocabulary:
     def _replace(self, home: Home | None, phrases: PhraseList | None, hot_words: dict[str, float]) -> None:
         source: GrammarSource | None = phrases
         if self._sources.home:
-            from edgestt.home.sentences import home_grammar
+            from edgestt.home.grammars import home_grammar
 
             empty = Home(entities={}, areas=[], floors=[], sentences=[])
             source = functools.partial(home_grammar, home or empty, phrases=phrases) if home or phrases else None

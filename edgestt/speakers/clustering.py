@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgestt.speakers.embedding import WordEmbeddings
+from edgestt.speakers.wanted import MOST_SPEAKERS
 
-MOST_SPEAKERS = 12
 SAME_SPEAKER = 0.6  # The cosine between two clusters' centres, corrected for their spread.
 _RUN_SECONDS = 1.6
 _RUN_PAUSE_SECONDS = 0.5

@@ -4,49 +4,33 @@ import collections
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
-from edgestt.errors import ConfigError
 from edgestt.results import Segment, with_speaker
-from edgestt.speakers.clustering import LIVE_DOUBT, MOST_SPEAKERS, cluster_words
+from edgestt.speakers.clustering import LIVE_DOUBT, cluster_words
 from edgestt.speakers.embedding import WordEmbeddings
+from edgestt.speakers.wanted import MOST_SPEAKERS, Speakers
 
-AUTO = "auto"
 _REMEMBERED_WORDS = 100  # Live, of each speaker.
 
-SpeakerCount = int | str
 
-
-def check_count(speakers: object) -> None:
-    is_number = isinstance(speakers, Integral) and not isinstance(speakers, bool)
-    if speakers != AUTO and not (is_number and speakers in range(1, MOST_SPEAKERS + 1)):
-        raise ConfigError(f"speakers is {speakers!r}; give a number from 1 to {MOST_SPEAKERS}, or {AUTO!r}")
-
-
-def parse_count(text: str) -> SpeakerCount:
-    numbers = {str(number): number for number in range(1, MOST_SPEAKERS + 1)}
-    check_count(count := numbers.get(text, text))
-    return count
-
-
-def _split(segment: Segment, numbers: Sequence[int]) -> Iterator[Segment]:
+def _split(segment: Segment, names: Sequence[str]) -> Iterator[Segment]:
     """A segment for each speaker's words in turn. A listed sentence stays whole, as most of its words' speaker's."""
-    if segment.matched or len(set(numbers)) == 1:
-        yield with_speaker(segment, collections.Counter(numbers).most_common(1)[0][0])
+    if segment.matched or len(set(names)) == 1:
+        yield with_speaker(segment, collections.Counter(names).most_common(1)[0][0])
         return
-    for number, pairs in itertools.groupby(zip(numbers, segment.words, strict=True), key=lambda pair: pair[0]):
+    for name, pairs in itertools.groupby(zip(names, segment.words, strict=True), key=lambda pair: pair[0]):
         part = replace(segment.alternatives[0], words=tuple(word for _, word in pairs))
-        yield with_speaker(replace(segment, alternatives=(part,)), number)
+        yield with_speaker(replace(segment, alternatives=(part,)), name)
 
 
 class FileLabeller:
     """It holds the segments until the recording has ended."""
 
-    def __init__(self, speakers: SpeakerCount) -> None:
+    def __init__(self, speakers: Speakers) -> None:
         self.waiting: list[Segment] = []
-        self._count = None if speakers == AUTO else int(speakers)
+        self._speakers = speakers
         self._embeddings: list[WordEmbeddings] = []
 
     def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
@@ -58,14 +42,14 @@ class FileLabeller:
         if not self.waiting:
             return []
         words, self._embeddings = WordEmbeddings.joined(self._embeddings), []
-        clusters = cluster_words(words, self._count).tolist()
+        clusters = cluster_words(words, self._speakers.count).tolist()
         in_order = list(dict.fromkeys(clusters))
-        numbers = (in_order.index(cluster) + 1 for cluster in clusters)
+        names = (self._speakers.name(in_order.index(cluster)) for cluster in clusters)
         labelled: list[Segment] = []
         self.waiting.reverse()
         while self.waiting:  # One by one, so that a long recording's words are never held twice.
             segment = self.waiting.pop()
-            labelled += _split(segment, list(itertools.islice(numbers, len(segment.words))))
+            labelled += _split(segment, list(itertools.islice(names, len(segment.words))))
         return labelled
 
 
@@ -74,8 +58,9 @@ class LiveLabeller:
 
     waiting: Sequence[Segment] = ()
 
-    def __init__(self, speakers: SpeakerCount) -> None:
-        self._most = MOST_SPEAKERS if speakers == AUTO else int(speakers)
+    def __init__(self, speakers: Speakers) -> None:
+        self._speakers = speakers
+        self._most = speakers.count or MOST_SPEAKERS
         self._remembered: list[WordEmbeddings] = []  # For each speaker.
 
     def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
@@ -89,7 +74,7 @@ class LiveLabeller:
             speaker = self._speaker_of(words, votes=earlier_speakers[earlier == cluster])
             self._remember(speaker, words)
             speakers[new == cluster] = speaker
-        return list(_split(segment, (speakers + 1).tolist()))
+        return list(_split(segment, list(map(self._speakers.name, speakers.tolist()))))
 
     def finish(self) -> list[Segment]:
         self._remembered = []

@@ -2,7 +2,8 @@
 
 import re
 
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"  # Kana and Han, as ranges of a regular expression.
+# Kana and Han, as ranges of a regular expression. Such a pattern is slow to compile, so English goes without.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _STOPS = ".?!\u3002\uff1f\uff01"
 _CLOSING_QUOTES = "\"'\u201d\u2019\u00bb\u00ab\u201c\u300d\u300f"
 _CLOSING_MARKS = re.compile(rf"(?:[.,?!;:][{_CLOSING_QUOTES}]?|\")*$")

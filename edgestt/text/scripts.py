@@ -7,7 +7,7 @@ from typing import Any
 from edgestt.text.languages import subtags
 from edgestt.text.punctuation import UNSPACED
 
-_WORD = re.compile(rf"[{UNSPACED}][^\w\s]*|[^\s{UNSPACED}]+")
+_WORD = rf"[{UNSPACED}][^\w\s]*|[^\s{UNSPACED}]+"
 _SCRIPTS = {
     "Latin": re.compile("[A-Za-z\u00c0-\u024f]"),
     "Greek": re.compile("[\u0370-\u03ff]"),
@@ -20,11 +20,11 @@ _CONVERSIONS = {"hans": "t2s", "cn": "t2s", "sg": "t2s", "tw": "s2tw", "hk": "s2
 
 def word_spans(text: str) -> list[tuple[int, int]]:
     """A word takes the punctuation that follows it."""
-    return [match.span() for match in _WORD.finditer(text)]
+    return [match.span() for match in re.finditer(r"\S+" if text.isascii() else _WORD, text)]
 
 
 def split_words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return [text[start:stop] for start, stop in word_spans(text)]
 
 
 @functools.cache

@@ -8,8 +8,10 @@ import soxr
 from scipy.signal import butter, fftconvolve, sosfilt
 
 from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
+from models.recipe.lines import CODECS, over_telephone
 
 _SHORT_SECONDS = 2.5
+_CODEC_SHARES = (0.4, 0.3, 0.1, 0.1, 0.1)
 
 
 def load(path: Path) -> np.ndarray:
@@ -64,18 +66,16 @@ class Augmenter:
             samples = self._telephone(samples)
         return self.record(samples)
 
-    def elsewhere(self, samples: np.ndarray, speed: float) -> np.ndarray:
-        """The same voice, at a given speed, in another room and on another microphone."""
-        if speed != 1:
-            samples = soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE, quality="MQ")
-        if self._sometimes(0.5):
+    def on_one_line(self, samples: np.ndarray) -> np.ndarray:
+        """All that the voices in a recording share: a room, its noise, a microphone, and perhaps a telephone."""
+        if self._sometimes(0.55):
             samples = self._reverberant(samples, direct_decibels=(-4, 14))
-        if self._sometimes(0.4):
-            samples = mix(samples, self.noise(len(samples)), self._chance.uniform(8, 35))
-        if self._sometimes(0.4):
+        if self._sometimes(0.6):
+            samples = mix(samples, self.noise(len(samples)), self._chance.uniform(10, 35))
+        if self._sometimes(0.5):
             samples = self._coloured(samples)
-        if self._sometimes(0.06):
-            samples = self._telephone(samples)
+        if self._sometimes(0.45):
+            samples = over_telephone(samples, CODECS[self._chance.choice(len(CODECS), p=_CODEC_SHARES)])
         return self.record(samples)
 
     def join(self, words: list[np.ndarray]) -> np.ndarray:

@@ -21,8 +21,8 @@ from edgestt.decoding.phrases.verifier import Verifier, classifier_name
 from edgestt.decoding.tokens import speech
 from edgestt.families.classifiers import Features
 from edgestt.features.logmel import SAMPLE_RATE
+from edgestt.home.grammars import home_grammar
 from edgestt.home.names import read_home
-from edgestt.home.sentences import home_grammar
 from edgestt.lm.nearest import nearest
 from edgestt.pipeline.vocabularies import GrammarSource
 from edgestt.text.spoken import Speller

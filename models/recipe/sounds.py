@@ -1,6 +1,7 @@
 """Audio that holds no speech: recorded noise, murmur, and made-up clatter and music."""
 
 import numpy as np
+import soxr
 from scipy.signal import fftconvolve
 
 from edgestt.features.logmel import SAMPLE_RATE
@@ -53,7 +54,7 @@ def no_speech(augmenter: Augmenter, chance: np.random.Generator) -> np.ndarray:
         if chance.random() < _MURMUR_SHARE:
             murmur = np.sum([augmenter.talker(length)[::-1] for _ in range(chance.integers(2, 8))], axis=0)
             noise = mix(noise, murmur, chance.uniform(-5, 15))
-        return augmenter.elsewhere(noise.astype(np.float32), speed=chance.uniform(0.7, 1.4))
+        return augmenter.on_one_line(soxr.resample(noise.astype(np.float32), chance.uniform(0.7, 1.4), 1))
     beat, key = chance.uniform(0.2, 0.8), chance.uniform(65, 130)
     parts = [_part(length, beat, key * 2 ** chance.integers(3), chance) for _ in range(chance.integers(1, 5))]
-    return augmenter.elsewhere(np.sum(parts, axis=0).astype(np.float32), speed=1)
+    return augmenter.on_one_line(np.sum(parts, axis=0).astype(np.float32))

@@ -4,11 +4,11 @@ import argparse
 import collections
 import json
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import soundfile
+import soxr
 import torch
 from torch import nn
 from torch.nn import functional
@@ -29,14 +29,15 @@ from models.recipe.optimiser import optimisers, rate_share
 HIDDEN_WIDTH = 384
 EMBEDDING_WIDTH = 128
 _CROP_SAMPLES = 20 * FRAME_SAMPLES
-_BATCH_CROPS = 192
+_LINES = 4  # In a batch. Each has so many voices, and two crops of each.
+_VOICES_PER_LINE = 32
 _MOST_SECONDS_PER_SPEAKER = 240
-_SPEEDS = (0.9, 1.0, 1.1)  # A voice at another speed counts as another speaker.
-_SCALE = 25.0
-_MARGIN = 0.2
-_RATE = 4e-3
+_SPEEDS = (0.9, 0.95, 1.0, 1.05, 1.1)  # A voice at another speed counts as another speaker.
+_LEVEL_DECIBELS = 5
+_SCALE = 0.08  # Of a squared distance, as a logit.
+_RATE = 2e-3
 _MOST_LOWERING = 0.2  # Of the spectra, which is 8 dB: a louder speaker may set their window's level.
-_MOST_UNEVENNESS = 0.12  # A deviation on the same scale, which is about 5 dB.
+_MOST_UNEVENNESS = 0.08  # A deviation on the same scale, which is about 3 dB.
 _RESPONSE_KNOTS = 9
 
 
@@ -50,11 +51,11 @@ def read_voices(sources: list[Path]) -> list[np.ndarray]:
             except (soundfile.LibsndfileError, ValueError) as error:
                 print(f"skipped {clip.path}: {error}")
     voices = [np.concatenate(each) for each in clips.values() if each]
-    return [voice for voice in voices if len(voice) > 1.5 * _CROP_SAMPLES]
+    return [voice for voice in voices if len(voice) > 2.3 * _CROP_SAMPLES]
 
 
 class Crops:
-    """Short excerpts, each in a room and on a microphone of its own, so that only the voice tells who it is."""
+    """Short excerpts. Many voices share a room and a line, so that only the voice tells them apart."""
 
     def __init__(self, voices: list[np.ndarray], noise: Path, encoder: Network) -> None:
         self.width = encoder.outputs
@@ -63,26 +64,34 @@ class Crops:
         self._augmenter = Augmenter([load(path) for path in audio_files(noise)], voices, self._chance)
         self._convolutions = convolutions(encoder)
         self._program = start_program("native", self._convolutions, DelegateOptions(threads=1))
-        weights = np.array([len(voice) for voice in voices]) ** 0.7
+        weights = np.array([len(voice) for voice in voices]) ** 0.85
         self._shares = weights / weights.sum()
 
-    def batch(self) -> tuple[torch.Tensor, torch.Tensor]:
-        """The convolutions' outputs [crop, row, width], and each crop's speaker."""
-        voices = self._chance.choice(len(self._voices), _BATCH_CROPS, p=self._shares)
-        speeds = self._chance.integers(len(_SPEEDS), size=_BATCH_CROPS)
-        crops = [self._crop(self._voices[voice], _SPEEDS[speed]) for voice, speed in zip(voices, speeds, strict=True)]
-        return torch.tensor(np.array(crops)), torch.tensor(voices * len(_SPEEDS) + speeds)
+    def batch(self) -> torch.Tensor:
+        """The convolutions' outputs [crop, row, width]: line by line, and each voice's two crops side by side."""
+        return torch.tensor(np.array([self._encoded(crop) for _ in range(_LINES) for crop in self._line()]))
 
-    def one_of_each(self) -> Iterator[torch.Tensor]:
-        """For each voice, a crop at each speed."""
-        for voice in self._voices:
-            yield torch.tensor(np.array([self._crop(voice, speed) for speed in _SPEEDS]))
+    def _line(self) -> np.ndarray:
+        voices = self._chance.choice(len(self._voices), _VOICES_PER_LINE, replace=False, p=self._shares)
+        speech = np.concatenate([crop for voice in voices for crop in self._pair(self._voices[voice])])
+        return self._augmenter.on_one_line(speech).reshape(-1, _CROP_SAMPLES)
 
-    def _crop(self, voice: np.ndarray, speed: float) -> np.ndarray:
+    def _pair(self, voice: np.ndarray) -> list[np.ndarray]:
+        """Two crops that do not overlap."""
+        speed = self._chance.choice(_SPEEDS)
         length = round(_CROP_SAMPLES * speed) + 8
-        start = self._chance.integers(len(voice) - length)
-        samples = self._augmenter.elsewhere(voice[start : start + length].astype(np.float32), speed)
-        patches = speaker_inputs(samples[:_CROP_SAMPLES]).reshape(-1, PATCH_WIDTH)
+        first, second = np.sort(self._chance.integers(len(voice) - 2 * length, size=2))
+        crops = []
+        for start in (first, second + length):
+            crop = voice[start : start + length].astype(np.float32)
+            crop = soxr.resample(crop, SAMPLE_RATE * speed, SAMPLE_RATE, quality="LQ")[:_CROP_SAMPLES]
+            decibels = self._chance.uniform(-_LEVEL_DECIBELS, _LEVEL_DECIBELS)
+            crops.append(crop / (crop.std() + 1e-6) * np.float32(10 ** (decibels / 20)))
+        return crops
+
+    def _encoded(self, crop: np.ndarray) -> np.ndarray:
+        """Each corpus's speakers have microphones of their own, which must not give them away."""
+        patches = speaker_inputs(crop).reshape(-1, PATCH_WIDTH)
         patches -= self._chance.uniform(0, _MOST_LOWERING) + np.tile(self._uneven_response(), len(PATCH))
         return self._program.run(patches, self._convolutions.initial_state()).values
 
@@ -137,31 +146,23 @@ def _folded(layer: nn.Module, norm: nn.Module, cap: float | None) -> Dense:
     return Dense(Matrix.quantise(layer.state_dict()["weight"].numpy() * gain[:, None]), bias.astype(np.float32), cap)
 
 
-def _margin_loss(
-    embeddings: torch.Tensor, centres: torch.Tensor, speakers: torch.Tensor, margin: float
-) -> torch.Tensor:
-    """Softmax with an additive margin on the cosines."""
-    cosines = functional.normalize(embeddings) @ functional.normalize(centres).T
-    return functional.cross_entropy(_SCALE * (cosines - margin * functional.one_hot(speakers, len(centres))), speakers)
-
-
-@torch.no_grad()
-def _first_centres(head: Head, crops: Crops) -> torch.Tensor:
-    rows = torch.cat(list(crops.one_of_each()))
-    return 0.05 * torch.cat([head(part) for part in rows.tensor_split(len(rows) // _BATCH_CROPS + 1)])
+def _pair_loss(embeddings: torch.Tensor) -> torch.Tensor:
+    """Among a line's voices, each crop must lie nearest to its twin. Distances know nothing of what all share."""
+    firsts, seconds = embeddings.reshape(_LINES, _VOICES_PER_LINE, 2, -1).unbind(dim=2)
+    logits = -_SCALE * torch.cdist(firsts, seconds) ** 2
+    twins = torch.arange(_VOICES_PER_LINE).expand(_LINES, -1)
+    return (functional.cross_entropy(logits, twins) + functional.cross_entropy(logits.mT, twins)) / 2
 
 
 def train(crops: Crops, minutes: float, folder: Path, start_from: Path | None) -> None:
     """Save now and then, so that a run which is stopped leaves a head."""
     head = Head(crops.width)
     if start_from:
-        head.take_up(parts.load_network(start_from, SPEAKER_HEAD), rows=crops.batch()[0])
-    centres = nn.Parameter(_first_centres(head, crops))
-    updaters = optimisers([*head.parameters(), centres], outputs=centres)
+        head.take_up(parts.load_network(start_from, SPEAKER_HEAD), rows=crops.batch())
+    updaters = optimisers(list(head.parameters()))
     started, progress, losses = time.monotonic(), 0.0, []
     while progress < 1:
-        rows, speakers = crops.batch()
-        loss = _margin_loss(head(rows), centres, speakers, margin=_MARGIN * min(1, 3 * progress))
+        loss = _pair_loss(head(crops.batch()))
         torch.autograd.backward(loss)
         for updater in updaters:
             updater.param_groups[0]["lr"] = _RATE * rate_share(progress)
@@ -170,7 +171,7 @@ def train(crops: Crops, minutes: float, folder: Path, start_from: Path | None) -
         progress = (time.monotonic() - started) / 60 / minutes
         losses.append(loss.item())
         if len(losses) % 100 == 0:
-            print(f"{progress:.0%}: {len(losses) * _BATCH_CROPS} crops, loss {np.mean(losses[-100:]):.2f}", flush=True)
+            print(f"{progress:.0%}: {len(losses)} batches, loss {np.mean(losses[-100:]):.2f}", flush=True)
             save(head, folder)
     save(head, folder)
 

@@ -14,8 +14,8 @@ from websockets.sync.server import serve
 from edgestt import ConfigError
 from edgestt.decoding.phrases.syntax import PhraseList
 from edgestt.home.entities import entity_names
+from edgestt.home.grammars import home_grammar
 from edgestt.home.names import Home, read_home
-from edgestt.home.sentences import home_grammar
 from edgestt.lm.nearest import nearest
 from edgestt.lm.walker import parse
 from edgestt.text.languages import VARIANTS, closest_tag

@@ -21,7 +21,7 @@ from edgestt.server.openai.sockets import signs_of_life
 from edgestt.server.openai.storage import Storage
 from edgestt.server.openai.uploads import Upload, received
 from edgestt.server.service import Service
-from edgestt.speakers.labelling import AUTO, SpeakerCount, parse_count
+from edgestt.speakers.wanted import AUTO
 
 RESPONSE_FORMATS = ("json", "text", "srt", "vtt", "verbose_json", "diarized_json")
 _PAGE_FORMATS = ("text", "srt", "vtt", "md")
@@ -71,8 +71,7 @@ class FileRoutes:
                 return web.Response(text=format_result(result, form), headers=headers)
         return web.json_response(fields | responses.additions(result, job.warnings))
 
-    def _job(self, upload: Upload, translate: bool = False, usual_speakers: SpeakerCount | None = None) -> Job:
-        speakers = upload.one("speakers")
+    def _job(self, upload: Upload, translate: bool = False, usual_speakers: str | None = None) -> Job:
         track = upload.one("track")
         if track and not re.fullmatch("[1-9][0-9]{0,2}", track):
             raise invalid("track", f"there is no track {track!r:.60}; tracks count from 1")
@@ -83,7 +82,7 @@ class FileRoutes:
             requested_words=[*upload.all("keywords"), *terms],
             languages=upload.all("languages") or [upload.one("language") or "auto"],
             translate=translate or None,
-            speakers=parse_count(speakers) if speakers else usual_speakers,
+            speakers=upload.one("speakers") or usual_speakers,
         )
         return Job(upload.file.path, int(track) if track else None, new_stream, self._service.turns)
 
