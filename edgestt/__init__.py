@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from edgestt.errors import AudioError, ConfigError, DelegateError, EdgeSTTError, ModelError
-from edgestt.results import Alternative, Result, Segment, Waking, Word
+from edgestt.results import Alternative, Event, Result, Segment, Waking, Word
 
 if TYPE_CHECKING:
     from edgestt.decoding.settings import Endpoints
@@ -23,6 +23,7 @@ __all__ = [
     "DelegateError",
     "EdgeSTTError",
     "Endpoints",
+    "Event",
     "ModelError",
     "Recognizer",
     "Result",

@@ -1,7 +1,7 @@
 """What recognition returns. Times are seconds from the start of the audio."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,6 +13,8 @@ STAGES = ("read", "frontend", "acoustic", "transfer", "decode", "second_pass", "
 _PARAGRAPH_PAUSE_SECONDS = 1.5
 _SHORTEST_PARAGRAPH = 200  # Characters.
 _AS_SPOKEN = "\0"
+# A dictated mark may begin a segment.
+_SPACE_AT_MARK = re.compile(r""" (?=\n|\u00a0?[,.?!;:)"\u201c\u00bb]+(?!\S))|(?<=\n) """)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 _NEEDLESS_SPACE = f"(?<=[{UNSPACED}\u3001\u3002\uff01-\uff1f]) | (?=[{UNSPACED}])"
@@ -20,8 +22,13 @@ _NEEDLESS_SPACE = f"(?<=[{UNSPACED}\u3001\u3002\uff01-\uff1f]) | (?=[{UNSPACED}]
 
 def joined(words: Iterable[str]) -> str:
     """With spaces between them, in the scripts that have those."""
-    text = " ".join(word for word in words if word)
+    text = _SPACE_AT_MARK.sub("", " ".join(word for word in words if word))
     return text if text.isascii() else re.sub(_NEEDLESS_SPACE, "", text)
+
+
+def continuation(before: str, text: str) -> str:
+    """The text, with the space that parts it from what stands before."""
+    return joined([before[-1:], text]).removeprefix(before[-1:])
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +71,7 @@ class Segment:
     """The speech between two endpoints. Its text and words are those of its best alternative, the first.
 
     It has a `speaker` if those were asked for. With a phrase list, `matched` says whether it is a listed sentence,
-    and `slots` holds what was said for that sentence's ranges, lists and wildcards. `language` is the one spoken.
+    `intent` names that, and `slots` holds the values of its ranges, lists and wildcards. `language` is the one spoken.
     """
 
     alternatives: tuple[Alternative, ...]
@@ -73,6 +80,7 @@ class Segment:
     slots: dict[str, str] = field(default_factory=dict, hash=False)
     language: str | None = None
     match_confidence: float | None = None
+    intent: str | None = None
 
     @property
     def text(self) -> str:
@@ -109,6 +117,15 @@ class Waking:
     end: float
 
 
+@dataclass(frozen=True)
+class Event:
+    """The stream fell asleep, which is `"sleep"`; or speech was none of the listed sentences: `"unmatched"`."""
+
+    event: str
+    start: float
+    end: float
+
+
 def numbered_speaker(index: int) -> str:
     return f"Speaker {index + 1}"
 
@@ -126,6 +143,11 @@ def checked_names(names: Iterable[object]) -> tuple[str, ...]:
 def with_speaker(segment: Segment, name: str) -> Segment:
     """The segment and its words, as said by this speaker."""
     return replace(with_words(segment, (replace(word, speaker=name) for word in segment.words)), speaker=name)
+
+
+def splits_a_figure(words: Sequence[Word], start: int, stop: int) -> bool:
+    """Whether the run begins or ends among words that are written as one."""
+    return not words[start].written or (stop < len(words) and not words[stop].written)
 
 
 def with_words(segment: Segment, words: Iterable[Word]) -> Segment:
@@ -184,6 +206,26 @@ class Result:
     def rtf(self) -> float:
         """The real-time factor: time spent working over the audio's length, or 0 if there was no audio."""
         return self.compute_seconds / self.audio_seconds if self.audio_seconds else 0.0
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """In the order of their first words."""
+        return tuple(dict.fromkeys(segment.speaker for segment in self.segments if segment.speaker))
+
+    def rename_speakers(self, names: Mapping[str, str] | Sequence[str]) -> "Result":
+        """A copy with new names: by the old ones, or in the order of `speakers`. Two who get one name become one."""
+        if isinstance(names, str) or not isinstance(names, Mapping | Sequence):
+            raise ConfigError(f"the names cannot be {names!r}; give a list of them, or a dictionary by the old ones")
+        known = ", ".join(self.speakers) or "none"
+        if not isinstance(names, Mapping):
+            if len(names) < len(self.speakers) or (self.segments and not self.speakers):
+                raise ConfigError(f"give a name for each of its speakers, which are: {known}")
+            names = dict(zip(self.speakers, names, strict=False))
+        if unknown := [name for name in names if name not in self.speakers]:
+            raise ConfigError(f"it has no speaker {unknown[0]!r}; its speakers are: {known}")
+        new = dict(zip(names, checked_names(names.values()), strict=True))
+        renamed = (with_speaker(each, new[each.speaker]) if each.speaker in new else each for each in self.segments)
+        return replace(self, segments=tuple(renamed))
 
     def __str__(self) -> str:
         return self.text

@@ -17,7 +17,7 @@ ROWS = [
     ["delegates"],
     ["families"],
     ["decoding", "placement"],
-    ["speakers"],
+    ["speakers", "editing"],
     ["pipeline", "output"],
     ["__init__"],
     ["evaluate"],

@@ -10,6 +10,7 @@ from edgestt.output.console import guarded
 
 _COMMANDS = {
     "transcribe": "turn audio files into text",
+    "convert": "write any format from a result that was saved as JSON",
     "listen": "turn the microphone, or a pipe, into text as it is spoken",
     "serve": "answer Home Assistant, OpenAI's clients and a browser",
     "bench": "measure each delegate, and estimate a board's speed",

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from edgestt import AudioError, ConfigError, DelegateError, EdgeSTTError
 from edgestt.audio.samples import read_samples
-from edgestt.cli.options import add_model_options, ranged
+from edgestt.cli.arguments import ranged
+from edgestt.cli.options import add_model_options
 from edgestt.delegates import NAMES
 from edgestt.evaluate import EXAMPLE
 from edgestt.evaluate.estimate import estimate, estimate_32_bit

@@ -1,31 +1,30 @@
 """`edgestt listen`."""
 
 import argparse
+import contextlib
 import json
 import math
 import os
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from types import FrameType
 
-from edgestt import Result, Segment, Waking
+from edgestt import Event, Result, Segment, Waking
 from edgestt.audio.pcm import HIGHEST_RATE, LOWEST_RATE, MOST_CHANNELS, SAMPLE_BYTES, PcmFormat
-from edgestt.cli.options import (
-    add_recognizer_options,
-    add_stream_options,
-    add_style_option,
-    ranged,
-    recognizer_from,
-    stream_options_from,
-)
+from edgestt.cli.arguments import add_style_option, ranged
+from edgestt.cli.options import add_recognizer_options, add_stream_options, recognizer_from, stream_options_from
+from edgestt.live.actions import running_for_each
 from edgestt.live.backlog import Backlog
 from edgestt.live.listener import Listener, Status
 from edgestt.live.sources import microphones, reading, recording
 from edgestt.output.console import say, speed_line, table
 from edgestt.output.formats import places, segment_fields, word_fields
-from edgestt.output.style import SPOKEN, WRITTEN, segment_line
+from edgestt.output.style import SPOKEN, WRITTEN, in_style, segment_line
+from edgestt.results import continuation
 from edgestt.system.progress import CLEAR_LINE, bar
+from edgestt.system.signals import raise_on_signals
 
 _METER_WIDTH = 10
 _METER_DECIBELS = 60
@@ -47,6 +46,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--channels", type=ranged(1, MOST_CHANNELS), metavar="N", help="default: the device's, up to 2; raw: 1")
     add("--sample-format", type=_sample_format, choices=SAMPLE_BYTES, default="s16le", help="of raw samples")
     add("--format", choices=("text", "json"), default="text", help="of the final lines")
+    add("--events", action="store_true", help="with JSON, also say when it sleeps, and when speech matches nothing")
+    meaning = "run this shell command for each final text or match, which it gets on its input and in EDGESTT_TEXT"
+    add("--exec", metavar="COMMAND", help=meaning)
+    add("--paused", action="store_true", help="begin paused; SIGUSR1 resumes the listening, and pauses it again")
     add_style_option(parser, usual="written on a terminal, and else spoken")
     add_stream_options(parser)
     add_recognizer_options(parser)
@@ -67,6 +70,43 @@ def _json_line(segment: Segment, so_far: Result) -> str:
     return json.dumps(segment_fields(segment) | {"words": words, "rtf": so_far.rtf} | places(so_far))
 
 
+class _Output:
+    """Prints what is heard, and gives it to the user's command."""
+
+    def __init__(self, args: argparse.Namespace, act: Callable[[Segment, str], None] | None) -> None:
+        self.is_on_screen = sys.stdout.isatty() and sys.stderr.isatty()
+        self._args = args
+        self._act = act
+        self._style = args.style or (WRITTEN if sys.stdout.isatty() or args.dictation else SPOKEN)
+        self._last_dictated = ""
+
+    def final(self, segment: Segment, so_far: Result) -> None:
+        args = self._args
+        text = in_style(segment, args.style or WRITTEN)
+        if args.dictation:  # It goes on from the text before, and has only the line ends that were spoken.
+            text, self._last_dictated = continuation(self._last_dictated, text), text
+        if self._act and segment.matched is not False:
+            self._act(segment, text if args.dictation else f"{text}\n")
+        if args.format == "json":
+            self._print(_json_line(segment, so_far))
+        elif args.dictation and not (self.is_on_screen or segment.speaker):
+            print(text, end="", flush=True)
+        else:
+            self._print(segment_line(segment, self._style))
+
+    def event(self, event: Waking | Event) -> None:
+        if isinstance(event, Event):
+            if self._args.events:
+                self._print(json.dumps(asdict(event)))
+        elif self._args.format == "json":
+            self._print(json.dumps({"event": "wake"} | asdict(event)))
+        else:
+            say(f"Woken by {event.wake}")
+
+    def _print(self, line: str) -> None:
+        print(CLEAR_LINE + line if self.is_on_screen else line, flush=True)
+
+
 def _list_devices() -> None:
     rows = []
     for each in microphones():
@@ -83,25 +123,23 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if args.source and args.device:
         args.usage_error("--device names a microphone, so it cannot go with a pipe")
-    recognizer, backlog = recognizer_from(args, **stream_options_from(args)), Backlog()
-    on_screen = sys.stdout.isatty() and sys.stderr.isatty()
-    style = args.style or (WRITTEN if sys.stdout.isatty() else SPOKEN)
+    if args.events and args.format != "json":
+        args.usage_error("--events adds lines of JSON, so it needs --format json")
+    if args.exec is not None and not args.exec.strip():
+        args.usage_error("--exec needs a command")
+    backlog = Backlog()
+    backlog.is_paused = args.paused
 
-    def show_final(segment: Segment, so_far: Result) -> None:
-        line = _json_line(segment, so_far) if args.format == "json" else segment_line(segment, style)
-        print(CLEAR_LINE + line if on_screen else line, flush=True)
-
-    def show_waking(waking: Waking) -> None:
-        if args.format == "json":
-            line = json.dumps({"event": "wake"} | asdict(waking))
-            print(CLEAR_LINE + line if on_screen else line, flush=True)
-        else:
-            say(f"Woken by {waking.wake}")
+    def pause_or_resume(number: int, frame: FrameType | None) -> None:
+        backlog.is_paused = not backlog.is_paused
+        say("Paused" if backlog.is_paused else "Listening again")
 
     def stop(number: int, frame: FrameType | None) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # A second Ctrl-C does not wait.
+        raise_on_signals()  # A second one does not wait.
         backlog.end()
 
+    signal.signal(signal.SIGUSR1, pause_or_resume)
+    recognizer = recognizer_from(args, **stream_options_from(args))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, stop)
@@ -109,8 +147,10 @@ def run(args: argparse.Namespace) -> int:
         source = reading(backlog, args.source, PcmFormat(args.rate or 16_000, args.channels or 1, args.sample_format))
     else:
         source = recording(backlog, args.device, args.rate, args.channels)
-    with source as name:
-        say(f"Listening to {name}; Ctrl-C ends")
-        result = Listener(recognizer, show_final, _show_status if on_screen else None, show_waking).listen(backlog)
+    with running_for_each(args.exec) if args.exec else contextlib.nullcontext() as act, source as name:
+        say(f"Listening to {name}{' once SIGUSR1 comes' if backlog.is_paused else ''}; Ctrl-C ends")
+        output = _Output(args, act)
+        status = _show_status if output.is_on_screen else None
+        result = Listener(recognizer, output.final, status, output.event).listen(backlog)
     say(speed_line(result))
     return 0

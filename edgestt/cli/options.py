@@ -1,32 +1,19 @@
 """The flags that choose a model, where it runs and how it decodes."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from edgestt import ConfigError, Endpoints, Recognizer
+from edgestt.cli.arguments import add_editing_options, ranged
 from edgestt.core import WIDEST_BEAM
 from edgestt.decoding.hotwords import DEFAULT_BOOST, parse_hot_words, read_hot_words
 from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE
 from edgestt.decoding.wake import DEFAULT_SENSITIVITY, DEFAULT_TIMEOUT_SECONDS
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
-from edgestt.output.style import STYLES
 from edgestt.placement.placement import AUTO
 from edgestt.speakers.wanted import Speakers
-
-
-def ranged(low: float, high: float) -> Callable[[str], Any]:
-    """An argument type: a whole number if `low` is one."""
-
-    def number(text: str) -> float:
-        value = type(low)(text)
-        if not low <= value <= high:
-            raise argparse.ArgumentTypeError(f"{text} is outside {low:g} to {high:g}")
-        return value
-
-    return number
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +43,8 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add("--fall-back", action="store_true", help="give other speech as free text, marked as unmatched")
     meaning = "leave out voices much fainter than the nearest, such as a television's (default: with --home or --wake)"
     add("--near-voice", action=argparse.BooleanOptionalAction, help=meaning)
+    add("--dictation", action="store_true", help='obey spoken punctuation, "new line" and "scratch that"')
+    add_editing_options(parser)
     add("--no-gate", action="store_true", help="run the networks on silence too")
     for flag, least, seconds, meaning in (
         ("--endpoint-silence", 0.1, Endpoints.silence_seconds, "after this much silence"),
@@ -82,6 +71,8 @@ def add_stream_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--wake-timeout", type=seconds, default=DEFAULT_TIMEOUT_SECONDS, metavar="SECONDS", help=meaning
     )
+    meaning = "after a command, stay awake so long for another"
+    parser.add_argument("--follow-up", type=seconds, default=0.0, metavar="SECONDS", help=meaning)
 
 
 def _speakers(text: str) -> str:
@@ -93,12 +84,9 @@ def _speakers(text: str) -> str:
 
 
 def stream_options_from(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in ("speakers", "wake", "wake_sensitivity", "wake_timeout")}
-
-
-def add_style_option(parser: argparse.ArgumentParser, usual: str) -> None:
-    meaning = f"written text has capitals, punctuation and digits (default: {usual})"
-    parser.add_argument("--style", choices=STYLES, help=meaning)
+    if args.follow_up and not args.wake:
+        args.usage_error("--follow-up keeps it awake, so it needs --wake")
+    return {name: getattr(args, name) for name in ("speakers", "wake", "wake_sensitivity", "wake_timeout", "follow_up")}
 
 
 def hot_words_from(args: argparse.Namespace) -> dict[str, float]:
@@ -125,5 +113,8 @@ def recognizer_from(args: argparse.Namespace, **more: Any) -> Recognizer:
         translate=args.translate,
         near_voice=args.near_voice,
         match_confidence=args.match_confidence,
+        dictation=args.dictation,
+        replace=args.replace,
+        remove_fillers=args.remove_fillers,
         **more,
     )

@@ -4,7 +4,7 @@ import argparse
 import math
 from pathlib import Path
 
-from edgestt.cli.options import ranged
+from edgestt.cli.arguments import ranged
 from edgestt.families import catalogue
 from edgestt.families.load import load_model
 from edgestt.lm.scorer import LARGEST_WEIGHT

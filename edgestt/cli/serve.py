@@ -10,14 +10,8 @@ from pathlib import Path
 from typing import TypeGuard
 
 from edgestt import ConfigError
-from edgestt.cli.options import (
-    add_recognizer_options,
-    add_style_option,
-    add_wake_options,
-    hot_words_from,
-    ranged,
-    recognizer_from,
-)
+from edgestt.cli.arguments import add_style_option, ranged
+from edgestt.cli.options import add_recognizer_options, add_wake_options, hot_words_from, recognizer_from
 from edgestt.families.load import load_model
 from edgestt.output.style import SPOKEN, WRITTEN
 from edgestt.placement.board import load_board
@@ -97,7 +91,7 @@ def _service(args: argparse.Namespace) -> Service:
         recognizer=recognizer,
         vocabulary=ServedVocabulary(recognizer, sources),
         language=args.language or recognizer.language,
-        style=args.style or (WRITTEN if args.home else SPOKEN),
+        style=args.style or (WRITTEN if args.home or args.dictation else SPOKEN),
         logs_utterances=args.log_utterances,
         fall_back=args.fall_back or bool(args.home),
         has_home=bool(args.home),
@@ -137,6 +131,8 @@ def _addresses(args: argparse.Namespace) -> list[Path | Address]:
         args.usage_error("--wake and --home are for Wyoming's clients, so they need a tcp:// or unix:// address")
     if args.allow_origin and not any(map(_is_http, addresses)):
         args.usage_error("--allow-origin is for an http:// address")
+    if args.dictation and args.home:
+        args.usage_error("--dictation is free text, so it cannot go with --home")
     if args.no_api_key and args.api_key_file:
         args.usage_error("--no-api-key cannot go with --api-key-file")
     return addresses

@@ -8,19 +8,12 @@ from pathlib import Path
 from edgestt import AudioError, Recognizer, Result
 from edgestt.audio.folders import files_under, is_named_like_audio
 from edgestt.audio.reader import STANDARD_INPUT
-from edgestt.cli.options import (
-    add_recognizer_options,
-    add_stream_options,
-    add_style_option,
-    ranged,
-    recognizer_from,
-    stream_options_from,
-)
+from edgestt.cli.arguments import ranged
+from edgestt.cli.options import add_recognizer_options, add_stream_options, recognizer_from, stream_options_from
+from edgestt.cli.writing import add_output_options, destinations_from, text_for
 from edgestt.output.console import FAILED, complain, say, speed_line
-from edgestt.output.destination import Destination, destinations_of, plan_all
+from edgestt.output.destination import Destination, plan_all
 from edgestt.output.formats import FORMATS, Transcript
-from edgestt.output.style import WRITTEN
-from edgestt.output.subtitles import LINE_LENGTHS, READING_SPEEDS, Layout
 from edgestt.pipeline.transcription import Transcription
 from edgestt.system.progress import progress_bar
 from edgestt.system.signals import in_one_step
@@ -30,15 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("audio", nargs="+", metavar="AUDIO", help="files, folders, or - for standard input")
     add("--live", action="store_true", help="use the short chunks of `edgestt listen`")
-    add("--format", choices=FORMATS, help="default: by the suffix of --output, or else text")
-    add_style_option(parser, usual=WRITTEN)
-    meaning = "of subtitles, in characters (default: %(default)s)"
-    add("--line-length", type=ranged(*LINE_LENGTHS), default=Layout.line_length, metavar="N", help=meaning)
-    meaning = "keep subtitles up for a reader of so many characters a second (default: %(default)g)"
-    add("--reading-speed", type=ranged(*READING_SPEEDS), default=Layout.reading_speed, metavar="N", help=meaning)
-    meaning = "a file, or a folder/ for one file per input; may be repeated"
-    add("-o", "--output", action="append", default=[], metavar="PATH", help=meaning)
-    add("--overwrite", action="store_true", help="replace output files that exist")
+    add_output_options(parser)
     add("--track", type=ranged(1, 1000), metavar="N", help="which audio track of several, from 1")
     add("--split-channels", action="store_true", help="take each channel for a speaker of its own")
     add_stream_options(parser)
@@ -109,27 +94,16 @@ class _Batch:
         return [each for each in self._destinations if not each.is_done(source)]
 
     def _text(self, destination: Destination, source: str, result: Result, is_partial: bool) -> str:
-        transcript = Transcript(
-            file=source,
-            result=result,
-            load_seconds=self._recognizer.load_seconds,
-            in_batch=self._is_batch and not destination.is_folder,
-            style=self._args.style or WRITTEN,
-            layout=Layout(self._args.line_length, self._args.reading_speed),
-            is_partial=is_partial,
-        )
-        return destination.format.write(transcript)
+        load_seconds = self._recognizer.load_seconds
+        transcript = Transcript(result, file=source, load_seconds=load_seconds, is_partial=is_partial)
+        return text_for(destination, transcript, self._args, self._is_batch)
 
 
-def _check_usage(args: argparse.Namespace, destinations: list[Destination], input_count: int) -> None:
+def _check_usage(args: argparse.Namespace, destinations: list[Destination]) -> None:
     if args.speakers and args.split_channels:
         args.usage_error("--split-channels takes each channel for a speaker, so it cannot go with --speakers")
-    for destination in destinations:
-        form = destination.format
-        if input_count > 1 and not (form.joins or destination.is_folder):
-            args.usage_error(f"several inputs need a folder for their {form.suffix} files: --output FOLDER/")
-        if form is FORMATS["rttm"] and not (args.speakers or args.split_channels):
-            args.usage_error("the rttm format lists speakers, so it needs --speakers or --split-channels")
+    if any(each.format is FORMATS["rttm"] for each in destinations) and not (args.speakers or args.split_channels):
+        args.usage_error("the rttm format lists speakers, so it needs --speakers or --split-channels")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -143,10 +117,10 @@ def run(args: argparse.Namespace) -> int:
     if not inputs:
         return FAILED
 
-    destinations = destinations_of(args.output, args.format, args.overwrite)
-    _check_usage(args, destinations, len(inputs))
-    settings_files = [each for each in (args.phrases, args.hot_words, args.scorer, args.model, args.board) if each]
-    plan_all(destinations, dict(inputs), settings_files)
+    destinations = destinations_from(args, len(inputs))
+    _check_usage(args, destinations)
+    settings_files = filter(None, (args.phrases, args.hot_words, args.replace, args.scorer, args.model, args.board))
+    plan_all(destinations, dict(inputs), list(settings_files))
     sources = [source for source, _ in inputs if not all(each.is_done(source) for each in destinations)]
     if done := len(inputs) - len(sources):
         say(f"skipped {done} of {len(inputs)} recordings that are done already; --overwrite does them again")

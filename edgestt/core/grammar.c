@@ -83,7 +83,7 @@ static uint32_t settle_state(Walker *walker, bool between_words) {
                 if (begins_word(walker, at)) visit(walker, grammar->node_count + at, stack);
         } else if (node.kind == NODE_END && walker->states.count) { /* The empty text is no sentence. */
             state.is_final = true;
-            if (grammar->repeats) visit(walker, grammar->start, 0);
+            if (grammar->repeats) visit(walker, grammar->restart, 0);
         }
     }
     state.count = walker->places.count - state.first;
@@ -204,7 +204,7 @@ EXPORT int edgestt_walker_parse(Walker *walker, int use_wildcards, Passed *passe
             other.position = now.position;
             enough(walker, PUSH(attempts, other));
         } else if (node.kind == NODE_END && has_more && grammar->repeats) {
-            now.place.node = grammar->start;
+            now.place.node = grammar->restart;
         } else {
             goes_on = false;
             if (node.kind == NODE_END && !has_more) found = now.passed;

@@ -16,7 +16,8 @@ typedef struct {
     const GrammarNode *nodes;
     uint32_t node_count, start;
     int32_t space;    /* -1 if the alphabet has none. */
-    uint32_t repeats; /* One sentence may follow another. */
+    uint32_t repeats; /* One sentence may follow another, from the node `restart` on. */
+    uint32_t restart;
 } Grammar;
 
 typedef struct Walker Walker;

@@ -49,6 +49,8 @@ def parse_hot_words(hot_words: HotWords) -> dict[str, float]:
     boosts = {}
     for text in [hot_words] if isinstance(hot_words, str) else hot_words:
         check_types(str, hot_word=text)
+        if "=" in text:
+            raise ConfigError(f"hot word {text!r}: to have one thing written for another, use --replace")
         word, colon, boost = text.rpartition(":")
         if not colon or _ENDS_IN_A_TIME.search(text):
             boosts[text] = DEFAULT_BOOST

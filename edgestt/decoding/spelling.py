@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from edgestt.decoding.hotwords import HotWord
-from edgestt.results import Word
+from edgestt.results import Word, splits_a_figure
 from edgestt.text.punctuation import closing_marks, has_stop
 from edgestt.text.scripts import split_words
 
@@ -50,8 +50,7 @@ class Spellings:
         """Punctuation stays, and so does a sentence's capital."""
         spelled = list(words)
         for start, stop, hot_word in self.find([word.word for word in words]):
-            is_part_of_a_figure = not words[start].written or (stop < len(words) and not words[stop].written)
-            if hot_word.boost <= 0 or is_part_of_a_figure:
+            if hot_word.boost <= 0 or splits_a_figure(words, start, stop):
                 continue
             old = "".join(word.written for word in words[start:stop])
             new = hot_word.written

@@ -48,7 +48,6 @@ def home_grammar(home: Home, vocabulary: Vocabulary, phrases: PhraseList | None)
         start=fields["start"],
         marks=[Mark(*each) for each in fields["marks"]],
         has_wildcards=fields["has_wildcards"],
-        repeats=False,
         names=frozenset(home.names),
         is_home=True,
     )

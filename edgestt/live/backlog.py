@@ -13,6 +13,7 @@ class Backlog:
 
     def __init__(self) -> None:
         self.sample_rate = 1
+        self.is_paused = False  # Silence then takes the place of what arrives, so times stay true.
         self._blocks: collections.deque[np.ndarray] = collections.deque()
         self._frames = 0
         self._lost_seconds = 0.0
@@ -33,7 +34,7 @@ class Backlog:
             if self.seconds >= MOST_SECONDS:
                 self._lost_seconds += len(block) / self.sample_rate
                 return
-            self._blocks.append(block)
+            self._blocks.append(np.zeros_like(block) if self.is_paused else block)
             self._frames += len(block)
             self._changed.notify_all()
 

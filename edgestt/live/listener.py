@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgestt import Recognizer, Result, Segment, Waking
+from edgestt import Event, Recognizer, Result, Segment, Waking
 from edgestt.live.backlog import Backlog
 
 # Seconds behind the speaker at which partial results stop, the second pass is left out, and the beam narrows.
@@ -36,7 +36,7 @@ class Listener:
         recognizer: Recognizer,
         on_final: Callable[[Segment, Result], None],
         on_status: Callable[[Status], None] | None,
-        on_waking: Callable[[Waking], None] = lambda waking: None,
+        on_event: Callable[[Waking | Event], None] = lambda event: None,
     ) -> None:
         self.lost_seconds = 0.0
         self._recognizer = recognizer
@@ -44,7 +44,7 @@ class Listener:
         self._has_search = "acoustic" in self._stream.partial().placement
         self._on_final = on_final
         self._on_status = on_status
-        self._on_waking = on_waking
+        self._on_event = on_event
         self._hurried = False
         self._narrowed = False
         self._loss_reported_at = -_LOSS_REPORT_SECONDS
@@ -102,12 +102,13 @@ class Listener:
                 _log.warning("%.1f s behind, so the beam is narrowed until we catch up", behind)
 
     def _hand_over_finals(self) -> None:
-        events: list[Waking | Segment] = [*self._stream.take_wakings(), *self._stream.take_segments()]
-        for event in sorted(events, key=lambda each: each.start):
-            if isinstance(event, Waking):
-                self._on_waking(event)
+        stream = self._stream
+        happenings: list[Waking | Segment | Event] = [*stream.take_wakings(), *stream.take_segments()]
+        for each in sorted([*happenings, *stream.take_events()], key=lambda each: each.start):
+            if isinstance(each, Segment):
+                self._on_final(each, stream.partial())
             else:
-                self._on_final(event, self._stream.partial())
+                self._on_event(each)
 
     def _report_loss(self, backlog: Backlog) -> None:
         if lost := backlog.take_lost_seconds():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from edgestt.errors import ConfigError
 from edgestt.text.alphabet import Alphabet
+from edgestt.text.conjunctions import CONJUNCTIONS
 from edgestt.text.normalise import check_well_formed, normalise, without_controls
 from edgestt.text.spoken import Speller
 from edgestt.text.thousands import Thousands
@@ -71,7 +72,14 @@ class Meaning:
     text: str
 
 
-Expression = str | Series | Choice | Values | Numbers | Shared | Slot | Wildcard | Meaning
+@dataclass(frozen=True, eq=False)
+class Label:
+    """It is not said. It is what a match reports: its intent, or within a slot its value."""
+
+    text: str
+
+
+Expression = str | Series | Choice | Values | Numbers | Shared | Slot | Wildcard | Meaning | Label
 
 
 @dataclass(frozen=True)
@@ -83,14 +91,15 @@ class Mark:
 
 
 WRITTEN, SLOT_START, SLOT_END, FREE_START, FREE_END, SENTENCE_END = ["written", "slot", "/slot", "free", "/free", "end"]
-MEANING = "meaning"
+MEANING, LABEL, CONJUNCTION = ["meaning", "label", "conjunction"]
 
 
 @dataclass(frozen=True, eq=False)
 class Grammar:
-    """If it `repeats`, several sentences may be said in one breath. `names` are values that a decoder may not know.
+    """With a `restart`, several sentences may be said in one breath, and the later ones begin at that node.
 
-    If it `is_home`, then whoever gets the free text will act on any listed sentence in it.
+    `names` are values that a decoder may not know. If it `is_home`, then whoever gets the free text will act on any
+    listed sentence in it.
     """
 
     alphabet: Alphabet
@@ -98,9 +107,13 @@ class Grammar:
     start: int
     marks: Sequence[Mark]
     has_wildcards: bool
-    repeats: bool
+    restart: int | None = None
     names: frozenset[str] = frozenset()
     is_home: bool = False
+
+    @property
+    def repeats(self) -> bool:
+        return self.restart is not None
 
 
 def _shared_length(one: list[int], other: list[int]) -> int:
@@ -141,14 +154,22 @@ class GrammarBuilder:
     def grammar(self, repeats: bool) -> Grammar:
         if not self._sentences:
             raise ConfigError("it has no phrases; write one sentence on each line")
+        start = self._any_of(self._sentences)
+        restart = self._with_conjunction(start) if repeats else None
         return Grammar(
             alphabet=self._alphabet,
-            start=self._any_of(self._sentences),
+            start=start,
             nodes=self._nodes,
             marks=list(self._marks),
             has_wildcards=self._has_wildcards,
-            repeats=repeats,
+            restart=restart,
         )
+
+    def _with_conjunction(self, start: int) -> int:
+        """It may stand between two sentences, and belongs to neither."""
+        words = filter(self._alphabet.can_spell_somehow, CONJUNCTIONS.get(self._speller.language or "en", ()))
+        end = self._mark(Mark(CONJUNCTION), start)
+        return self._any_of([start, *(self._letters(self._spell(f"{each} "), end) for each in words)])
 
     def _compile(self, expression: Expression, following: int) -> int:
         match expression:
@@ -173,6 +194,8 @@ class GrammarBuilder:
                 return self._mark(Mark(SLOT_START, expression.name), body)
             case Meaning():
                 return self._mark(Mark(MEANING, expression.text), following)
+            case Label():
+                return self._mark(Mark(LABEL, without_controls(expression.text)), following)
             case Wildcard():
                 self._has_wildcards = True
                 wildcard = self._node(_WILDCARD, following=self._mark(Mark(FREE_END), following))

@@ -24,6 +24,7 @@ class _Grammar(ctypes.Structure):
         ("start", c_uint32),
         ("space", c_int32),
         ("repeats", c_uint32),
+        ("restart", c_uint32),
     ]
 
 
@@ -44,6 +45,7 @@ class Walker:
             start=grammar.start,
             space=grammar.alphabet.space,
             repeats=repeats,
+            restart=grammar.restart or 0,
         )
         new = core.function("walker_new", c_void_p, c_void_p, c_void_p, c_uint32)
         self.address = new(ctypes.addressof(self._in_c), self._text.ctypes.data, len(self._text))
@@ -77,12 +79,15 @@ class Walker:
 class Sentence:
     """A listed sentence, as the list spells it. It covers so many spoken words, and `line` numbers its pattern.
 
+    Of those words, the first `conjunction_words` join it to the sentence before.
     `free_places` number the words that its wildcards took, among all that were parsed.
     Where the grammar states `meanings`, two sentences that have the same ones do the same.
     """
 
     word_count: int = 0
+    conjunction_words: int = 0
     line: int = 0
+    intent: str | None = None
     written: str = ""
     slots: dict[str, str] = field(default_factory=dict)
     free_places: list[int] = field(default_factory=list)
@@ -94,13 +99,16 @@ def parse(grammar: Grammar, spoken: Sequence[str], written: Sequence[str]) -> li
     for use_wildcards in (False, True) if grammar.has_wildcards else (False,):
         for repeats in (False, True) if grammar.repeats else (False,):
             if passed := Walker(grammar, spoken, repeats).marks_of_free_words(use_wildcards):
-                return _sentences(passed, written)
+                sentences = _sentences(passed, written)
+                if sum(sentence.word_count for sentence in sentences) == len(spoken) or not repeats:
+                    return sentences
     return []
 
 
 def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[Sentence]:
     sentences, sentence = [], Sentence()
     open_slots: list[tuple[str, int]] = []
+    labels: dict[int, str] = {}  # By the depth of their slots.
     sentence_start = free_start = 0
     slot_meaning = ""
     for mark, words_before in passed:
@@ -112,7 +120,7 @@ def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[S
             case marks.SLOT_END:
                 name, start = open_slots.pop()
                 value = _tidy(sentence.written[start:])
-                sentence.slots[_unused(name, sentence.slots)] = value
+                sentence.slots[_unused(name, sentence.slots)] = labels.pop(len(open_slots) + 1, value)
                 if sentence.meanings:
                     sentence.meanings.add(f"{name}={slot_meaning or value.lower()}")
                 slot_meaning = ""
@@ -120,13 +128,19 @@ def _sentences(passed: list[tuple[Mark, int]], written: Sequence[str]) -> list[S
                 slot_meaning = mark.text
             case marks.MEANING:
                 sentence.meanings.add(mark.text)
+            case marks.LABEL if open_slots:
+                labels[len(open_slots)] = mark.text
+            case marks.LABEL:
+                sentence.intent = mark.text
+            case marks.CONJUNCTION:
+                sentence.conjunction_words = words_before - sentence_start
             case marks.FREE_START:
                 free_start = words_before
             case marks.FREE_END:
                 free_text = " ".join(written[free_start:words_before]).replace('"', "").rstrip(".,?! ")
                 sentence.written += free_text
                 sentence.free_places += range(free_start, words_before)
-            case marks.SENTENCE_END if words_before > sentence_start:
+            case marks.SENTENCE_END if words_before > sentence_start + sentence.conjunction_words:
                 sentence.word_count, sentence.written = words_before - sentence_start, _tidy(sentence.written)
                 sentence.line = int(mark.text)
                 sentences.append(sentence)

@@ -1,6 +1,7 @@
 """The output formats of `transcribe`: one function each."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from edgestt.output.style import STYLES, WRITTEN, on_one_line, transcript_text
 from edgestt.output.subtitles import Layout
 from edgestt.results import Result, Segment, Word
 
+RESULT_VERSION = 2  # Version 1 states none, and lacks `intent`.
 _PLACES = ("model", "board", "delegate", "device", "frontend_device", "placement", "language")
 
 
@@ -22,7 +24,7 @@ class Transcript:
     """`in_batch` says that other inputs' transcripts go to the same place."""
 
     result: Result
-    style: str
+    style: str = WRITTEN
     layout: Layout = field(default_factory=Layout)
     file: str = ""
     load_seconds: float = 0.0
@@ -42,7 +44,7 @@ def segment_fields(segment: Segment) -> dict[str, object]:
     if segment.matched is not None:
         names += ["matched", "slots"]
     if segment.matched:
-        names.append("match_confidence")
+        names += ["match_confidence", "intent"]
     return {name: getattr(segment, name) for name in names} | _speaker(segment)
 
 
@@ -61,6 +63,7 @@ def places(result: Result) -> dict[str, object]:
 def _json(transcript: Transcript) -> str:
     result = transcript.result
     fields = {
+        "version": RESULT_VERSION,
         "file": transcript.file,
         "text": result.text,
         "written": result.written,
@@ -83,7 +86,8 @@ def _vtt(transcript: Transcript) -> str:
 
 
 def _markdown(transcript: Transcript) -> str:
-    return markdown(transcript.result, transcript.style)
+    title = "Transcript" if transcript.file == "-" else Path(transcript.file).stem
+    return markdown(transcript.result, transcript.style, title) + ("\n" if transcript.in_batch else "")
 
 
 def _rttm(transcript: Transcript) -> str:
@@ -92,8 +96,10 @@ def _rttm(transcript: Transcript) -> str:
     lines = []
     for segment in transcript.result.segments:
         if not segment.speaker:
-            raise ConfigError("the rttm format lists speakers, and this result has none; ask for them with speakers=")
-        times, speaker = f"{segment.start:.3f} {segment.end - segment.start:.3f}", segment.speaker.replace(" ", "_")
+            raise ConfigError(
+                "the rttm format lists speakers, and this result has none; transcribe it with its speakers"
+            )
+        times, speaker = f"{segment.start:.3f} {segment.end - segment.start:.3f}", "_".join(segment.speaker.split())
         lines.append(f"SPEAKER {recording} 1 {times} <NA> <NA> {speaker} <NA> <NA>\n")
     return "".join(lines)
 
@@ -112,7 +118,7 @@ FORMATS = {
     "json": Format(_json, ".json", joins=True),
     "srt": Format(_srt, ".srt", joins=False),
     "vtt": Format(_vtt, ".vtt", joins=False),
-    "md": Format(_markdown, ".md", joins=False),
+    "md": Format(_markdown, ".md", joins=True),
     "rttm": Format(_rttm, ".rttm", joins=True),
 }
 _OTHER_SPELLINGS = {".jsonl": ".json", ".ndjson": ".json", ".markdown": ".md", ".webvtt": ".vtt"}
@@ -127,14 +133,21 @@ def format_result(
     format: str,
     *,
     style: str | None = None,
+    file: str | os.PathLike[str] = "",
     line_length: int = Layout.line_length,
     reading_speed: float = Layout.reading_speed,
 ) -> str:
-    """The text that `edgestt transcribe --format FORMAT` writes to a file. The last two arguments shape subtitles."""
+    """The text that `edgestt transcribe --format FORMAT` writes to a file.
+
+    `file` is the recording's name, from which Markdown takes its title. The last two arguments shape subtitles.
+    """
     check_types(Result, result=result)
+    check_types(str | os.PathLike, file=file)
     check_types(str, format=format, style=style)
     if format not in FORMATS:
         raise ConfigError(f"there is no format {format!r}; there are {', '.join(FORMATS)}")
     if style not in (None, *STYLES):
         raise ConfigError(f"there is no style {style!r}; there are {' and '.join(STYLES)}")
-    return FORMATS[format].write(Transcript(result, style or WRITTEN, Layout(line_length, reading_speed)))
+    return FORMATS[format].write(
+        Transcript(result, style or WRITTEN, Layout(line_length, reading_speed), os.fspath(file))
+    )

@@ -3,11 +3,13 @@
 import itertools
 import re
 
+from edgestt.output.console import printable
 from edgestt.output.style import in_style
 from edgestt.results import Result, Segment, joined, paragraphs
 from edgestt.text.punctuation import has_stop
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]")
+_LIST_MARK = re.compile(r"(\n[0-9]*)([-+=.)])")
 _LONGEST_PARAGRAPH_SECONDS = 60.0
 
 
@@ -31,10 +33,18 @@ def _shortened(paragraph: list[Segment]) -> list[list[Segment]]:
     return parts
 
 
-def markdown(result: Result, style: str) -> str:
+def _lines(text: str) -> str:
+    """Dictated line ends stay, and no line passes for an item of a list."""
+    parts = ("\\\n".join(map(_escaped, each.split("\n"))) for each in re.split("\n\n+", text.strip()))
+    return _LIST_MARK.sub(r"\1\\\2", "\n\n".join(parts))
+
+
+def markdown(result: Result, style: str, title: str) -> str:
     blocks = []
+    if title:
+        blocks.append(f"# {_escaped(printable(title))}\n\nLength: {_time(round(result.audio_seconds))}\n")
     for speaker, turn in itertools.groupby(result.segments, lambda segment: segment.speaker):
         for paragraph in (part for whole in paragraphs(turn) for part in _shortened(whole)):
             label = _time(paragraph[0].start) + (f" {_escaped(speaker)}" if speaker else "")
-            blocks.append(f"**{label}** {_escaped(joined(in_style(each, style) for each in paragraph))}\n")
+            blocks.append(f"**{label}** {_lines(joined(in_style(each, style) for each in paragraph))}\n")
     return "\n".join(blocks)

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from edgestt.results import Result, Segment, Word
+from edgestt.results import Result, Segment, Word, joined
 
 SPOKEN, WRITTEN = STYLES = ("spoken", "written")
 _UNMATCHED = "[unmatched]"
@@ -29,7 +29,7 @@ def transcript_text(result: Result, style: str) -> str:
     if not any(segment.speaker for segment in result.segments):
         return in_style(result, style)
     turns = itertools.groupby(result.segments, lambda segment: segment.speaker)
-    return "\n".join(f"{speaker}: {' '.join(in_style(each, style) for each in turn)}" for speaker, turn in turns)
+    return "\n".join(f"{speaker}: {joined(in_style(each, style) for each in turn)}" for speaker, turn in turns)
 
 
 def on_one_line(text: str) -> str:

@@ -1,5 +1,6 @@
 """Subtitles: words gathered into cues that can be read in their time."""
 
+import heapq
 import html
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,7 +8,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from edgestt.errors import ConfigError, check_types
-from edgestt.output.style import in_style
+from edgestt.output.style import in_style, on_one_line
 from edgestt.results import Result, Word, joined
 from edgestt.text.punctuation import ends_sentence
 
@@ -42,7 +43,7 @@ def shown_words(words: Sequence[Word], style: str) -> list[Word]:
     """The words with `word` as it is shown. Several that are written as one become one."""
     shown: list[Word] = []
     for word in words:
-        if text := in_style(word, style):
+        if text := on_one_line(in_style(word, style)).strip():
             shown.append(replace(word, word=text))
         elif shown:
             shown[-1] = replace(shown[-1], end=word.end)
@@ -135,42 +136,71 @@ def _stamp(seconds: float, point: str) -> str:
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{point}{thousandths:03}"
 
 
-def _turns(result: Result) -> Iterator[tuple[str | None, list[Word], float]]:
-    """Each turn's speaker and words, and the time by which its cues must have gone."""
+@dataclass(frozen=True)
+class _Turn:
+    """Its cues must have gone by the `limit`."""
+
+    speaker: str | None
+    words: list[Word]
+    limit: float
+
+
+def _turns(result: Result, style: str) -> Iterator[_Turn]:
     runs = [list(run) for _, run in itertools.groupby(result.segments, lambda segment: segment.speaker)]
     for number, run in enumerate(runs):
-        later_starts = (later[0].start for later in runs[number + 1 :] if later[0].start >= run[-1].end)
-        words = [word for segment in run for word in segment.words]
-        yield run[0].speaker, words, next(later_starts, result.audio_seconds)
+        later_starts = (runs[at][0].start for at in range(number + 1, len(runs)) if runs[at][0].start >= run[-1].end)
+        if words := shown_words([word for segment in run for word in segment.words], style):
+            yield _Turn(run[0].speaker, words, next(later_starts, result.audio_seconds))
 
 
-def _cues(result: Result, style: str, layout: Layout) -> list[_Cue]:
-    """Those of different speakers may overlap."""
-    cues = []
-    for speaker, words, next_start in _turns(result):
-        groups = _without_lone_words(_cut(shown_words(words, style), layout.line_length), layout.line_length)
-        limits = [*(group[0].start for group in groups[1:]), next_start]
-        for group, limit in zip(groups, limits, strict=False):
-            start = group[0].start
-            reading_seconds = max(_SHORTEST_SECONDS, len(_text(group)) / layout.reading_speed)
-            end = min(max(group[-1].end + _LINGER_SECONDS, start + reading_seconds), start + _LONGEST_SECONDS, limit)
-            cues.append(_Cue(start, max(end, start + 0.001), "\n".join(_lines(group, layout.line_length)), speaker))
-    return sorted(cues, key=lambda cue: cue.start)
+def _named(turn: _Turn, line_length: int) -> list[Word]:
+    """The name takes up room like any word. It keeps to the first word, if a line holds both."""
+    first, *rest = turn.words
+    if len(together := f"{turn.speaker}: {first.word}") <= line_length:
+        return [replace(first, word=together), *rest]
+    return [*(replace(first, word=part, end=first.start) for part in f"{turn.speaker}:".split()), first, *rest]
+
+
+def _cues_of(turn: _Turn, layout: Layout, shows_name: bool) -> Iterator[_Cue]:
+    words = _named(turn, layout.line_length) if shows_name and turn.speaker else turn.words
+    groups = _without_lone_words(_cut(words, layout.line_length), layout.line_length)
+    for group, limit in zip(groups, [*(group[0].start for group in groups[1:]), turn.limit], strict=True):
+        start = group[0].start
+        reading_seconds = max(_SHORTEST_SECONDS, len(_text(group)) / layout.reading_speed)
+        end = min(max(group[-1].end + _LINGER_SECONDS, start + reading_seconds), start + _LONGEST_SECONDS, limit)
+        yield _Cue(start, max(end, start + 0.001), "\n".join(_lines(group, layout.line_length)), turn.speaker)
+
+
+def _cues(result: Result, style: str, layout: Layout, shows_names: bool) -> list[_Cue]:
+    """Those of different speakers may overlap. A turn that another one cuts into goes on as a new turn."""
+    waiting = [(turn.words[0].start, number, turn) for number, turn in enumerate(_turns(result, style))]
+    heapq.heapify(waiting)
+    cues: list[_Cue] = []
+    while waiting:
+        _, number, turn = heapq.heappop(waiting)
+        is_new_speaker = not cues or cues[-1].speaker != turn.speaker
+        for cue in _cues_of(turn, layout, shows_names and is_new_speaker):
+            if waiting and cue.start > waiting[0][0]:
+                rest = replace(turn, words=[word for word in turn.words if word.start >= cue.start])
+                heapq.heappush(waiting, (cue.start, number, rest))
+                break
+            cues.append(cue)
+    return cues
 
 
 def srt(result: Result, style: str, layout: Layout) -> str:
     """The format has no escapes. A word joiner, which is not shown, keeps a player from seeing a tag or a time."""
     cues = []
-    for number, cue in enumerate(_cues(result, style, layout), 1):
-        label = f"{cue.speaker}: " if cue.speaker else ""
+    for number, cue in enumerate(_cues(result, style, layout, shows_names=True), 1):
         inert = cue.text.replace("<", "<\u2060").replace("{", "{\u2060").replace("-->", "--\u2060>")
-        cues.append(f"{number}\n{cue.times(',')}\n{label}{inert}\n\n")
+        cues.append(f"{number}\n{cue.times(',')}\n{inert}\n\n")
     return "".join(cues)
 
 
 def vtt(result: Result, style: str, layout: Layout) -> str:
+    """A voice tag takes up no room, and holds for one cue."""
     cues = []
-    for cue in _cues(result, style, layout):
-        label = f"<v {cue.speaker}>" if cue.speaker else ""
+    for cue in _cues(result, style, layout, shows_names=False):
+        label = f"<v {html.escape(cue.speaker, quote=False)}>" if cue.speaker else ""
         cues.append(f"{cue.times('.')}\n{label}{html.escape(cue.text, quote=False)}\n\n")
     return "WEBVTT\n\n" + "".join(cues)

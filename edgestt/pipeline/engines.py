@@ -63,6 +63,9 @@ class Engine(Protocol):
 
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool: ...
 
+    def is_lower_case(self, word: str) -> bool:
+        """Whether it is usually written with no capital."""
+
     def pipeline(
         self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None
     ) -> Pipeline: ...
@@ -104,6 +107,10 @@ class CtcEngine:
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
         trie = vocabulary.scorer.trie if vocabulary.scorer else None
         return bool(trie and trie.index(word.encode()) and trie.scores([word])[0] > _COMMON_LOG10)
+
+    def is_lower_case(self, word: str) -> bool:
+        """Its only capitals are the user's own."""
+        return False
 
     def probabilities(self, live: bool, clock: Clock) -> ProbabilityStream:
         return ProbabilityStream(self.frontend.stream(live), self.acoustic, clock, self.model.acoustic.initial_state())
@@ -152,6 +159,9 @@ class TwoPassEngine:
 
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
         return self.first_pass.is_common_word(word, vocabulary)
+
+    def is_lower_case(self, word: str) -> bool:
+        return self.decoder.tokenizer.prefers_lower_case(word)
 
     def pipeline(self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None) -> Pipeline:
         settings, encoder = replace(language.settings, is_draft=True, opening=opening), self.frontend.encoder

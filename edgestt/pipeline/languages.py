@@ -96,3 +96,10 @@ def usable_tags(model: Model, language: str | Sequence[str] | None) -> list[str]
 def check_translates(model: Model) -> None:
     if not model.can_translate:
         raise ConfigError(f"{model.name} cannot translate; a multilingual Whisper, such as whisper-base, can")
+
+
+def check_dictates(language: str) -> None:
+    from edgestt.text.spoken_marks import spoken_marks
+
+    if language not in spoken_marks():
+        raise ConfigError(f"dictation knows no marks in the language {language!r}, only in {', '.join(spoken_marks())}")

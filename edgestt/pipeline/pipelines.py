@@ -39,9 +39,6 @@ class Pipeline(Protocol):
     def partial(self) -> list[Segment]:
         """The text that has not ended."""
 
-    def has_words(self) -> bool:
-        """Whether anything has been said that has not ended."""
-
     def has_whole_phrase(self) -> bool:
         """Whether a listed sentence has been said that nothing can extend."""
 
@@ -66,9 +63,6 @@ class OnePassPipeline:
 
     def partial(self) -> list[Segment]:
         return self._first_pass.partial()
-
-    def has_words(self) -> bool:
-        return bool(self.partial())
 
     def has_whole_phrase(self) -> bool:
         return self._first_pass.has_whole_phrase()
@@ -122,9 +116,6 @@ class TwoPassPipeline:
 
     def partial(self) -> list[Segment]:
         return self._chunker.partial()
-
-    def has_words(self) -> bool:
-        return bool(self.partial())
 
     def has_whole_phrase(self) -> bool:
         return self._chunker.has_whole_phrase()

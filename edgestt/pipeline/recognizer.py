@@ -1,10 +1,10 @@
 """The recognizer: it owns the weights and the decoder's settings, and hands out streams."""
 
+import dataclasses
 import functools
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 
 import numpy as np
@@ -27,7 +27,7 @@ from edgestt.decoding.wake import (
 from edgestt.errors import ConfigError, check_types
 from edgestt.families.load import load_model
 from edgestt.pipeline.engines import start_engine, with_passes
-from edgestt.pipeline.languages import LanguageState, checked_language, usable_tags
+from edgestt.pipeline.languages import LanguageState, check_dictates, checked_language, usable_tags
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
@@ -40,6 +40,8 @@ from edgestt.speakers.wanted import SpeakerChoice
 from edgestt.text.languages import as_tag, language_of
 
 _LONGEST_LABELLED_SECONDS = 60.0  # For its speakers, a segment's audio is kept until it ends.
+
+Replace = str | os.PathLike[str] | Mapping[str, str]
 
 
 class Recognizer:
@@ -69,7 +71,11 @@ class Recognizer:
         wake: WakePhrases = (),
         wake_sensitivity: float = DEFAULT_SENSITIVITY,
         wake_timeout: float = DEFAULT_TIMEOUT_SECONDS,
+        follow_up: float = 0.0,
         speakers: SpeakerChoice | None = None,
+        dictation: bool = False,
+        replace: Replace | None = None,
+        remove_fillers: bool = False,
     ) -> None:
         started = time.perf_counter()
         check_types(str | os.PathLike, model=model, scorer=scorer, board=board)
@@ -92,7 +98,13 @@ class Recognizer:
         if phrases is not None and scorer not in (None, NO_SCORER) and not fall_back:
             raise ConfigError("a phrase list takes the place of a scorer; give one or the other, or let it fall back")
         options = StreamOptions(gate=gate).changed(
-            loaded, translate=translate, near_voice=near_voice, speakers=speakers
+            loaded,
+            translate=translate,
+            near_voice=near_voice,
+            speakers=speakers,
+            dictation=dictation,
+            replace=replace,
+            remove_fillers=remove_fillers,
         )
         self._vocabularies = Vocabularies(loaded, scorer)
         self._vocabulary_spec = VocabularySpec().changed(hot_words, phrases, fall_back)
@@ -106,8 +118,8 @@ class Recognizer:
             match_confidence=match_confidence,
         )
         self._engine = start_engine(loaded, Placement(loaded, profile, delegate, threads, opencl_device))
-        self._defaults = replace(
-            options, wake=self._wake_settings(WakeSettings(), wake, wake_sensitivity, wake_timeout)
+        self._defaults = dataclasses.replace(
+            options, wake=self._wake_settings(WakeSettings(), wake, wake_sensitivity, wake_timeout, follow_up)
         )
         if self._defaults.wake.keywords:
             warn_of_unsafe(self._defaults.wake.keywords, self._wake_vocabulary)
@@ -175,7 +187,11 @@ class Recognizer:
         near_voice: bool | None = None,
         wake: WakePhrases | None = None,
         wake_timeout: float | None = None,
+        follow_up: float | None = None,
         speakers: SpeakerChoice | None = None,
+        dictation: bool | None = None,
+        replace: Replace | None = None,
+        remove_fillers: bool | None = None,
     ) -> Stream:
         """A live stream answers sooner. Otherwise it works in long chunks, which is faster and more accurate.
 
@@ -187,8 +203,11 @@ class Recognizer:
             live=live,
             translate=translate,
             near_voice=near_voice,
-            wake=self._wake_settings(self._defaults.wake, wake, timeout=wake_timeout),
+            wake=self._wake_settings(self._defaults.wake, wake, timeout=wake_timeout, follow_up=follow_up),
             speakers=speakers,
+            dictation=dictation,
+            replace=replace,
+            remove_fillers=remove_fillers,
         )
         return self._stream_maker(spec, language, options, endpoints)()
 
@@ -205,9 +224,10 @@ class Recognizer:
         wake: WakePhrases | None,
         sensitivity: float | None = None,
         timeout: float | None = None,
+        follow_up: float | None = None,
     ) -> WakeSettings:
         check_types(Iterable, wake=wake)
-        check_types(Real, wake_sensitivity=sensitivity, wake_timeout=timeout)
+        check_types(Real, wake_sensitivity=sensitivity, wake_timeout=timeout, follow_up=follow_up)
         keywords = usual.keywords
         if wake is not None:
             keywords = parse_wake_phrases(wake, self._wake_vocabulary) if wake != () and wake != [] else ()
@@ -215,6 +235,7 @@ class Recognizer:
             keywords=keywords,
             sensitivity=usual.sensitivity if sensitivity is None else sensitivity,
             timeout_seconds=usual.timeout_seconds if timeout is None else timeout,
+            follow_up_seconds=usual.follow_up_seconds if follow_up is None else follow_up,
         )
 
     def _stream_maker(
@@ -231,13 +252,18 @@ class Recognizer:
         if len(candidates) <= 1:
             tag = tags[0] if tags and tags[0] != self._language else self._language_tag
             code = checked_language(self._engine.model, tag)
+        if options.dictation and code and not options.translate:
+            check_dictates(code)
         endpoints = own_endpoints or self._settings.endpoints
         if options.speakers:
-            endpoints = replace(endpoints, longest_seconds=min(endpoints.longest_seconds, _LONGEST_LABELLED_SECONDS))
+            endpoints = dataclasses.replace(
+                endpoints, longest_seconds=min(endpoints.longest_seconds, _LONGEST_LABELLED_SECONDS)
+            )
 
         def settings_in(spoken: str | None) -> DecodingSettings:
             written = "en" if options.translate else tag or spoken
-            return replace(self._settings, vocabulary=self._vocabularies.of(spec, written), endpoints=endpoints)
+            vocabulary = self._vocabularies.of(spec.for_dictation(written) if options.dictation else spec, written)
+            return dataclasses.replace(self._settings, vocabulary=vocabulary, endpoints=endpoints)
 
         return lambda: Stream(self._engine, LanguageState(code, settings_in, options.translate, candidates), options)
 
@@ -269,6 +295,9 @@ class Recognizer:
         translate: bool | None = None,
         wake: WakePhrases | None = None,
         speakers: SpeakerChoice | None = None,
+        dictation: bool | None = None,
+        replace: Replace | None = None,
+        remove_fillers: bool | None = None,
     ) -> Result:
         """Transcribe a file, a pipe, "-" for standard input, a file's bytes, a file object, or an array at its rate.
 
@@ -284,6 +313,9 @@ class Recognizer:
             translate=translate,
             wake=self._wake_settings(self._defaults.wake, wake),
             speakers=speakers,
+            dictation=dictation,
+            replace=replace,
+            remove_fillers=remove_fillers,
         )
         if split_channels and options.speakers:
             raise ConfigError("split_channels takes each channel for a speaker, so it cannot go with speakers")

@@ -1,5 +1,6 @@
 """A stream of audio, from samples to results."""
 
+import collections
 import math
 import numbers
 from collections.abc import Iterator
@@ -16,13 +17,15 @@ from edgestt.errors import AudioError, EdgeSTTError
 from edgestt.features.voice import BLOCK_SECONDS
 from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.engines import Engine
+from edgestt.pipeline.finals import Finals
 from edgestt.pipeline.languages import LanguageState
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.pipelines import Effort, Pipeline
 from edgestt.pipeline.timeline import Timeline
-from edgestt.pipeline.vad import Event, Gate, OpenGate, ShortPause, Sleep, Speech, SpeechEnd, SpeechStart
+from edgestt.pipeline.vad import Event as GateEvent
+from edgestt.pipeline.vad import Gate, OpenGate, ShortPause, Sleep, Speech, SpeechEnd, SpeechStart
 from edgestt.placement.board import ACOUSTIC, ENCODER, SPEAKERS
-from edgestt.results import Result, Segment, Waking
+from edgestt.results import Event, Result, Segment, Waking
 from edgestt.system.memory import keep_freed_memory
 
 if TYPE_CHECKING:  # Start-up time counts on a board, so each is imported when a stream asks for it.
@@ -31,6 +34,8 @@ if TYPE_CHECKING:  # Start-up time counts on a board, so each is imported when a
     from edgestt.pipeline.wake_gate import WakeGate
 
 _PIECE_FRAMES = 1 << 15  # A long array is taken in pieces, so that no stage holds a copy of all of it.
+_WAKE_HISTORY_SECONDS = 40.0  # The longest command, and a wake phrase after it.
+_MOST_EVENTS = 1000
 
 
 def as_array(samples: Any) -> np.ndarray:
@@ -69,12 +74,12 @@ class Stream:
         self._wake_gate: WakeGate | None = None
         self._pipeline: Pipeline | None = None  # None between runs of speech, and while it sleeps.
         if options.wake.keywords:
-            from edgestt.pipeline import wake_gate
+            from edgestt.pipeline import history, wake_detector, wake_gate
 
+            audio = history.AudioHistory(sample_rate, _WAKE_HISTORY_SECONDS)
+            detector = wake_detector.WakeDetector(engine, options.wake, audio, self._clock)
             follows_voice = options.near_voice is not False
-            self._wake_gate = wake_gate.WakeGate(
-                engine, options.wake, settings.endpoints, follows_voice, self._has_words, self._clock
-            )
+            self._wake_gate = wake_gate.WakeGate(detector, audio, options.wake, settings.endpoints, follows_voice)
         elif options.near_voice:
             from edgestt.pipeline import near_voice
 
@@ -91,7 +96,8 @@ class Stream:
             self._diarizer = diarization.Diarizer(engine, options.speakers, live, longest_seconds, self._clock)
         self._timeline = Timeline(settings.frame_seconds)
         self._frames = 0
-        self._segments: list[Segment] = []
+        self._finals = Finals(engine, settings.vocabulary, options)
+        self._events: collections.deque[Event] = collections.deque(maxlen=_MOST_EVENTS)
         self._finished = False
 
     @property
@@ -102,7 +108,7 @@ class Stream:
     @property
     def is_awake(self) -> bool:
         """With wake phrases, whether it is waiting for a command or hearing one. Without, it always is."""
-        return not self._wake_gate or self._wake_gate.is_awake(self._seconds())
+        return not self._wake_gate or self._wake_gate.is_awake
 
     @property
     def hears_speech(self) -> bool:
@@ -146,12 +152,12 @@ class Stream:
         with self._clock.timing():
             current = self._timeline.partial(self._pipeline.partial(), self._seconds()) if self._pipeline else []
         waiting = self._diarizer.waiting if self._diarizer else ()
-        return self._result((*self._segments, *waiting, *current))
+        unfinished = self._finals.edited([*waiting, *filter(self._is_wanted, current)])
+        return self._result((*self._finals.segments, *unfinished))
 
     def take_segments(self) -> list[Segment]:
         """Hand over the segments that have ended. Later results leave them out, so an endless stream stays small."""
-        taken, self._segments = self._segments, []
-        return taken
+        return self._finals.take(may_wait=not (self._live or self._finished))
 
     def take_wakings(self) -> list[Waking]:
         """Hand over the wake phrases that have been heard since the last call."""
@@ -159,6 +165,10 @@ class Stream:
             return []
         taken, self._wake_gate.wakings = self._wake_gate.wakings, []
         return taken
+
+    def take_events(self) -> list[Event]:
+        """Hand over the times at which it fell asleep or heard unlisted speech, or the last thousand of them."""
+        return [self._events.popleft() for _ in range(len(self._events))]
 
     def set_beam_width(self, width: int) -> None:
         """Narrow the search to save time, or widen it again up to the recognizer's width."""
@@ -179,14 +189,16 @@ class Stream:
                 self._follow(self._gate.finish())
                 self._follow(iter([SpeechEnd(self._seconds(), self._gate.silent_seconds)]))
                 self._end_run(self._seconds())
-                self._segments += self._diarizer.finish() if self._diarizer else []
+                self._finals.add(self._diarizer.finish() if self._diarizer else [])
         self._finished = True
-        return self._result(tuple(self._segments))
+        return self._result(tuple(self._finals.segments))
 
     def _hear(self, samples: np.ndarray) -> None:
         if self._diarizer:
             self._diarizer.audio.add(samples)
         self._follow(self._gate.push(samples))
+        if self._wake_gate:
+            self._obey(self._wake_gate.in_silence(self._gate.silent_until))
 
     def _blocks_until_result(self) -> int:
         """No result can change sooner, so up to then blocks can wait. Several at once take little longer than one."""
@@ -195,10 +207,13 @@ class Stream:
         seconds_wanted = self._pipeline.samples_wanted() / self._engine.model.sample_rate
         return max(1, min(math.floor(seconds_wanted / BLOCK_SECONDS), self._gate.blocks_until_event()))
 
-    def _follow(self, events: Iterator[Event]) -> None:
-        """Each run of speech gets a pipeline of its own."""
+    def _follow(self, events: Iterator[GateEvent]) -> None:
         selector = self._wake_gate or self._near_voice
-        for event in selector(events) if selector else events:
+        self._obey(selector(events) if selector else events)
+
+    def _obey(self, events: Iterator[GateEvent]) -> None:
+        """Each run of speech gets a pipeline of its own."""
+        for event in events:
             match event:
                 case SpeechStart():
                     if self._next_language:
@@ -218,6 +233,7 @@ class Stream:
                     self._end_run(event.seconds, event.silent_seconds)
                 case Sleep():
                     self._pipeline = None
+                    self._events.append(Event("sleep", event.seconds, event.seconds))
 
     def _opening_from(self, start_seconds: float) -> Opening | None:
         """The wake phrase, for a run that begins before its end."""
@@ -226,9 +242,6 @@ class Stream:
             return None
         return replace(opening, end_seconds=opening.end_seconds - start_seconds)
 
-    def _has_words(self) -> bool:
-        return bool(self._pipeline and self._pipeline.has_words())
-
     def _end_run(self, seconds: float, silent_seconds: float = math.inf) -> None:
         if self._pipeline:
             self._keep(self._pipeline.finish(silent_seconds), seconds)
@@ -236,11 +249,19 @@ class Stream:
 
     def _keep(self, ended: list[Segment], now_seconds: float) -> None:
         segments = self._timeline.final(ended, now_seconds)
-        for segment in self._wake_gate.commands(segments) if self._wake_gate else segments:
+        takes_free_text = self._language.settings.vocabulary.fall_back
+        for segment in self._wake_gate.commands(segments, takes_free_text) if self._wake_gate else segments:
+            if segment.matched is False:
+                self._events.append(Event("unmatched", segment.start, segment.end))
+            if not self._is_wanted(segment):
+                continue
             segment = replace(segment, language=segment.language or self._language.code)
             if self._near_voice:
                 segment = self._near_voice.with_level(segment)
-            self._segments += self._diarizer.push(segment) if self._diarizer else [segment]
+            self._finals.add(self._diarizer.push(segment) if self._diarizer else [segment])
+
+    def _is_wanted(self, segment: Segment) -> bool:
+        return segment.matched is not False or self._language.settings.vocabulary.fall_back
 
     def _set_effort(self, effort: Effort) -> None:
         self._effort = effort

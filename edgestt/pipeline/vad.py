@@ -58,6 +58,8 @@ class SpeechEnd:
 class Sleep:
     """What has been heard since the last segment is for nobody."""
 
+    seconds: float
+
 
 Event = SpeechStart | Speech | ShortPause | SpeechEnd | Sleep
 
@@ -91,6 +93,13 @@ class Gate:
     @property
     def silent_seconds(self) -> float:
         return (self._silent_blocks - self._needless_blocks) * BLOCK_SECONDS
+
+    @property
+    def silent_until(self) -> float:
+        """While it is closed, the time before which no run can begin any more."""
+        if self._is_open:
+            return -math.inf
+        return (self._samples_seen - sum(map(len, self._lead))) / self._sample_rate
 
     def set_silence(self, seconds: float) -> None:
         """So much ends an utterance."""
@@ -173,6 +182,7 @@ class OpenGate:
 
     hears_speech = True
     silent_seconds = math.inf
+    silent_until = -math.inf
 
     def set_silence(self, seconds: float) -> None:
         """It never closes."""

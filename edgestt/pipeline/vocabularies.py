@@ -14,10 +14,12 @@ from edgestt.errors import ConfigError, check_types
 from edgestt.families.model import Model
 from edgestt.lm.grammar import Grammar
 from edgestt.lm.load import open_scorer
+from edgestt.text.languages import language_of
 from edgestt.text.spoken import Speller
 
 NO_SCORER = "none"
 _KEPT = 8
+_MARK_BOOST = 10.0
 
 # A phrase list or a home. It gives a grammar for a vocabulary's language, if it has one.
 GrammarSource = Callable[[Vocabulary], Grammar | None]
@@ -44,6 +46,17 @@ class VocabularySpec:
         if fall_back and spec.phrases is None:
             raise ConfigError("falling back on free text needs a phrase list to fall back from")
         return spec if fall_back is None else replace(spec, fall_back=bool(fall_back))
+
+    def for_dictation(self, language: str | None) -> "VocabularySpec":
+        """With the names of that language's marks among its hot words."""
+        from edgestt.text.spoken_marks import spoken_marks
+
+        if self.phrases:
+            raise ConfigError("dictation is free text, so it cannot go with a phrase list")
+        if not (marks := spoken_marks().get(language_of(language or ""))):
+            return self
+        boosts = {" ".join(mark.words): _MARK_BOOST for mark in marks.marks}
+        return replace(self, boosts=tuple((boosts | dict(self.boosts)).items()))
 
 
 class Vocabularies:

@@ -26,7 +26,7 @@ class Speakers:
         if choice == AUTO:
             return cls(None)
         if isinstance(choice, str) and "," in choice:
-            choice = choice.split(",")
+            choice = choice.removesuffix(",").split(",")
         if isinstance(choice, str) and choice.isdecimal():
             choice = int(choice)
         if isinstance(choice, list | tuple) and 1 <= len(choice) <= MOST_SPEAKERS:

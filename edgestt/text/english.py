@@ -81,10 +81,12 @@ def _whole(written: str, loose: bool) -> list[str]:
     found = [plain, _BEFORE_TENS.sub(r"\1 and ", plain, count=1)]
     if len(written) == 4 and int(digits) in _YEARS:
         found.insert(0, in_words(int(digits), "en", "YEAR"))
-    if loose:
+    is_in_hundreds = len(digits) == 3 and digits[0] != "0"
+    if loose or is_in_hundreds:
         found += [re.sub("^one (?=hundred|thousand|million)", "a ", each) for each in found]
         if len(digits) in (3, 4):
             found.append(f"{whole_number(digits[:-2], 'en')} {_pair(digits[-2:]) if int(digits[-2:]) else 'hundred'}")
+    if loose:
         one_by_one = digit_by_digit(digits, "en")
         found += [one_by_one, one_by_one.replace("zero", "oh")]
     return found

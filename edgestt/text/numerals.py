@@ -10,6 +10,7 @@ from edgestt.errors import ConfigError
 _LONGEST = 12  # Digits. Longer numbers, and those with a leading zero, are read digit by digit.
 _KEPT_LANGUAGES = 64  # A server's clients can make up any number of tags.
 _TYPICAL_NUMBER = 21
+_GENDERED = re.compile("spellout-cardinal-(feminine|masculine|neuter|common|reale|[mnrs])")
 _SOFT_HYPHEN = "\xad"
 
 
@@ -65,6 +66,17 @@ def spellings(number: int, language: str, kind: str) -> set[str]:
             with contextlib.suppress(RbnfError, RecursionError):
                 texts.add(_plain("".join(_rules(language).iter_format_number(number, name))))
     return texts
+
+
+def in_each_gender(number: int, language: str) -> list[str]:
+    """Such as "un" and "una". German's "einen" and its like count too."""
+    rules = _rules(language)
+    return [_plain("".join(rules.iter_format_number(number, name))) for name in _gendered_rule_sets(language)]
+
+
+@functools.lru_cache(maxsize=_KEPT_LANGUAGES)
+def _gendered_rule_sets(language: str) -> list[str]:
+    return [name for name in _rules(language).rulesets if _GENDERED.fullmatch(name)]
 
 
 def _plain(text: str) -> str:

@@ -5,6 +5,7 @@ import re
 # Kana and Han, as ranges of a regular expression. Such a pattern is slow to compile, so English goes without.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _STOPS = ".?!\u3002\uff1f\uff01"
+_OPENING_MARKS = '("\u00bf\u00a1\u00ab\u201c\u201e\u00a0'
 _CLOSING_QUOTES = "\"'\u201d\u2019\u00bb\u00ab\u201c\u300d\u300f"
 _CLOSING_MARKS = re.compile(rf"(?:[.,?!;:][{_CLOSING_QUOTES}]?|\")*$")
 # A title, an initial, or letters with a full stop after each. "I." is far more often a sentence's end.
@@ -29,3 +30,10 @@ def capitalised(word: str) -> str:
     return re.sub(
         r"\w(\w*)", lambda run: run[0] if run[1] != run[1].lower() else run[0][0].upper() + run[1], word, count=1
     )
+
+
+def marks_around(written: str) -> tuple[str, str, str]:
+    """The marks that open it, the text itself, and the marks and line ends that close it."""
+    rest = written.lstrip(_OPENING_MARKS)
+    text = rest.rstrip(f"{_STOPS},;:)\u2026\u3001\uff0c\u00a0\n{_CLOSING_QUOTES}")
+    return written[: len(written) - len(rest)], text, rest[len(text) :]

@@ -10,10 +10,11 @@ from edgestt.text import english
 from edgestt.text.alphabet import Alphabet
 from edgestt.text.languages import language_of
 from edgestt.text.normalise import normalise
-from edgestt.text.numerals import decimals, has_rules, in_words, whole_number
+from edgestt.text.numerals import decimals, has_rules, in_each_gender, in_words, whole_number
 from edgestt.text.units import DEGREES
 
 _DIGITS = re.compile("[0-9]+")
+_COUNT = re.compile("[1-9][0-9]{0,2}")
 _GROUPED_DIGITS = re.compile(
     r"(?P<minus>(?<![^\s(|\[])[-\u2212])?(?:[1-9][0-9]{0,2}(?:[.\u00a0\u202f][0-9]{3})+(?![0-9])|[0-9]+)"
     r"(?P<fraction>[.,][0-9]{1,2}(?![.,]?[0-9]))?"
@@ -41,6 +42,11 @@ def _in_other_words(figure: re.Match[str], language: str) -> str:
     if figure["minus"]:
         return in_words(-1, language).replace(in_words(1, language), words)
     return words
+
+
+def _readings_in(language: str, figure: re.Match[str]) -> list[str]:
+    usual = _in_other_words(figure, language)
+    return [usual, *in_each_gender(int(figure[0]), language)] if _COUNT.fullmatch(figure[0]) else [usual]
 
 
 class Speller:
@@ -76,7 +82,7 @@ class Speller:
         if self.language and self.language != "en":
             for match in _GROUPED_DIGITS.finditer(text):
                 if has_rules(self.language):
-                    yield match, self._spellable([_in_other_words(match, self.language)]) or [match[0]]
+                    yield match, self._spellable(_readings_in(self.language, match)) or [match[0]]
             return
         position = 0
         for match in english.FIGURE.finditer(text):

@@ -33,6 +33,11 @@ class BytePairs:
         pieces = (piece for word in words for piece in self._merged([each for each in word if each in self.numbers]))
         return [self.numbers[piece] for piece in pieces] or [self.numbers[b" "]]
 
+    def prefers_lower_case(self, word: str) -> bool:
+        """Whether that is the commoner spelling within a sentence. The commonest pieces were merged first."""
+        lower, upper = (self.encode(f" {each}") for each in (word.lower(), capitalised(word.lower())))
+        return (len(lower), sum(lower)) < (len(upper), sum(upper))
+
     def _merged(self, parts: list[bytes]) -> list[bytes]:
         """Join the neighbours that make the earliest piece, for as long as any make one."""
         if parts and (whole := b"".join(parts)) in self.numbers:

@@ -107,7 +107,7 @@ def _single_lines(kind: str, said: str, misses: list[str]) -> Lists:
     return [(f"{kind}, listed", [said]), *((f"{kind}, near miss", [miss]) for miss in misses)]
 
 
-def _drawn(manifests: list[Path], count: int, chance: random.Random) -> Iterator[tuple[Clip, np.ndarray]]:
+def drawn(manifests: list[Path], count: int, chance: random.Random) -> Iterator[tuple[Clip, np.ndarray]]:
     clips = [clip for manifest in manifests for clip in read_manifest(manifest)]
     for clip in chance.sample(clips, min(count, len(clips))):
         try:
@@ -141,12 +141,12 @@ def main() -> None:
     chance, generator, near_misses = random.Random(args.seed), np.random.default_rng(args.seed), NearMisses()
     noises = [load(path) for path in audio_files(args.noise)]
     augmenter = Augmenter(
-        noises, [samples for _, samples in _drawn(args.sentences + args.words, 50, chance)] or noises, generator
+        noises, [samples for _, samples in drawn(args.sentences + args.words, 50, chance)] or noises, generator
     )
     with args.output.open("w", buffering=1) as output:
         recorder = Recorder(args.model, output)
         earlier = "something else"
-        for clip, samples in _drawn(args.sentences, args.count, chance):
+        for clip, samples in drawn(args.sentences, args.count, chance):
             if chance.random() < 0.5:
                 samples = augmenter.record(mix(samples, augmenter.noise(len(samples)), chance.uniform(3, 15)))
             misses = near_misses.of(clip.sentence, chance)
@@ -155,10 +155,10 @@ def main() -> None:
                 lists.append((f"choices, {kind}", [near_misses.with_choices(sentence, chance)]))
             recorder.sentence(samples, clip.sentence, "sentence", lists)
             earlier = clip.sentence
-        sentences = [samples for _, samples in _drawn(args.sentences, 200, chance)]
+        sentences = [samples for _, samples in drawn(args.sentences, 200, chance)]
         for _ in range(args.count // 4 if sentences else 0):
             recorder.sound(meeting(sentences, augmenter, chance), "meeting", is_speech=True, live=False)
-        for clip, samples in _drawn(args.words, args.count, chance):
+        for clip, samples in drawn(args.words, args.count, chance):
             if chance.random() < 0.5:
                 recorder.sound(augmenter(samples), "word", is_speech=True, live=chance.random() < 0.5)
                 continue
@@ -170,7 +170,7 @@ def main() -> None:
             recorder.sound(no_speech(augmenter, generator), "sound", is_speech=False, live=chance.random() < 0.5)
         if args.home:
             home = functools.partial(home_grammar, read_home(args.home / "home.json"), phrases=None)
-            for clip, samples in _drawn([args.home / "manifest.tsv"], args.count, chance):
+            for clip, samples in drawn([args.home / "manifest.tsv"], args.count, chance):
                 said = Speller("en").usual_reading(clip.sentence)
                 lists = _single_lines("command", said, chance.choices(near_misses.of(said, chance)))
                 recorder.sentence(samples, said, "command", lists if clip.speaker in CONDITIONS[:2] else [], home)

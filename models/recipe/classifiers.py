@@ -1,4 +1,7 @@
-"""Fit a model's classifiers, by logistic regression on the output of `cases`, and write them into its folder."""
+"""Fit a model's classifiers, by logistic regression on the output of `cases`, and write them into its folder.
+
+Those for which there are no cases stay as they are.
+"""
 
 import argparse
 import collections
@@ -20,6 +23,7 @@ _WEIGHTS = {
     "word, near miss": 0.15,
     "command, near miss": 0.15,
     "choices, near miss": 0.05,
+    "other speech": 3.0,
 }
 _RIDGE = 1.0
 _NEWTON_STEPS = 25
@@ -101,12 +105,13 @@ def main() -> None:
     parser.add_argument("cases", type=Path, nargs="+")
     args = parser.parse_args()
 
-    classifiers = {}
+    path = args.folder / CLASSIFIERS
+    classifiers = json.loads(path.read_bytes()) if path.exists() else {}
     for name, cases in read_cases(args.cases).items():
         coefficients = fitted(cases.features, cases.answers, cases.weights)
         classifiers[name] = dict(zip(cases.names, coefficients.round(3).tolist(), strict=True))
         print(name, report(cases, DEFAULT_MATCH_CONFIDENCE if name.startswith("match") else 0.5), sep="\n")
-    parts.write_json(args.folder / CLASSIFIERS, {"version": VERSION} | classifiers)
+    parts.write_json(path, {"version": VERSION} | classifiers)
 
 
 if __name__ == "__main__":

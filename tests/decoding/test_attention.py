@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from edgestt.decoding.bias import BiasState, HotWordTrie
 from edgestt.decoding.hotwords import checked_hot_words
 from edgestt.decoding.scoring import log_prob, text_of
+from edgestt.decoding.tokens.decoder import NextTokens
 from edgestt.decoding.tokens.scoring import TokenScorer
 from edgestt.decoding.tokens.search import Coverage, TokenBeamSearch
 from tests.support.ctc import ENGLISH, SPELLER
@@ -109,3 +111,18 @@ def test_scoring_shares_beginnings_and_stops_below_the_floor():
     calls = decoder.calls
     score(scorer, "the cat sat on the mat all night")
     assert decoder.calls == calls + 1
+
+
+@given(st.integers(0, 1000), st.integers(1, 300), st.sampled_from([0.5, 4, 30]))
+def test_the_likely_tokens_are_those_of_a_plain_softmax(seed, count, spread):
+    chance = np.random.default_rng(seed)
+    logits, is_allowed = (spread * chance.standard_normal(count)).astype(np.float32), chance.random(count) < 0.8
+    following = NextTokens.of(logits, count - 1, is_allowed)
+    log_probs = logits - np.logaddexp.reduce(logits)
+    kept = sorted({*np.flatnonzero(logits > logits.max() - 16).tolist(), count - 1})
+    assert following.tokens.tolist() == kept and following.log_probs == pytest.approx(log_probs[kept], abs=1e-3)
+    allowed = [token for token in kept if is_allowed[token]]
+    assert following.likeliest(32) == sorted(allowed, key=lambda token: -logits[token])[:32]
+    assert following.allowed_log_prob == pytest.approx(
+        max(-16, np.logaddexp.reduce([-99, *log_probs[allowed]])), abs=1e-3
+    )

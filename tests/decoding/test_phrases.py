@@ -35,7 +35,7 @@ def matches(phrases, said):
     verifier = Verifier(decoding_settings(phrases=grammar), grammar)
     segmenter = PhraseSegmenter.start(verifier)
     segmenter.push(spoken(said, doubt=1e-3))
-    return [(each.written, each.slots) for each in verify_first_pass(verifier, segmenter.end())]
+    return [(each.written, each.slots) for each in verify_first_pass(verifier, segmenter.end()) if each.matched]
 
 
 def joined(pair):

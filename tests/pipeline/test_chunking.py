@@ -47,7 +47,9 @@ def test_a_window_is_cut_in_its_widest_pause_but_not_early():
 @given(st.lists(st.sampled_from([0, 0, 0, 3, 20, 200]), min_size=1, max_size=150))
 def test_each_word_is_in_one_chunk_and_no_chunk_is_too_long(pauses):
     settings = decoding_settings(width=2)
-    chunks = list(LiveChunker(ScriptedFirstPass(speech(pauses), settings), None, settings, Clock()).finish(0.0))
+    chunks = list(
+        LiveChunker(ScriptedFirstPass(speech(pauses), settings), None, None, settings, Clock()).finish(math.inf)
+    )
     starts = [word.start for chunk in chunks for word in chunk.words if word.start < chunk.cut_seconds]
     assert len(starts) == len(set(starts)) == len(pauses)
     for chunk in chunks:

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import edgestt
 from edgestt.evaluate.metrics import ErrorRates
-from edgestt.pipeline.live_chunker import LiveChunker
 from tests.support.data import CLIP, RATE, SENTENCES, SPEECH, WORDS, cer, resampled, samples, silence
 
 pytestmark = pytest.mark.default_model
@@ -127,13 +126,11 @@ def test_a_long_file_has_every_window_in_order_on_any_count_of_threads():
     assert overlapped.audio_seconds > 45 and rates.wer < 0.15 and overlapped.segments == alone.segments
 
 
-@pytest.mark.parametrize("guess", [None, (0.0, 1.0)])
-def test_encoding_the_likely_last_chunk_ahead_changes_no_result(monkeypatch, guess):
-    recognizer = edgestt.Recognizer(threads=2)
-    clips = [np.concatenate([samples(name), silence(0.7)]) for name in SENTENCES]
-    usual = [streamed(recognizer, clip, live=True).segments for clip in clips]
-    monkeypatch.setattr(LiveChunker, "_likely_last_span", lambda self: guess)
-    assert [streamed(recognizer, clip, live=True).segments for clip in clips] == usual
+@pytest.mark.parametrize("closing_seconds", [0, 0.1, 0.5, 1.5])
+def test_a_live_run_keeps_its_last_word_wherever_it_ends_within_a_window(recognizer, closing_seconds):
+    for name in ("amiable", "command", "selfish"):
+        result = streamed(recognizer, np.concatenate([samples(name), silence(closing_seconds)]), live=True)
+        assert result.text.split()[-1] == SENTENCES[name].split()[-1]
 
 
 def test_streams_run_on_threads_at_once(recognizer):

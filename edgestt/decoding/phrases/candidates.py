@@ -47,6 +47,8 @@ class Candidate:
         own_words, other_words = self.spoken, other.spoken
         if "".join(own_words) == "".join(other_words) and len(self.sentences) == len(other.sentences):
             return True  # "Somebody" and "some body" cannot be told apart.
+        if [each.written for each in self.sentences] == [each.written for each in other.sentences]:
+            return True  # They differ in how a number is said, or in a conjunction.
         meanings, other_meanings = ([each.meanings for each in one.sentences] for one in (self, other))
         if all(meanings) and all(other_meanings):
             return meanings == other_meanings
@@ -81,7 +83,9 @@ class Proposer:
             return None
         listed_forms: list[str] = []
         for sentence in sentences:
-            listed_forms += self._shared_out(sentence.written, spoken[len(listed_forms) :][: sentence.word_count])
+            own = spoken[len(listed_forms) :][: sentence.word_count]
+            conjunction, words = own[: sentence.conjunction_words], own[sentence.conjunction_words :]
+            listed_forms += [*conjunction, *self._shared_out(sentence.written, words)]
         listed = text_of(spoken, listed_forms)
         return Candidate(sentences, listed, written_like(listed, heard))
 

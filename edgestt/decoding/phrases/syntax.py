@@ -13,6 +13,7 @@ from edgestt.lm.grammar import (
     Expression,
     Grammar,
     GrammarBuilder,
+    Label,
     Numbers,
     Series,
     Shared,
@@ -21,6 +22,7 @@ from edgestt.lm.grammar import (
     Wildcard,
 )
 from edgestt.system.textfile import read_text, without_remarks
+from edgestt.text.normalise import check_well_formed
 
 Phrases = str | os.PathLike[str] | Iterable[str]
 
@@ -32,8 +34,10 @@ _CLOSERS = {"(": ")", "[": "]"}
 _DEFINITION = re.compile(r"\s*\{(\w+)\}\s*=(.*)")
 _RANGE = re.compile(r"(-?[0-9]{1,9})\s?\.\.\s?(-?[0-9]{1,9})(?:,([1-9][0-9]{0,8})(?=\s*[)|\]]|\s*$))?")
 _WILDCARD = r"(?<![^\s(|\[])\*(?![^\s)|\].,?!])"
-_SYNTAX = re.compile(rf"[()\[\]|]|\{{\w+\}}|{_RANGE.pattern}|{_WILDCARD}")
+_ARROW = r"[-\u2013\u2014]+>"
+_SYNTAX = re.compile(rf"{_ARROW}[^|()\[\]{{}}]*|[()\[\]|]|\{{\w+\}}|{_RANGE.pattern}|{_WILDCARD}")
 _UNKNOWN = re.compile(r"[{<][^{}<>]*[}>]|[{}<>]|\$[^\W\d]\w*|[0-9]\.\.(?!\.)|(?<!\.)\.\.[0-9]")
+_ARROW_USE = "-> is not understood there; write `SENTENCE -> NAME`, or in a named list `words -> value | ...`"
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,26 @@ def add_phrases(builder: GrammarBuilder, phrases: PhraseList, lists: Mapping[str
             sentences.append((number, text))
     for number, text in sentences:
         with naming(f"{phrases.name}, line {number}", ConfigError):
-            expression = _Line(f" {text} ", known, names_slots=True).expression()
-            _expanded_size(text, sizes)
-            builder.add(expression)
+            sentence, intent = _with_intent(text)
+            expression = _Line(f" {sentence} ", known, names_slots=True).expression()
+            _expanded_size(sentence, sizes)
+            builder.add(Series([Label(intent), expression]))
+
+
+def _with_intent(line: str) -> tuple[str, str]:
+    sentence, *names = re.split(_ARROW, line)
+    if not names:
+        return line, line.strip()
+    if len(names) > 1 or _SYNTAX.search(names[0]):
+        raise ConfigError(_ARROW_USE)
+    return sentence, _label(sentence, names[0])
+
+
+def _label(words: str, label: str) -> str:
+    if not (words.strip() and label.strip()) or re.search(_ARROW, label):
+        raise ConfigError(_ARROW_USE)
+    check_well_formed(label)
+    return label.strip()
 
 
 def _has_starred_list(lines: Iterable[str]) -> bool:
@@ -145,10 +166,15 @@ class _Line:
             raise ConfigError(f"its brackets are more than {_DEEPEST} deep")
         options: list[list[Expression]] = [[]]
         for piece, is_syntax in self._pieces:
+            if any(isinstance(part, Label) for part in options[-1][-2:]) and piece not in ("", "|", ")", "]"):
+                raise ConfigError(_ARROW_USE)
             if not is_syntax:
                 options[-1].append(self._text(piece, opener))
             elif piece == "|":
                 options.append([])
+            elif arrow := re.match(_ARROW, piece):
+                words = "".join(part if isinstance(part, str) else "some" for part in options[-1])
+                options[-1].append(Label(_label(words, piece[arrow.end() :])))
             elif piece in _CLOSERS:
                 options[-1].append(self.expression(piece, depth + 1))
             elif piece == _CLOSERS.get(opener):

@@ -31,16 +31,14 @@ class Verifier:
     grammar: Grammar
 
     def verify(self, utterance: Utterance, free: Sequence[Segment]) -> list[Segment]:
-        """The listed sentences that were said. With none, the `free` text stands, if the vocabulary allows that."""
+        """The listed sentences that were said. With none, the `free` text is marked as unmatched."""
         verdict = self.judge(utterance, searches_nearby=True)
         if self._accepts(verdict):
             return self._matches(verdict, utterance)
         spoken = spoken_words(utterance.heard[0])
         if self.grammar.is_home and parse(self.grammar, spoken, spoken):
             return []  # The doubtful command would be carried out after all.
-        return (
-            [Segment(each.alternatives, matched=False) for each in free] if self.settings.vocabulary.fall_back else []
-        )
+        return [Segment(each.alternatives, matched=False) for each in free]
 
     def early_match(self, utterance: Utterance, must_be_clear: bool) -> list[Segment]:
         """A quicker look, at speech that may go on, or that a better scorer may hear yet."""
@@ -56,7 +54,8 @@ class Verifier:
         verdict = self.judge(utterance, searches_nearby=False)
         if not verdict.candidates or verdict.confidence < 0.5 or verdict.candidates[0].free_places:
             return False
-        last = verdict.candidates[0].spoken[-verdict.candidates[0].sentences[-1].word_count :]
+        sentence = verdict.candidates[0].sentences[-1]
+        last = verdict.candidates[0].spoken[sentence.conjunction_words - sentence.word_count :]
         return not Walker(self.grammar, free_words=last[:1]).can_go_on(last)
 
     def judge(self, utterance: Utterance, searches_nearby: bool) -> Verdict:
@@ -101,5 +100,6 @@ def _segments(candidate: Candidate, utterance: Utterance) -> list[Segment]:
     words, segments = [replace(word, written=form) for word, form in timed], []
     for sentence in candidate.sentences:
         own, words = words[: sentence.word_count], words[sentence.word_count :]
-        segments.append(Segment((Alternative(tuple(own), candidate.score),), matched=True, slots=sentence.slots))
+        best = Alternative(tuple(own[sentence.conjunction_words :]), candidate.score)
+        segments.append(Segment((best,), matched=True, slots=sentence.slots, intent=sentence.intent))
     return segments

@@ -1,51 +1,69 @@
 """What a decoder expects after any beginning of a chunk's text."""
 
-import functools
+import ctypes
 import math
 from collections.abc import Sequence
+from ctypes import c_float, c_uint32, c_void_p
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from edgestt import core
 from edgestt.text.tokenizer import BytePairs
 
 ROWS = 4  # To a call of a network. A board is bound by memory bandwidth, so these cost little more than one.
+MOST_LIKELIEST = 32
+_SPARE_FLOATS = 16
 _RANGE = 16.0  # A natural log. All tokens so far below the likeliest count as equally unlikely.
 
 Tokens = tuple[int, ...]
 
 
+class _Likely(ctypes.Structure):
+    _fields_ = [
+        *((name, c_void_p) for name in ("tokens", "log_probs", "best")),
+        *((name, c_uint32) for name in ("count", "best_count")),
+        ("allowed_probability", c_float),
+    ]
+
+
 @dataclass(frozen=True)
 class NextTokens:
-    """The tokens that may come next, by their numbers. With the barred ones', their probabilities add up to 1."""
+    """The tokens that may come next, by their numbers. With the barred ones', their probabilities add up to 1.
+
+    `allowed_log_prob` is that it writes text, and not a note such as "[MUSIC]".
+    """
 
     tokens: np.ndarray
     log_probs: np.ndarray
-    is_allowed: np.ndarray
+    allowed_log_prob: float
+    _best: list[int]
 
     @classmethod
     def of(cls, logits: np.ndarray, end: int, is_allowed: np.ndarray, keeps_all: bool = False) -> "NextTokens":
-        highest = logits.max()
-        is_kept = logits > (-math.inf if keeps_all else highest - _RANGE)
-        is_kept[end] = True
-        (tokens,) = is_kept.nonzero()
-        lowered = logits[tokens] - highest
-        return cls(tokens, lowered - math.log(np.exp(lowered).sum()), is_allowed[tokens])
-
-    @functools.cached_property
-    def allowed_log_prob(self) -> float:
-        """That it writes text, and not a note such as "[MUSIC]"."""
-        return math.log(max(np.exp(self.log_probs[self.is_allowed]).sum(), math.exp(-_RANGE)))
+        logits, count = np.ascontiguousarray(logits, np.float32), min(len(logits), len(is_allowed))
+        tokens, best = np.empty(count, np.int32), np.empty(MOST_LIKELIEST, np.int32)
+        log_probs = np.empty(2 * count + _SPARE_FLOATS, np.float32)
+        likely = _Likely(*map(core.address, (tokens, log_probs, best)))
+        find = core.function("likely_tokens", None, c_void_p, c_void_p, c_uint32, c_uint32, c_float, c_uint32, c_void_p)
+        kept_range = math.inf if keeps_all else _RANGE
+        find(
+            core.address(logits), core.address(is_allowed), count, end, kept_range, len(best), ctypes.addressof(likely)
+        )
+        return cls(
+            tokens[: likely.count].copy(),
+            log_probs[: likely.count].copy(),
+            math.log(max(likely.allowed_probability, math.exp(-_RANGE))),
+            tokens[best[: likely.best_count]].tolist(),
+        )
 
     def likeliest(self, count: int) -> list[int]:
-        """Of the allowed tokens, in order."""
-        costs = np.where(self.is_allowed, -self.log_probs, np.inf)
-        best = costs.argpartition(count)[:count] if count < len(costs) else np.arange(len(costs))
-        return [int(self.tokens[at]) for at in sorted(best, key=costs.__getitem__) if self.is_allowed[at]]
+        """Of the allowed tokens, in order, and at most MOST_LIKELIEST."""
+        return self._best[:count]
 
     def raw_log_prob(self, token: int) -> float:
-        at = self.tokens.searchsorted(token)
+        at = self.tokens.searchsorted(np.int32(token))  # With a wider number, all would be widened first.
         return (
             max(float(self.log_probs[at]), -2 * _RANGE)
             if at < len(self.tokens) and self.tokens[at] == token

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from edgestt.decoding.bias import BiasState, HotWordTrie
-from edgestt.decoding.tokens.decoder import NextTokens, TokenDecoder, Tokens
+from edgestt.decoding.tokens.decoder import MOST_LIKELIEST, NextTokens, TokenDecoder, Tokens
 from edgestt.decoding.tokens.draft import Draft
 from edgestt.text.punctuation import capitalised
 
@@ -20,7 +20,6 @@ BEAM_WIDTH = 3
 _SCORE_RANGE = 2.0  # A natural log. A token so far below the likeliest starts no hypothesis.
 _TOKEN_REWARD = 0.3  # About a token's mean cost, so that texts of different lengths can be compared.
 _REACH = 3  # A hypothesis so many tokens behind the longest is dropped.
-_BIASED_TOKENS = 32  # At each step, so many of the likeliest may begin or continue a hot word.
 _MANY_WORDS = 5  # The decoder is apt to stop at a full stop, with sentences still to come.
 _LONG_PERIOD = 8  # So many tokens are not said twice running.
 _REPEATED_TOKENS = 12  # Nor are shorter runs repeated for so long.
@@ -128,7 +127,7 @@ class TokenBeamSearch:
         return capital if capital is not None and capital in following.tokens else token
 
     def _worth_trying(self, hypothesis: Hypothesis, following: NextTokens) -> list[int]:
-        tokens = following.likeliest(_BIASED_TOKENS if self._hot_words else self._width + 1)
+        tokens = following.likeliest(MOST_LIKELIEST if self._hot_words else self._width + 1)
         if tokens[0] == self._tokenizer.end and len(tokens) > 1 and self._may_not_end(hypothesis):
             del tokens[0]
         likeliest = tokens[0]

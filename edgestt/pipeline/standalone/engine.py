@@ -70,6 +70,9 @@ class StandaloneEngine:
     def is_common_word(self, word: str, vocabulary: Vocabulary) -> bool:
         return len(self._tokenizer.encode(f" {word}")) == 1
 
+    def is_lower_case(self, word: str) -> bool:
+        return self._tokenizer.prefers_lower_case(word)
+
     def pipeline(self, language: LanguageState, live: bool, clock: Clock, opening: Opening | None = None) -> Pipeline:
         return StandalonePipeline(self._transcriber, language, self._pace if live else None, clock, opening)
 

@@ -92,11 +92,6 @@ class StandalonePipeline:
             self._partial_stop, self._rested_since = stop, time.monotonic()
         return self._partial
 
-    def has_words(self) -> bool:
-        is_speech = speech_mask(self._audio.samples, SAMPLE_RATE, BLOCK_SAMPLES)
-        after_opening = round((self._opening.end_seconds + _CLOSING_SECONDS) / BLOCK_SECONDS) - self._audio.first_block
-        return bool(is_speech[max(0, after_opening) :].any())
-
     def has_whole_phrase(self) -> bool:
         return False
 

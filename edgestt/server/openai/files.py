@@ -1,17 +1,22 @@
 """The routes that take a file: OpenAI's two, and the page's."""
 
+import asyncio
 import contextlib
+import dataclasses
 import functools
 import json
 import re
 from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 
 from edgestt import EdgeSTTError, Segment, format_result
 from edgestt.output.console import speed_line
-from edgestt.results import joined
+from edgestt.output.formats import FORMATS, Transcript
+from edgestt.output.saved import read_transcripts
+from edgestt.results import continuation
 from edgestt.server.listening import Limits
 from edgestt.server.openai import responses
 from edgestt.server.openai.errors import ApiError, invalid
@@ -24,7 +29,8 @@ from edgestt.server.service import Service
 from edgestt.speakers.wanted import AUTO
 
 RESPONSE_FORMATS = ("json", "text", "srt", "vtt", "verbose_json", "diarized_json")
-_PAGE_FORMATS = ("text", "srt", "vtt", "md")
+_PAGE_FORMATS = ("text", "srt", "vtt", "md", "json")
+_LARGEST_RESULT_BYTES = 16_000_000  # Some fifteen hours of speech.
 
 Event = dict[str, Any]
 
@@ -34,6 +40,7 @@ class FileRoutes:
         self._storage = storage
         self._service = service
         self._limits = limits
+        self._writing = asyncio.Lock()  # A long result takes much memory.
 
     async def transcriptions(self, request: web.Request) -> web.StreamResponse:
         return await self._answer(request, task="transcribe")
@@ -43,7 +50,13 @@ class FileRoutes:
 
     async def for_the_page(self, request: web.Request) -> web.StreamResponse:
         async with received(request, self._limits, self._storage) as upload, self._job(upload).running() as job:
-            return await _send_events(request, _page_events(job), shows_life=True)
+            return await _send_events(request, _page_events(job, upload.one("name") or ""), shows_life=True)
+
+    async def write_for_the_page(self, request: web.Request) -> web.Response:
+        """Every format of a result that was corrected there."""
+        limits = dataclasses.replace(self._limits, upload_bytes=_LARGEST_RESULT_BYTES)
+        async with received(request, limits, self._storage) as upload, self._writing:
+            return web.json_response(await asyncio.to_thread(_formats_of_saved, upload.file.path))
 
     async def _answer(self, request: web.Request, task: str) -> web.StreamResponse:
         async with received(request, self._limits, self._storage) as upload:
@@ -90,7 +103,7 @@ class FileRoutes:
 def _delta(segment: Segment, earlier: Sequence[Segment]) -> Event:
     """With the space that parts it from the text before."""
     before = earlier[-1].written if earlier else ""
-    return {"type": "transcript.text.delta", "delta": joined([before, segment.written]).removeprefix(before)}
+    return {"type": "transcript.text.delta", "delta": continuation(before, segment.written)}
 
 
 async def _transcript_events(job: Job, is_diarized: bool) -> AsyncIterator[Event]:
@@ -110,7 +123,15 @@ async def _transcript_events(job: Job, is_diarized: bool) -> AsyncIterator[Event
     )
 
 
-async def _page_events(job: Job) -> AsyncIterator[Event]:
+def _page_formats(transcript: Transcript) -> dict[str, str]:
+    return {name: FORMATS[name].write(transcript) for name in _PAGE_FORMATS}
+
+
+def _formats_of_saved(path: Path) -> dict[str, str]:
+    return _page_formats(read_transcripts(path.read_text(encoding="utf-8", errors="surrogateescape"))[0])
+
+
+async def _page_events(job: Job, name: str) -> AsyncIterator[Event]:
     async for progress in job.progress():
         text = responses.text_of(progress.segments)
         yield {
@@ -121,7 +142,7 @@ async def _page_events(job: Job) -> AsyncIterator[Event]:
             "warnings": job.warnings,
         }
     result = await job.result()
-    formats = {name: format_result(result, name) for name in _PAGE_FORMATS}
+    formats = await asyncio.to_thread(_page_formats, Transcript(result, file=name))
     yield {"type": "done", "formats": formats, "speed": speed_line(result), "warnings": job.warnings}
 
 

@@ -26,7 +26,7 @@ from edgestt.server.service import Service
 _PAGE = Path(__file__).parents[1] / "page"
 _PAGE_FILES = {"/": "index.html"} | {f"/{path.name}": path.name for path in _PAGE.iterdir()}
 _PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src data:; media-src blob:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
@@ -104,6 +104,7 @@ class HttpServer:
                 web.get("/v1/models/{name:.+}", self._model),
                 web.get("/health", self._health),
                 web.post("/page/transcribe", files.for_the_page),
+                web.post("/page/write", files.write_for_the_page),
                 *(web.get(path, self._page_file) for path in _PAGE_FILES),
             ]
         )

@@ -1,10 +1,11 @@
 // The controls. One piece of work runs at a time, and recordings wait for their turn.
 
 import { caption } from "./captions.js";
+import { chosenOptions, offerLanguages } from "./options.js";
 import { transcribe } from "./recording.js";
 import { LOST } from "./server.js";
 import { addError, clearErrors, element, showText } from "./status.js";
-import { restore } from "./transcripts.js";
+import { offerToRunAgain, restore, shownRecording } from "./transcripts.js";
 
 const waiting = [];
 let stopper = null; // While there is work, this stops it.
@@ -28,31 +29,32 @@ async function run(work) {
 
 function runNext() {
   if (!stopper && waiting.length) {
-    const { file, fields } = waiting.shift();
-    run((stopped) => transcribe(file, fields, stopped));
+    const { file, options } = waiting.shift();
+    run((stopped) => transcribe(file, options, stopped));
   }
   showControls();
 }
 
 function addRecordings(files) {
-  const fields = { speakers: element("speakers").value, track: element("track").value };
   if (!stopper) clearErrors();
-  waiting.push(...[...files].map((file) => ({ file, fields })));
+  waiting.push(...[...files].map((file) => ({ file, options: chosenOptions() })));
   runNext();
 }
 
 async function describeServer() {
   const { needs_key: needsKey, languages } = await (await fetch("health")).json();
   element("key-row").hidden = !needsKey;
-  if (languages.length === 1) {
-    const name = new Intl.DisplayNames("en", { type: "language" }).of(languages[0]);
-    showText("language-note", `This server's model knows only ${name}.`);
-  }
+  offerLanguages(languages);
 }
 
 element("file").onchange = (event) => {
   addRecordings(event.target.files);
   event.target.value = "";
+};
+element("options").oninput = offerToRunAgain;
+element("again").onclick = () => {
+  element("again").hidden = true;
+  addRecordings([shownRecording()]);
 };
 document.ondragover = (event) => {
   event.preventDefault();

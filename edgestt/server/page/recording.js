@@ -1,23 +1,27 @@
 // Send one recording, and follow the server's events.
 
+import { formFields } from "./options.js";
 import { LOST, Watchdog, checkAccess, keyHeaders, refusal, sentence } from "./server.js";
 import { addError, showProgress, showStatus } from "./status.js";
-import { newTranscript, update } from "./transcripts.js";
+import { addRecording, newTranscript, update } from "./transcripts.js";
+import { fromSaved } from "./turns.js";
 
 const UNFINISHED = "this is only the start of the recording, since the work did not finish";
 
-export async function transcribe(file, fields, stopped) {
+export async function transcribe(file, options, stopped) {
   showProgress(`Sending ${file.name}`);
   const transcript = newTranscript(file.name);
   try {
     await checkAccess(stopped);
-    const done = await upload(file, fields, stopped, (event) => {
+    const done = await upload(file, [...formFields(options), ["name", file.name]], stopped, (event) => {
       showProgress(`Transcribing ${file.name}`, event.seconds, event.total_seconds);
       const text = event.text ? `${transcript.text}${event.text} ` : transcript.text;
       update(transcript, { text, warnings: event.warnings });
     });
     const text = done.formats.text.trim();
-    update(transcript, { text, formats: done.formats, speed: done.speed, warnings: done.warnings });
+    const result = fromSaved(JSON.parse(done.formats.json));
+    if (text) addRecording(transcript, file);
+    update(transcript, { text, result, options, formats: done.formats, speed: done.speed, warnings: done.warnings });
     showStatus(text ? file.name : `No speech was found in ${file.name}`);
     for (const warning of text ? [] : done.warnings) addError(`${file.name}: ${sentence(warning)}`);
   } catch (error) {
@@ -59,7 +63,7 @@ function upload(file, fields, stopped, onProgress) {
     stopped.onabort = () => request.abort();
 
     const form = new FormData();
-    for (const [name, value] of Object.entries(fields)) form.append(name, value);
+    for (const [name, value] of fields) form.append(name, value);
     form.append("file", file, "recording");
     request.open("POST", "page/transcribe");
     for (const [name, value] of Object.entries(keyHeaders())) request.setRequestHeader(name, value);

@@ -26,7 +26,11 @@ export function keyHeaders() {
 export async function checkAccess(stopped) {
   const options = { headers: keyHeaders(), signal: AbortSignal.any([stopped, AbortSignal.timeout(PATIENCE_MILLISECONDS)]) };
   const response = await fetch("v1/models", options).catch(() => Promise.reject(new Error(LOST)));
-  if (!response.ok) throw new Error(refusal(response.status, (await response.json().catch(() => ({}))).error));
+  if (!response.ok) throw await refusalOf(response);
+}
+
+export async function refusalOf(response) {
+  return new Error(refusal(response.status, (await response.json().catch(() => ({}))).error));
 }
 
 // Calls `onSilence` unless `reset` is called in time.

@@ -2,6 +2,8 @@
 
 export const element = (id) => document.getElementById(id);
 
+export const withText = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+
 export function showText(id, text) {
   element(id).textContent = text;
   element(id).hidden = !text;

@@ -1,17 +1,25 @@
 // The transcript on the screen, and the others. Only the Delete button removes one.
 // Whatever comes from a recording or its name goes into the page through textContent alone.
 
+import { edit } from "./editor.js";
+import { differFromChosen } from "./options.js";
+import { load } from "./player.js";
+import { save } from "./saving.js";
 import { sentence } from "./server.js";
-import { addError, element, showText } from "./status.js";
+import { showNames } from "./speakers.js";
+import { addError, element, showText, withText } from "./status.js";
 import * as store from "./store.js";
+import { drawAll } from "./words.js";
 
 const NEAR_THE_END_PIXELS = 48;
 
 let all = [];
 let shown = null;
 let isAnyUnkept = false;
+const recordings = new WeakMap();
 
 // It replaces nothing on the screen until it has text. `partial` holds the grey words, which may still change.
+// A finished recording's also has its `options`, and a `result` to correct, which outdates the `formats`.
 export function newTranscript(name) {
   return { id: Date.now() + Math.random(), name, text: "", partial: "", speed: "", warnings: [], formats: {} };
 }
@@ -23,18 +31,28 @@ export function update(transcript, changes) {
     if (!(transcript.text || transcript.partial)) return;
     all.push(transcript);
     show(transcript);
+  } else if (transcript === shown) {
+    showContent();
   }
-  if (transcript === shown) showContent();
   store.keep(transcript).catch(cannotKeep);
+}
+
+export function addRecording(transcript, file) {
+  recordings.set(transcript, file);
+  store.keepRecording(transcript, file).catch(() => {
+    addError(`This browser cannot keep ${file.name}, so it will play only until the page is left.`);
+  });
+}
+
+export const shownRecording = () => recordings.get(shown);
+
+export function offerToRunAgain() {
+  element("again").hidden = !(shownRecording() && differFromChosen(shown.options));
 }
 
 function cannotKeep() {
   isAnyUnkept = true;
   addError("This browser does not let the page keep transcripts. Save yours before you leave.");
-}
-
-function withText(tag, textContent) {
-  return Object.assign(document.createElement(tag), { textContent });
 }
 
 function show(transcript) {
@@ -52,34 +70,43 @@ function show(transcript) {
 }
 
 function showContent() {
-  const { name, text, partial, speed, warnings, formats } = shown ?? newTranscript("");
+  const { name, text, partial, speed, warnings, formats, result } = shown ?? newTranscript("");
   const box = element("transcript");
   const isAtTheEnd = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_THE_END_PIXELS;
   const wasInView = box.getBoundingClientRect().bottom < innerHeight + NEAR_THE_END_PIXELS;
   const isFirstText = !box.textContent.trim();
   showText("name", name);
-  element("text").textContent = text;
+  showWords(shown, text);
   element("partial").textContent = partial;
   element("speed").textContent = speed;
   element("warnings").replaceChildren(...warnings.map((each) => withText("li", sentence(each))));
   element("warnings").hidden = !warnings.length;
   element("save").hidden = !shown;
   for (const button of element("save").querySelectorAll("[data-format]")) {
-    button.hidden = button.dataset.format !== "text" && !(button.dataset.format in formats);
+    button.hidden = !(result || button.dataset.format === "text" || button.dataset.format in formats);
   }
-  if (isAtTheEnd && !formats.text) { // Follow growing text, unless the reader has scrolled away.
+  if (result) {
+    box.scrollTop = 0;
+  } else if (isAtTheEnd && !formats.text) { // Follow growing text, unless the reader has scrolled away.
     box.scrollTop = box.scrollHeight;
     if (wasInView || isFirstText) box.scrollIntoView({ block: "nearest" });
   }
 }
 
-function save({ format, suffix }) {
-  const contents = shown.formats[format] ?? `${`${shown.text}${shown.partial}`.trim()}\n`;
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([contents], { type: "application/octet-stream" }));
-  link.download = `${shown.name.replace(/\.[^.]*$/, "") || "transcript"}.${suffix}`;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+async function showWords(transcript, text) {
+  const result = transcript?.result ?? null;
+  const corrected = () => store.keep(Object.assign(transcript, { formats: {} })).catch(cannotKeep);
+  if (result) drawAll(result);
+  else element("text").textContent = text;
+  edit(result, corrected);
+  showNames(result, corrected);
+  load(null, []);
+  element("again").hidden = true;
+  if (!result) return;
+  if (!recordings.has(transcript)) recordings.set(transcript, await store.recordingOf(transcript).catch(() => null));
+  if (transcript !== shown) return;
+  load(recordings.get(transcript), result.turns);
+  offerToRunAgain();
 }
 
 function deleteShown() {
@@ -94,6 +121,8 @@ export async function restore() {
   show(all.at(-1) ?? null);
 }
 
-element("save").onclick = (event) => event.target.dataset.format && save(event.target.dataset);
+element("save").onclick = (event) => {
+  if (event.target.dataset.format) save(shown, event.target.dataset).catch((error) => addError(error.message));
+};
 element("delete").onclick = deleteShown;
 addEventListener("beforeunload", (event) => isAnyUnkept && event.preventDefault());

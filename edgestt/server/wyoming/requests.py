@@ -12,6 +12,7 @@ from edgestt.decoding.settings import Opening
 from edgestt.decoding.wake import name_and_sounds
 from edgestt.output.style import in_style
 from edgestt.pipeline.near_voice import NearestVoice
+from edgestt.results import joined
 from edgestt.server.service import Service
 from edgestt.text.normalise import normalise
 
@@ -65,7 +66,7 @@ class Request:
         self._service.turns.follow(self, is_spoken=False)
         if self._service.logs_utterances and not self._ended:
             _log.info("heard nothing%s", " that is listed" if self._service.vocabulary.current.phrases else "")
-        return self._recent, " ".join(self._ended)
+        return self._recent, joined(self._ended)
 
     def _keep(self, segments: Iterable[Segment], arrived: float) -> None:
         for segment in segments:
