@@ -1,6 +1,7 @@
 """The flags that choose a model, where it runs and how it decodes."""
 
 import argparse
+import math
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from edgestt import ConfigError, Endpoints, Recognizer
 from edgestt.cli.arguments import add_editing_options, ranged
 from edgestt.core import WIDEST_BEAM
 from edgestt.decoding.hotwords import DEFAULT_BOOST, parse_hot_words, read_hot_words
-from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE
+from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DICTATION_ENDPOINTS
 from edgestt.decoding.wake import DEFAULT_SENSITIVITY, DEFAULT_TIMEOUT_SECONDS
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
@@ -46,12 +47,11 @@ def add_recognizer_options(parser: argparse.ArgumentParser) -> None:
     add("--dictation", action="store_true", help='obey spoken punctuation, "new line" and "scratch that"')
     add_editing_options(parser)
     add("--no-gate", action="store_true", help="run the networks on silence too")
-    for flag, least, seconds, meaning in (
-        ("--endpoint-silence", 0.1, Endpoints.silence_seconds, "after this much silence"),
-        ("--endpoint-longest", 1.0, Endpoints.longest_seconds, "at this length"),
-    ):
-        meaning = f"end an utterance {meaning} (default: {seconds:g})"
-        add(flag, type=ranged(least, float("inf")), default=seconds, metavar="SECONDS", help=meaning)
+    meaning = f"end an utterance after this much silence (default: {Endpoints.silence_seconds:g}"
+    meaning += f", or {DICTATION_ENDPOINTS.silence_seconds:g} with --dictation)"
+    add("--endpoint-silence", type=ranged(0.1, math.inf), metavar="SECONDS", help=meaning)
+    meaning, seconds = "end an utterance at this length (default: %(default)g)", Endpoints.longest_seconds
+    add("--endpoint-longest", type=ranged(1.0, math.inf), default=seconds, metavar="SECONDS", help=meaning)
 
 
 def add_wake_options(parser: argparse.ArgumentParser, meaning: str) -> None:
@@ -95,6 +95,7 @@ def hot_words_from(args: argparse.Namespace) -> dict[str, float]:
 
 
 def recognizer_from(args: argparse.Namespace, **more: Any) -> Recognizer:
+    usual = DICTATION_ENDPOINTS if args.dictation else Endpoints()
     return Recognizer(
         args.model,
         scorer=args.scorer,
@@ -106,7 +107,7 @@ def recognizer_from(args: argparse.Namespace, **more: Any) -> Recognizer:
         hot_words=hot_words_from(args),
         fall_back=args.fall_back,
         phrases=args.phrases,
-        endpoints=Endpoints(silence_seconds=args.endpoint_silence, longest_seconds=args.endpoint_longest),
+        endpoints=Endpoints(args.endpoint_silence or usual.silence_seconds, args.endpoint_longest),
         language=args.language,
         passes=args.passes,
         gate=not args.no_gate,

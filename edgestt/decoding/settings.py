@@ -23,6 +23,9 @@ class Endpoints:
             raise ConfigError(f"{self}: the silence must be at least 0.1 s, and the longest segment at least 1 s")
 
 
+DICTATION_ENDPOINTS = Endpoints(silence_seconds=2.0)  # People pause for thought, and a word before a cut is misheard.
+
+
 @dataclass(frozen=True)
 class Opening:
     """Words that are known to begin the audio, and that are left out of its text: a wake phrase.

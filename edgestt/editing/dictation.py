@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from edgestt.editing.nouns import is_noun
+from edgestt.editing.nouns import MOST_WORDS_BEFORE, is_noun
 from edgestt.lm.trie import Trie
 from edgestt.results import Segment, Word, splits_a_figure, with_words
 from edgestt.text.punctuation import capitalised, ends_sentence, has_stop
@@ -77,7 +77,7 @@ class Dictation:
 
     def _add_word(self, word: Word, words: list[Word], may_be_first: bool) -> None:
         may_be_first |= not self._since_mark
-        self._since_mark = [*self._since_mark[-1:], word.word]
+        self._since_mark = [*self._since_mark, word.word][-MOST_WORDS_BEFORE:]
         if not word.written:
             words.append(word)
             return
@@ -128,7 +128,7 @@ class Dictation:
 
 
 def _follows_models_stop(before: Sequence[Word]) -> bool:
-    return has_stop(next((word.written for word in reversed(before) if word.written), "."))
+    return ends_sentence(next((word.written for word in reversed(before) if word.written), "."))
 
 
 def _ends_sentence_or_line(written: str) -> bool:

@@ -86,6 +86,7 @@ class NearVoice:
         self._closing_blocks = silence_seconds / BLOCK_SECONDS - _TRAILING_BLOCKS
         self._seconds = 0.0
         self._is_following = True
+        self._is_level_known = False
         self._recent: collections.deque[_Block] = collections.deque(maxlen=_RECENT_BLOCKS)
         self._held: list[_Block] = []  # The faint blocks since the last loud one.
         self._lead: list[_Block] = []  # What was cut off before this run,
@@ -119,10 +120,14 @@ class NearVoice:
         return NearSegment(**vars(segment), decibels=self.decibels)
 
     def expect(self, decibels: float, background: float, seconds: float) -> None:
-        """The near voice has spoken until this time, at this level, over that background."""
+        """The near voice has spoken until this time, at this level. A louder sound, such as a knock, is not it.
+
+        A `background` that is about as loud was that voice's own speech.
+        """
+        self._is_level_known = True
         self.decibels = self._earlier_decibels = decibels
         self._seconds = self._stopped_seconds = seconds
-        self._background = background
+        self._background = background if background <= decibels - OTHER_VOICE else -math.inf
 
     def _flush(self) -> Iterator[Event]:
         """The near voice has stopped. With no other voice about, the faint sounds were its own."""
@@ -181,7 +186,8 @@ class NearVoice:
             level = max(self._earlier_decibels, *(each.decibels for each in background))
             yield from self._start_at_onset(recent, len(background), level)
         else:
-            self.decibels = max(self.decibels, peak)
+            if not self._is_level_known:
+                self.decibels = max(self.decibels, peak)
             yield from self._follow(block)
 
     def _blocks_of_fainter_voice(self, peak: float) -> list[_Block]:
@@ -222,6 +228,7 @@ class NearVoice:
 
     def _start(self, seconds: float, background: float) -> SpeechStart:
         self._is_following, self._held = True, []
+        self._is_level_known = False
         self.decibels = self._earlier_decibels = -math.inf
         self._background, self._stopped_seconds = background, self._seconds
         return SpeechStart(seconds)

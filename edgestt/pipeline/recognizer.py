@@ -14,7 +14,7 @@ from edgestt.audio.reader import Recording
 from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import HotWords
 from edgestt.decoding.phrases.syntax import Phrases
-from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DecodingSettings, Endpoints
+from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DICTATION_ENDPOINTS, DecodingSettings, Endpoints
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.decoding.wake import (
     DEFAULT_SENSITIVITY,
@@ -42,6 +42,10 @@ from edgestt.text.languages import as_tag, language_of
 _LONGEST_LABELLED_SECONDS = 60.0  # For its speakers, a segment's audio is kept until it ends.
 
 Replace = str | os.PathLike[str] | Mapping[str, str]
+
+
+def _usual_endpoints(options: StreamOptions) -> Endpoints:
+    return DICTATION_ENDPOINTS if options.dictation else Endpoints()
 
 
 class Recognizer:
@@ -106,13 +110,14 @@ class Recognizer:
             replace=replace,
             remove_fillers=remove_fillers,
         )
+        self._own_endpoints = endpoints
         self._vocabularies = Vocabularies(loaded, scorer)
         self._vocabulary_spec = VocabularySpec().changed(hot_words, phrases, fall_back)
         self._settings = DecodingSettings(
             vocabulary=self._vocabularies.of(self._vocabulary_spec, self._language_tag),
             frame_seconds=loaded.frame_seconds,
             beam_width=width,
-            endpoints=endpoints or Endpoints(),
+            endpoints=endpoints or _usual_endpoints(options),
             alternatives=alternatives,
             classifiers=loaded.classifiers,
             match_confidence=match_confidence,
@@ -254,7 +259,7 @@ class Recognizer:
             code = checked_language(self._engine.model, tag)
         if options.dictation and code and not options.translate:
             check_dictates(code)
-        endpoints = own_endpoints or self._settings.endpoints
+        endpoints = own_endpoints or self._own_endpoints or _usual_endpoints(options)
         if options.speakers:
             endpoints = dataclasses.replace(
                 endpoints, longest_seconds=min(endpoints.longest_seconds, _LONGEST_LABELLED_SECONDS)

@@ -23,7 +23,9 @@ _WEIGHTS = {
     "word, near miss": 0.15,
     "command, near miss": 0.15,
     "choices, near miss": 0.05,
-    "other speech": 3.0,
+    "other speech": 8.0,
+    "noun": 5.0,  # A word that is lost is worse than a mark that is spelled out.
+    "noun, renamed": 5.0,
 }
 _RIDGE = 1.0
 _NEWTON_STEPS = 25

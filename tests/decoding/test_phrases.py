@@ -66,7 +66,7 @@ def test_a_line_allows_exactly_its_expansions(line):
         assert found[0] == text and all(parsed(grammar, each) for each in found)
 
 
-@given(st.text("ab (){}[]|*=.,019$<;", max_size=16))
+@given(st.text("ab (){}[]|*=.,019$<;->", max_size=16))
 def test_any_line_is_compiled_or_refused_by_its_number(line):
     try:
         assert parsed(grammar_of(["fine", line]), "fine")
@@ -205,3 +205,38 @@ def test_lists_that_nest_or_double_are_compiled_or_refused_by_their_line(count, 
 def test_control_characters_are_not_passed_on():
     lines = ["turn\x07 on \x1b{what}", "{what} = the\x9b light | x"]
     assert matches(lines, "turn on the light") == [("turn on the light", {"what": "the light"})]
+
+
+def test_intents_and_slot_values():
+    lines = ["Dim the {room} -> dim", "Stop [it]!", "{room} = Kitchen | (living room|lounge) -> living_room"]
+    (dim,), (stop,), (plain,) = (
+        parsed(grammar_of(lines), each) for each in ("dim the lounge", "stop", "dim the kitchen")
+    )
+    assert (dim.intent, dim.written, dim.slots) == ("dim", "Dim the lounge", {"room": "living_room"})
+    assert (stop.intent, plain.slots) == ("Stop [it]!", {"room": "Kitchen"})
+
+
+@pytest.mark.parametrize(
+    "line", ["-> a", "a ->", "a -> b -> c", "(a -> 1|b)", "{x} = a ->", "{x} = -> 1", "{x} = a -> (1)"]
+)
+def test_a_misplaced_arrow_is_named(line):
+    with pytest.raises(ConfigError, match=r"line 2: -> is not understood"):
+        grammar_of(["fine", line])
+
+
+def test_a_conjunction_stands_only_between_two_commands():
+    lines = ["turn on the kettle", "heat to (50..250,5)"]
+    both = [("turn on the kettle", {}), ("heat to 180", {"number": "180"})]
+    assert matches(lines, "turn on the kettle and heat to one eighty") == both
+    assert not any(
+        parsed(grammar_of(lines), each) for each in ("and turn on the kettle", "turn on the kettle and", "and")
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "said"), [("es", "una"), ("es", "un"), ("fr", "une"), ("de", "eine"), ("de", "einen")]
+)
+def test_a_number_in_any_gender(language, said):
+    alphabet = Alphabet.of_bytes()
+    grammar = PhraseList.read(["(1..12) x"])(Vocabulary(alphabet, Speller(language, alphabet)))
+    assert parsed(grammar, f"{said} x")[0].slots == {"number": "1"}

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 from edgestt import ConfigError
 from edgestt.decoding.ctc.alignment import CtcLogProbs
-from edgestt.decoding.ctc.spotting import Hit, Keyword, Spotter
+from edgestt.decoding.ctc.spotting import Keyword, Spotter
 from edgestt.decoding.tokens.scoring import TokenScorer
 from edgestt.decoding.wake import WakeSettings, parse_wake_phrases
+from edgestt.decoding.wake_features import scorer_features
+from edgestt.pipeline.wake_detector import WORTH_A_LOOK
 from edgestt.text.alphabet import Alphabet
 from tests.support.ctc import ENGLISH, decoding_settings, spoken
 from tests.support.decoder import FakeDecoder
@@ -56,21 +58,16 @@ def test_each_saying_is_found_once_however_the_scores_arrive(cuts):
     assert [(hit.start, hit.score) for hit in hits] == [(pytest.approx(0.2), 0), (pytest.approx(0.88), 0)]
 
 
-def test_a_hit_that_runs_on_into_more_letters_must_score_better():
+@pytest.mark.parametrize(("text", "is_whole"), [("Jarvis open up.", True), ("Jarvis2", False)])
+def test_the_second_look_tells_a_sentences_start_from_a_longer_word(text, is_whole):
     (keyword,) = keywords("jarvis")
-    hit, state = (
-        Hit(keyword, start=0, end=0.5, score=0),
-        TokenScorer(FakeDecoder({"Jarvis.": -7, "Harvest.": 0}).begin()),
-    )
-    assert WakeSettings().accepts(hit, state, stands_out=True, runs_on=False)
-    assert not WakeSettings().accepts(hit, state, stands_out=True, runs_on=True)
+    features = scorer_features(keyword, TokenScorer(FakeDecoder({text: 0, "Jarvis.": -3}).begin()))
+    assert (features["plain last word ends"] > -0.5) == is_whole
 
 
-@pytest.mark.parametrize(("text", "wakes"), [("Jarvis open up.", True), ("Jarvis2", False)])
-def test_the_phrase_may_begin_a_sentence_but_not_a_longer_word(text, wakes):
-    (keyword,) = keywords("jarvis")
-    state = TokenScorer(FakeDecoder({text: 0, "Jarvis.": -2}).begin())
-    assert WakeSettings().accepts(Hit(keyword, 0, 0.5, score=0), state, stands_out=True, runs_on=True) == wakes
+def test_a_higher_sensitivity_needs_a_lower_probability():
+    low, usual, high = (WakeSettings(sensitivity=each).least_probability for each in (0, 0.5, 1))
+    assert 1 > low > usual > high > WORTH_A_LOOK
 
 
 def test_a_phrase_may_have_another_spelling_and_figures():
