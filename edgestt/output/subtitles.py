@@ -126,6 +126,7 @@ class _Cue:
     end: float
     text: str
     speaker: str | None
+    words: list[Word]
 
     def times(self, point: str) -> str:
         return f"{_stamp(self.start, point)} --> {_stamp(self.end, point)}"
@@ -168,7 +169,7 @@ def _cues_of(turn: _Turn, layout: Layout, shows_name: bool) -> Iterator[_Cue]:
         start = group[0].start
         reading_seconds = max(_SHORTEST_SECONDS, len(_text(group)) / layout.reading_speed)
         end = min(max(group[-1].end + _LINGER_SECONDS, start + reading_seconds), start + _LONGEST_SECONDS, limit)
-        yield _Cue(start, max(end, start + 0.001), "\n".join(_lines(group, layout.line_length)), turn.speaker)
+        yield _Cue(start, max(end, start + 0.001), "\n".join(_lines(group, layout.line_length)), turn.speaker, group)
 
 
 def _cues(result: Result, style: str, layout: Layout, shows_names: bool) -> list[_Cue]:
@@ -179,9 +180,10 @@ def _cues(result: Result, style: str, layout: Layout, shows_names: bool) -> list
     while waiting:
         _, number, turn = heapq.heappop(waiting)
         is_new_speaker = not cues or cues[-1].speaker != turn.speaker
-        for cue in _cues_of(turn, layout, shows_names and is_new_speaker):
+        own = list(_cues_of(turn, layout, shows_names and is_new_speaker))
+        for at, cue in enumerate(own):
             if waiting and cue.start > waiting[0][0]:
-                rest = replace(turn, words=[word for word in turn.words if word.start >= cue.start])
+                rest = replace(turn, words=[word for later in own[at:] for word in later.words])
                 heapq.heappush(waiting, (cue.start, number, rest))
                 break
             cues.append(cue)

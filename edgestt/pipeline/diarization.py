@@ -9,6 +9,7 @@ from edgestt.pipeline.clock import Clock
 from edgestt.pipeline.engines import Engine
 from edgestt.pipeline.history import AudioHistory
 from edgestt.results import Segment, Word
+from edgestt.speakers.clusters import CLASSIFIER
 from edgestt.speakers.labelling import FileLabeller, LiveLabeller
 from edgestt.speakers.wanted import Speakers
 
@@ -24,7 +25,8 @@ class Diarizer:
             )
         self.audio = AudioHistory(SAMPLE_RATE, kept_seconds=longest_seconds + _DELAY_SECONDS)
         self._embedder = embedder
-        self._labeller = LiveLabeller(speakers) if live else FileLabeller(speakers)
+        same_speaker = engine.small_networks.model.classifiers[CLASSIFIER]
+        self._labeller = LiveLabeller(speakers, same_speaker) if live else FileLabeller(speakers, same_speaker)
         self._clock = clock
         self._last_word: Word | None = None
 

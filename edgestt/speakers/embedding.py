@@ -19,7 +19,7 @@ _AFTER_SECONDS = 0.12
 
 @dataclass(frozen=True)
 class WordEmbeddings:
-    """A row for each word. Vectors add: the sum of any words' points the way of their voice, and more surely.
+    """A row for each word. Vectors add: the sum of any words', over their seconds, is their voice's embedding.
 
     They are in half precision, so three hours take 8 MB.
     """
@@ -31,6 +31,10 @@ class WordEmbeddings:
 
     def __len__(self) -> int:
         return len(self.vectors)
+
+    @property
+    def mean(self) -> np.ndarray:
+        return np.asarray(self.vectors.sum(axis=0, dtype=np.float32) / max(FRAME_SECONDS, self.seconds.sum()))
 
     def __getitem__(self, rows: np.ndarray | slice) -> "WordEmbeddings":
         return WordEmbeddings(*(column[rows] for column in vars(self).values()))

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from edgestt.families.classifiers import Classifier
 from edgestt.results import Segment, with_speaker
-from edgestt.speakers.clustering import LIVE_DOUBT, cluster_words
+from edgestt.speakers.clustering import cluster_words
 from edgestt.speakers.embedding import WordEmbeddings
 from edgestt.speakers.wanted import MOST_SPEAKERS, Speakers
 
@@ -28,7 +29,8 @@ def _split(segment: Segment, names: Sequence[str]) -> Iterator[Segment]:
 class FileLabeller:
     """It holds the segments until the recording has ended."""
 
-    def __init__(self, speakers: Speakers) -> None:
+    def __init__(self, speakers: Speakers, same_speaker: Classifier) -> None:
+        self._same_speaker = same_speaker
         self.waiting: list[Segment] = []
         self._speakers = speakers
         self._embeddings: list[WordEmbeddings] = []
@@ -42,7 +44,7 @@ class FileLabeller:
         if not self.waiting:
             return []
         words, self._embeddings = WordEmbeddings.joined(self._embeddings), []
-        clusters = cluster_words(words, self._speakers.count).tolist()
+        clusters = cluster_words(words, self._same_speaker, self._speakers.count).tolist()
         in_order = list(dict.fromkeys(clusters))
         names = (self._speakers.name(in_order.index(cluster)) for cluster in clusters)
         labelled: list[Segment] = []
@@ -58,14 +60,15 @@ class LiveLabeller:
 
     waiting: Sequence[Segment] = ()
 
-    def __init__(self, speakers: Speakers) -> None:
+    def __init__(self, speakers: Speakers, same_speaker: Classifier) -> None:
+        self._same_speaker = same_speaker
         self._speakers = speakers
         self._most = speakers.count or MOST_SPEAKERS
         self._remembered: list[WordEmbeddings] = []  # For each speaker.
 
     def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
         together = WordEmbeddings.joined([*self._remembered, embeddings])
-        clusters = cluster_words(together, count=None, most=self._most, doubt=LIVE_DOUBT)
+        clusters = cluster_words(together, self._same_speaker, count=None, most=self._most)
         earlier, new = np.split(clusters, [len(clusters) - len(embeddings)])
         earlier_speakers = np.repeat(np.arange(len(self._remembered)), [len(each) for each in self._remembered])
         speakers = np.empty(len(new), int)
@@ -86,8 +89,7 @@ class LiveLabeller:
             return int(np.bincount(votes).argmax())
         if len(self._remembered) < self._most:
             return len(self._remembered)
-        centres = np.array([each.vectors.sum(axis=0, dtype=np.float32) for each in self._remembered])
-        return int((centres @ words.vectors.sum(axis=0, dtype=np.float32) / np.linalg.norm(centres, axis=1)).argmax())
+        return int(np.argmin([np.linalg.norm(each.mean - words.mean) for each in self._remembered]))
 
     def _remember(self, speaker: int, words: WordEmbeddings) -> None:
         known = self._remembered[speaker : speaker + 1]

@@ -3,6 +3,7 @@
 import argparse
 import collections
 import json
+import random
 import time
 from pathlib import Path
 
@@ -37,14 +38,15 @@ _LEVEL_DECIBELS = 5
 _SCALE = 0.08  # Of a squared distance, as a logit.
 _RATE = 2e-3
 _MOST_LOWERING = 0.2  # Of the spectra, which is 8 dB: a louder speaker may set their window's level.
-_MOST_UNEVENNESS = 0.08  # A deviation on the same scale, which is about 3 dB.
+_MOST_UNEVENNESS = 0.13  # A deviation on the same scale, which is about 5 dB.
 _RESPONSE_KNOTS = 9
 
 
 def read_voices(sources: list[Path]) -> list[np.ndarray]:
     """Each speaker's clips, joined."""
     clips: dict[str, list[np.ndarray]] = collections.defaultdict(list)
-    for clip in (clip for source in sources for clip in find_clips(source)):
+    found = [clip for source in sources for clip in find_clips(source)]
+    for clip in random.Random(0).sample(found, len(found)):  # So that a voice has clips from all of its days.
         if sum(map(len, clips[clip.speaker])) < _MOST_SECONDS_PER_SPEAKER * SAMPLE_RATE:
             try:
                 clips[clip.speaker].append(trim(load(clip.path), decibels=28, margin=3).astype(np.float16))
@@ -85,6 +87,7 @@ class Crops:
         for start in (first, second + length):
             crop = voice[start : start + length].astype(np.float32)
             crop = soxr.resample(crop, SAMPLE_RATE * speed, SAMPLE_RATE, quality="LQ")[:_CROP_SAMPLES]
+            crop = self._augmenter.from_any_seat(crop)
             decibels = self._chance.uniform(-_LEVEL_DECIBELS, _LEVEL_DECIBELS)
             crops.append(crop / (crop.std() + 1e-6) * np.float32(10 ** (decibels / 20)))
         return crops

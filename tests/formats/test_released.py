@@ -1,5 +1,6 @@
 """What users stored with a release must open in every later one. Never change these files; add a folder."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from edgestt.home.names import read_home
 from edgestt.lm.load import open_scorer
 from edgestt.lm.walker import parse
 from edgestt.network.reference import run_reference
+from edgestt.output.formats import FORMATS
+from edgestt.output.saved import read_transcripts
 from edgestt.pipeline.frontend import EncoderFrontend
 from edgestt.placement.board import load_board
 from edgestt.placement.placement import Placement
@@ -115,3 +118,13 @@ def test_saved_tuning(tmp_path, monkeypatch, folder, delegate):
     result = recognizer.transcribe(CLIP)
     assert (result.model, result.delegate, recognizer.threads) == ("kept", delegate, 1)
     assert result.placement["encoder"] == delegate or not has_xnnpack()
+
+
+@pytest.mark.parametrize(("folder", "speakers"), [(V1, ()), (V2, ()), (V3, ("Speaker 1", "Speaker 2"))])
+def test_a_result(folder, speakers):
+    stored = json.loads((folder / "result.json").read_text())
+    (transcript,) = read_transcripts((folder / "result.json").read_text())
+    again = json.loads(FORMATS["json"].write(transcript))
+    for name in ("words", "segments"):
+        assert all(old.items() <= new.items() for old, new in zip(stored.pop(name), again[name], strict=True))
+    assert stored.items() <= again.items() and transcript.result.speakers == speakers and len(again["words"]) > 10

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgestt import Alternative, ConfigError, Result, Segment, Word, format_result
+from tests.support import results
 
 SPOKEN = st.tuples(st.text("ab<&>-", min_size=1, max_size=14), st.integers(0, 60), st.integers(1, 50))
 
@@ -84,3 +85,23 @@ def test_markdown_has_times_and_speakers_and_no_markup_of_the_texts():
     )
     with pytest.raises(ConfigError, match="no format 'docx'"):
         format_result(result, "docx")
+
+
+TURNS = st.tuples(st.sampled_from(["Ann", "Dr. Bob Longname"]), st.integers(1, 40), st.sampled_from([0, 1, 25]))
+
+
+@given(st.lists(TURNS, min_size=1, max_size=8), st.sampled_from([18, 42]))
+def test_a_subtitle_names_its_speaker_when_that_changes_and_within_the_line(turns, line_length):
+    segments, start = [], 0
+    for speaker, word_count, step in turns:  # They may overlap, as on two channels.
+        segments.append(results.segment_of(f"{speaker[0]}word " * word_count, start := start + step, speaker=speaker))
+    result = replace(results.result_of(segments), audio_seconds=999)
+    last, shown = None, 0
+    for _, _, *lines in map(
+        str.splitlines, format_result(result, "srt", line_length=line_length).strip().split("\n\n")
+    ):
+        name, _, text = " ".join(lines).rpartition(":")
+        assert max(map(len, lines)) <= line_length and name != last
+        last, shown = name or last, shown + len(text.split())
+        assert {word[0] for word in text.split()} <= {last[0]}
+    assert shown == sum(word_count for _, word_count, _ in turns)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import signal
 
@@ -10,7 +11,9 @@ import pytest
 import soundfile
 from playwright.sync_api import expect, sync_playwright
 
+from edgestt import format_result
 from tests.support.data import CLIP, RATE, SPEECH, WRITTEN, samples, silence
+from tests.support.results import result_of, segment_of
 from tests.support.server import serving
 
 pytestmark = [pytest.mark.default_model, pytest.mark.slow]
@@ -40,9 +43,9 @@ def frozen(server):
         server[1].send_signal(signal.SIGCONT)
 
 
-def saved_text(page):
+def saved(page, button):
     with page.expect_download() as saving:
-        page.locator("#save").get_by_text("Text").click()
+        page.locator("#save").get_by_text(button).click()
     return saving.value.path().read_text()
 
 
@@ -117,7 +120,7 @@ def test_a_transcript_outlasts_a_wrong_file_a_wrong_key_a_reload_and_the_next_on
     expect(page.locator("#error")).to_contain_text("That key is wrong")
     page.click("#listen")
     expect(page.locator("#error")).to_have_text("That key is wrong. Check it, and try again.")
-    assert saved_text(page) == f"{WRITTEN}\n"
+    assert saved(page, "Text") == f"{WRITTEN}\n"
     page.reload()
     expect(page.locator("#text")).to_have_text(WRITTEN)
     page.fill("#key", KEY)
@@ -125,7 +128,7 @@ def test_a_transcript_outlasts_a_wrong_file_a_wrong_key_a_reload_and_the_next_on
     expect(page.locator("#text")).to_contain_text("kitchen")
     page.once("dialog", lambda dialog: dialog.accept())
     page.click("#delete")
-    assert saved_text(page) == f"{WRITTEN}\n"
+    assert saved(page, "Text") == f"{WRITTEN}\n"
 
 
 def test_live_captions_with_double_clicks_and_a_file_dropped_meanwhile(page):
@@ -138,7 +141,7 @@ def test_live_captions_with_double_clicks_and_a_file_dropped_meanwhile(page):
     page.dblclick("#stop", delay=60)
     expect(page.locator("#status")).to_have_text("command.wav")
     page.locator("#earlier").get_by_text("captions").click()
-    assert "might even have been made" in saved_text(page) and len(sockets) == 1
+    assert "might even have been made" in saved(page, "Text") and len(sockets) == 1
     expect(page.locator("#error")).to_be_hidden()
 
 
@@ -148,7 +151,7 @@ def test_a_silent_server_is_noticed_and_the_grey_words_are_kept(page, server):
     with frozen(server):
         page.click("#stop")
         expect(page.locator("#error")).to_contain_text("The server does not answer")
-        assert "might" in saved_text(page)
+        assert "might" in saved(page, "Text")
         page.set_input_files("#file", CLIP)
         expect(page.locator("#error")).to_contain_text(f"{CLIP.name}: The server does not answer")
     assert "key" not in page.inner_text("#error") and "might" in page.inner_text("#text")
@@ -194,3 +197,56 @@ def test_it_says_why_there_is_no_microphone(page, uri):
     page.goto(uri.replace("127.0.0.1", "pi.local"))
     expect(page.locator("#no-microphone")).to_contain_text("HTTPS")
     expect(page.locator("#listen")).to_be_disabled()
+
+
+def test_a_meeting_is_corrected_reloaded_and_saved(page, shared):
+    page.select_option("#speakers", "2")
+    page.set_input_files("#file", shared / "speech/conversation/dev00.flac")
+    page.get_by_label("Name of speaker 1").fill("Ann <b>")
+    word = page.locator("#text span").nth(3)
+    word.click()
+    expect(word).to_have_class(re.compile("playing"))
+    assert page.evaluate("() => document.getElementById('player').currentTime") > 0
+    page.keyboard.press("Enter")
+    page.keyboard.type("Zanzibar")
+    page.keyboard.press("Enter")
+    expect(page.locator("#text")).to_contain_text("Zanzibar")
+    page.reload()
+    page.fill("#key", KEY)
+    expect(page.locator("#player")).to_be_visible()
+    subtitles, markdown = saved(page, "SRT").replace("\u2060", ""), saved(page, "Markdown")
+    assert "Ann <b>: " in subtitles and "Zanzibar" in subtitles and "Speaker 1" not in subtitles + markdown
+    assert markdown.startswith("# dev00\n") and "Ann \\<b\\>**" in markdown and "Zanzibar" in markdown
+
+
+def test_the_keyboard_plays_and_moves_a_turn_and_an_option_offers_another_run(page):
+    page.set_input_files("#file", CLIP)
+    expect(page.locator("#text")).to_have_text(WRITTEN)
+    page.click("#add-speaker")
+    page.click("#add-speaker")
+    page.focus("#transcript")
+    for key in ["ArrowRight"] * 4 + ["t", "2", "ArrowUp", "Enter", "Backspace", "Enter", "Space"]:
+        page.keyboard.press(key)
+    expect(page.locator("#text .playing")).to_have_text("himself.")
+    assert saved(page, "Text") == "Speaker 1: might even\nSpeaker 2: have been made amiable himself.\n"
+    expect(page.locator("#again")).to_be_hidden()
+    page.fill("#keywords", "Amiable, Dashwood")
+    page.click("#again")
+    expect(page.locator("#text")).to_contain_text("He might even have been made Amiable")
+    page.locator("#earlier").get_by_text(CLIP.name).click()
+    expect(page.locator("#text")).to_contain_text("Speaker 2: have")
+
+
+def test_three_hours_can_be_corrected_and_saved(page):
+    sentences = [segment_of(WRITTEN, 4 * number, speaker=f"Speaker {number // 5 % 3 + 1}") for number in range(2700)]
+    result = result_of(sentences)
+    done = {"type": "done", "formats": {each: format_result(result, each) for each in ("text", "json")}}
+    events = f"data: {json.dumps(done | {'speed': '', 'warnings': []})}\n\n"
+    page.route("**/page/transcribe", lambda route: route.fulfill(body=events))
+    page.set_input_files("#file", CLIP)
+    page.locator("#text span").last.click()
+    page.fill("#word", "at last.")
+    page.locator("#text p").last.locator("span").first.click()
+    expect(page.locator("#word")).to_have_value("He")
+    subtitles = saved(page, "SRT")
+    assert subtitles.count("amiable") == 2700 and "02:59:5" in subtitles and subtitles.split()[-2:] == ["at", "last."]

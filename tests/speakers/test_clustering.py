@@ -4,16 +4,18 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edgestt.families.classifiers import default_classifiers
 from edgestt.speakers.clustering import cluster_words
 from edgestt.speakers.embedding import WordEmbeddings
 
 WORD_SECONDS = 0.3
+SAME_SPEAKER = default_classifiers()["same speaker"]
 
 
 def conversation(speaker_count, seed, turn_words=15, rounds=4):
     """Each word's embedding and its speaker. A word alone is mostly noise."""
     chance = np.random.default_rng(seed)
-    voices = chance.standard_normal((speaker_count, 128))
+    voices = chance.standard_normal((speaker_count, 128)) + 3 * chance.standard_normal(128)  # All share a room.
     speakers = np.repeat(np.tile(np.arange(speaker_count), rounds), turn_words)
     vectors = (voices[speakers] + 1.5 * chance.standard_normal((len(speakers), 128))) * WORD_SECONDS
     starts_turn = np.arange(len(speakers)) % turn_words == 0
@@ -30,11 +32,13 @@ def in_order(labels):
 @settings(max_examples=25)
 def test_it_finds_the_speakers_with_or_without_their_count(speaker_count, seed, is_counted):
     words, speakers = conversation(speaker_count, seed)
-    assert in_order(cluster_words(words, count=speaker_count if is_counted else None)) == speakers.tolist()
+    assert (
+        in_order(cluster_words(words, SAME_SPEAKER, count=speaker_count if is_counted else None)) == speakers.tolist()
+    )
 
 
 @given(st.integers(1, 12), st.sampled_from([None, 1, 2, 12]))
 def test_a_few_words_never_give_more_speakers_than_asked_for(word_count, count):
     words, _ = conversation(4, seed=0, turn_words=3)
-    labels = cluster_words(words[:word_count], count)
+    labels = cluster_words(words[:word_count], SAME_SPEAKER, count)
     assert len(labels) == word_count and len(set(labels)) <= (count or word_count)

@@ -37,6 +37,12 @@ def test_speakers_are_numbered_by_their_first_words_and_change_no_text(recognize
     assert result.placement["speakers"] == "native" and result.stages["speakers"] > 0
 
 
+@pytest.mark.parametrize(("speakers", "live"), [("Ann,Bob", False), (["Ann", "Bob"], True)])
+def test_they_can_be_named(recognizer, interview, speakers, live):
+    result = recognizer.transcribe(interview, sample_rate=RATE, speakers=speakers, live=live)
+    assert turns_of(result.segments) == ["Ann", "Bob"] * 2
+
+
 def test_every_format_shows_them(recognizer, interview):
     result = recognizer.transcribe(interview, sample_rate=RATE, speakers=2)
     for form in ("text", "srt", "vtt", "md"):

@@ -14,7 +14,7 @@ import sys, edgestt.cli
 sys.modules.update(ai_edge_litert=None, tflite_runtime=None)
 sys.exit(edgestt.cli.main())
 """
-_QUICK_COMMANDS = ("scorer", "boards")
+_QUICK_COMMANDS = ("scorer", "boards", "convert")
 
 
 def edgestt(*arguments, status=0, stdin=b"", command=COMMAND, cwd=None, **environment):
