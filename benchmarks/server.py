@@ -19,31 +19,30 @@ from benchmarks.serving import serving
 from edgestt.evaluate import EXAMPLE
 from edgestt.system import host
 
-_COMMAND = Path(__file__).parents[1] / "examples/speech/command.wav"
+COMMAND = Path(__file__).parents[1] / "examples/speech/command.wav"
 _REPEATS = 15
 _UPLOADS = 16
 _SHORT_MINUTES = 2
 _CHUNK_SAMPLES = RATE // 25
 
 
-async def _upload(url: str, path: Path) -> float:
+async def upload(url: str, path: Path, form: dict[str, str] | None = None) -> float:
     """Return how much longer it took than the recognizer's own work."""
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), raise_for_status=True) as session:
         with path.open("rb") as file:
             started = time.perf_counter()
-            response = await session.post(f"{url}/v1/audio/transcriptions", data={"file": file})
+            response = await session.post(f"{url}/v1/audio/transcriptions", data={**(form or {}), "file": file})
             answer = await response.json()
             return float(time.perf_counter() - started - answer["edgestt"]["compute_seconds"])
 
 
-async def _command_wait(uri: str) -> float:
-    """From the end of a command that is sent at its natural pace, to its text."""
-    samples = pcm(_COMMAND)
+async def wyoming_wait(uri: str, samples: np.ndarray, is_paced: bool = False) -> float:
+    """Return the wait from the audio's end to its text. If it `is_paced`, it is sent as fast as it is spoken."""
     async with AsyncClient.from_uri(uri) as client:
         await client.write_event(Transcribe().event())
         await client.write_event(AudioStart(RATE, 2, 1).event())
         for start in range(0, len(samples), _CHUNK_SAMPLES):
-            await asyncio.sleep(_CHUNK_SAMPLES / RATE)
+            await asyncio.sleep(_CHUNK_SAMPLES / RATE if is_paced else 0)
             await client.write_event(AudioChunk(RATE, 2, 1, samples[start : start + _CHUNK_SAMPLES].tobytes()).event())
         started = time.perf_counter()
         await client.write_event(AudioStop().event())
@@ -56,7 +55,7 @@ async def _median_wait(uri: str) -> float:
     waits = []
     for _ in range(_REPEATS):
         await asyncio.sleep(1)
-        waits.append(await _command_wait(uri))
+        waits.append(await wyoming_wait(uri, pcm(COMMAND), is_paced=True))
     return statistics.median(waits)
 
 
@@ -69,10 +68,10 @@ def _recording(path: Path, minutes: int) -> Path:
 
 
 async def _measure(wyoming_uri: str, url: str, long_file: Path, short_file: Path) -> None:
-    added = statistics.median([await _upload(url, _COMMAND) for _ in range(_REPEATS)])
+    added = statistics.median([await upload(url, COMMAND) for _ in range(_REPEATS)])
     print(f"the route adds {1000 * added:.1f} ms to a command")
     print(f"a Wyoming command waits {1000 * await _median_wait(wyoming_uri):.0f} ms on an idle server")
-    uploads = asyncio.gather(*(_upload(url, path) for path in [long_file] + [short_file] * (_UPLOADS - 1)))
+    uploads = asyncio.gather(*(upload(url, path) for path in [long_file] + [short_file] * (_UPLOADS - 1)))
     print(f"and {1000 * await _median_wait(wyoming_uri):.0f} ms during {_UPLOADS} uploads", flush=True)
     await uploads
 

@@ -12,7 +12,7 @@ from edgestt.cli.arguments import ranged
 from edgestt.cli.options import add_model_options
 from edgestt.delegates import NAMES
 from edgestt.evaluate import EXAMPLE
-from edgestt.evaluate.estimate import estimate, estimate_32_bit
+from edgestt.evaluate.estimate import estimate, estimate_32_bit, start_estimate
 from edgestt.evaluate.measure import Run, measure
 from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
@@ -86,6 +86,7 @@ def _with_estimates(report: Report, model: Model, threads: int) -> Report:
         estimate=estimate(cost, hardware, threads),
         live_estimate=estimate(live_cost, hardware, threads),
         command_wait_estimate=(wait.rtf_low, wait.rtf_high),
+        start_estimate=start_estimate(hardware),
         estimate_32_bit=estimate_32_bit(cost, hardware, threads),
         live_estimate_32_bit=estimate_32_bit(live_cost, hardware, threads),
     )
@@ -122,7 +123,7 @@ def _paragraphs(report: Report) -> Iterator[str]:
     yield table(list(_rows(report.runs)))
     places = {"front end": first.frontend_device} | {run.delegate: run.device for run in report.runs}
     yield table([*places.items(), *((name, f"not run: {reason}") for name, reason in report.skipped.items())])
-    if report.estimate and report.live_estimate and report.command_wait_estimate:
+    if report.estimate and report.live_estimate and report.command_wait_estimate and report.start_estimate:
         first_mode = "live" if report.live else "files"
         modes = {
             first_mode: report.estimate,
@@ -135,7 +136,9 @@ def _paragraphs(report: Report) -> Iterator[str]:
         ]
         soonest, latest = report.command_wait_estimate
         ranges.append(["  command", f"a wait of {soonest:.1f} to {latest:.1f} s"])
-        yield f"Estimate for a {board.title} on {report.estimate.threads} threads, from counted work:\n{table(ranges)}"
+        ranges.append(["  start", "{:.1f} to {:.1f} s".format(*report.start_estimate)])
+        title = f"Estimate for a {board.title} on {report.estimate.threads} threads, by simulated cycles:"
+        yield f"{title}\n{table(ranges)}"
     elif not report.on_board:
         yield "No estimate: that needs hardware figures, and a model whose layout we know."
     findings = [*(f"Warning: {warning}." for warning in report.warnings), *report.verdict()]

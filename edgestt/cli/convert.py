@@ -1,16 +1,15 @@
 """`edgestt convert`."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from edgestt import ConfigError
+from edgestt import ConfigError, Segment
 from edgestt.audio.folders import files_under
 from edgestt.cli.arguments import add_editing_options
 from edgestt.cli.writing import add_output_options, destinations_from, text_for
 from edgestt.editing import edited
-from edgestt.editing.replacements import Replacements
 from edgestt.errors import naming
 from edgestt.output.console import FAILED, complain, say
 from edgestt.output.destination import plan_all
@@ -38,7 +37,9 @@ def _files(given: str) -> list[tuple[Path, Path]]:
     return [(each, each.relative_to(path)) for each in files]
 
 
-def _edited(transcript: Transcript, args: argparse.Namespace, replacements: Replacements | None) -> Transcript:
+def _edited(
+    transcript: Transcript, args: argparse.Namespace, replacements: Callable[[Segment], Segment] | None
+) -> Transcript:
     result = transcript.result
     if args.speakers is not None:
         result = result.rename_speakers(args.speakers.removesuffix(",").split(","))
@@ -60,7 +61,11 @@ def _read(path: Path, name: Path) -> Iterator[tuple[str, Path, Transcript]]:
 
 
 def run(args: argparse.Namespace) -> int:
-    replacements = Replacements.read(args.replace) if args.replace else None
+    replacements = None
+    if args.replace:
+        from edgestt.editing.replacements import Replacements  # It brings in NumPy.
+
+        replacements = Replacements.read(args.replace)
     files = [each for given in args.results for each in _files(given)]
     status = 0
     inputs: list[tuple[str, Path, Transcript]] = []

@@ -63,6 +63,10 @@ static void keep(Found *found, const Prefix *beams, uint32_t width, uint32_t len
     }
 }
 
+/* A beginning that is further than this is given up. Or a long text that fits nothing would be searched to its end. */
+#define PREFIX_DISTANCE 12.0f
+#define PREFIX_DISTANCE_PER_LABEL 0.4f
+
 /* Sentences further than `limit` are left out. Returns false if memory is short. */
 EXPORT bool edgestt_nearest(Walker *walker, const Costs *costs, uint32_t width, float limit, Found *found) {
     const size_t columns = costs->length + 1;
@@ -78,6 +82,7 @@ EXPORT bool edgestt_nearest(Walker *walker, const Costs *costs, uint32_t width, 
         Prefix *next = beams + (length + 1) * width;
         const float *rows = tables + length % 2 * width * columns;
         float *next_rows = tables + (length + 1) % 2 * width * columns;
+        const float prefix_limit = fminf(limit, PREFIX_DISTANCE + PREFIX_DISTANCE_PER_LABEL * length);
         uint32_t next_size = 0;
         for (uint32_t index = 0; index < size; index++) {
             walker_labels(walker, beam[index].state, may_follow);
@@ -85,7 +90,8 @@ EXPORT bool edgestt_nearest(Walker *walker, const Costs *costs, uint32_t width, 
                 if (!may_follow[label]) continue;
                 may_follow[label] = false;
                 float least = next_row(costs, rows + index * columns, label, next_rows);
-                if (least <= limit) next_size = offer(next, next_size, width, (Prefix){NO_STATE, index, label, least});
+                if (least <= prefix_limit)
+                    next_size = offer(next, next_size, width, (Prefix){NO_STATE, index, label, least});
             }
         }
         for (uint32_t index = 0; index < next_size; index++) {

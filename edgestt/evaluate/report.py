@@ -16,7 +16,7 @@ _NOISE = 0.05  # A smaller difference between two runs is not called a gain.
 class Report:
     """`skipped` gives the reason for each delegate that did not run. `estimate` is for the same mode as the runs.
 
-    `command_wait_estimate` is a range of seconds.
+    `command_wait_estimate` and `start_estimate` are ranges of seconds.
     """
 
     board: Board
@@ -33,6 +33,7 @@ class Report:
     estimate_32_bit: Estimate | None = None
     live_estimate_32_bit: Estimate | None = None
     auto_memory_mb: float | None = None
+    start_estimate: tuple[float, float] | None = None
 
     @property
     def fastest(self) -> Run:

@@ -57,10 +57,8 @@ class Tracer:
         first_pass = self._engine.first_pass
         if first_pass and self._engine.passes == 1:
             return count_features(first_pass, live) + count_acoustic(first_pass, live)
-        return self.per_second(np.tile(self._example(np.inf), _REPEATS), live)
-
-    def per_second(self, samples: np.ndarray, live: bool, gate: bool = False) -> Cost:
-        first_pass, stream = self._engine.first_pass, self._stream(live, gate)
+        samples = np.tile(self._example(np.inf), _REPEATS)
+        stream = self._stream(live)
         self._costs.clear()
         stream.feed(samples)
         seconds = stream.finish().audio_seconds
@@ -88,6 +86,6 @@ class Tracer:
     def _example(self, most_seconds: float) -> np.ndarray:
         return read_samples(EXAMPLE, self._engine.model.sample_rate, most_seconds)
 
-    def _stream(self, live: bool, gate: bool = False) -> Stream:
+    def _stream(self, live: bool) -> Stream:
         language = LanguageState(self._engine.model.language, settings_in=lambda _: self._settings)
-        return Stream(self._engine, language, StreamOptions(live=live, gate=gate))
+        return Stream(self._engine, language, StreamOptions(live=live))

@@ -66,14 +66,11 @@ class WakeDetector:
                 self._start_run()
             case Speech():
                 self._audio.add(event.samples)
-                self._is_searched = False
                 return self._push(event.samples)
-            case ShortPause() | SpeechEnd() if not self._is_searched:
-                # A short run may be a wake phrase alone, of which no window has reached the start.
-                is_short = self._audio.stop_seconds - self._run_start < _SHORT_RUN_SECONDS
-                if isinstance(event, SpeechEnd) or is_short or self._is_under_way:
-                    self._is_searched = True
-                    return self._as_if_ended()
+            case ShortPause() if self._is_under_way or self._may_be_phrase_alone:
+                return self._as_if_ended()
+            case SpeechEnd() if self._has_unsearched_speech(event.silent_seconds):
+                return self._as_if_ended()
         return []
 
     def _start_run(self) -> None:
@@ -87,7 +84,17 @@ class WakeDetector:
         self._recent = CtcLogProbs.of(no_frames, first_frame, model.frame_seconds, model.alphabet)
         self._rejected: list[Hit] = []
         self._detected_until = -1.0
-        self._is_searched = True
+        self._searched_until = self._run_start
+
+    def _has_unsearched_speech(self, silent_seconds: float) -> bool:
+        """If the gate has heard no speech in the whole run, it may be wrong."""
+        speech_end = self._audio.stop_seconds - silent_seconds
+        return self._searched_until < (speech_end if speech_end > self._run_start else self._audio.stop_seconds)
+
+    @property
+    def _may_be_phrase_alone(self) -> bool:
+        """In a short run, no window may have reached its start."""
+        return self._detected_until < 0 and self._audio.stop_seconds - self._run_start < _SHORT_RUN_SECONDS
 
     @property
     def _is_under_way(self) -> bool:
@@ -105,6 +112,7 @@ class WakeDetector:
 
     def _as_if_ended(self) -> list[Detection]:
         """Search the audio that no window has reached yet. The run itself can go on."""
+        self._searched_until = self._audio.stop_seconds
         spotters = [spotter.fork() for spotter in self._spotters]
         log_probs, hits = self._spot(spotters, self._probabilities.fork().finish())
         return self._verified(hits + [hit for spotter in spotters for hit in spotter.end()], log_probs)

@@ -16,7 +16,7 @@ from edgestt.system import host
 from edgestt.system.files import data_folder
 from edgestt.system.textfile import read_text
 
-# Version 3 lacks `models`, and the roles of a transducer. Version 2 also lacks `[placement]`.
+# Version 3 lacks `models`, `instructions_per_cycle` and a transducer's roles. Version 2 also lacks `[placement]`.
 # Version 1 also lacks `passes`, `live_window_seconds`, and the sparse and 32-bit rates.
 VERSION = 4
 ACOUSTIC, ENCODER, SECOND_ENCODER, DECODER, TIMING, SPEAKERS, PREDICTION, JOINT = ROLES = (
@@ -39,7 +39,7 @@ _REQUIRED: Any = object()
 
 @dataclass(frozen=True)
 class Hardware:
-    """Published figures, for estimates. The rates are one core's, in the kernels' inner loops."""
+    """Figures for estimates. The rates are one core's, over whole networks."""
 
     cores: int
     gigahertz: float
@@ -48,6 +48,7 @@ class Hardware:
     float_multiply_adds_per_cycle: float
     sparse_multiply_adds_per_cycle: float
     int8_32_bit_multiply_adds_per_cycle: float | None
+    instructions_per_cycle: float
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,7 @@ def _hardware(top: _Table) -> Hardware | None:
         float_multiply_adds_per_cycle=table.number("float_multiply_adds_per_cycle", 0.01),
         sparse_multiply_adds_per_cycle=table.number("sparse_multiply_adds_per_cycle", 0.01, default=int8_rate),
         int8_32_bit_multiply_adds_per_cycle=table.number("int8_32_bit_multiply_adds_per_cycle", 0.01, default=None),
+        instructions_per_cycle=table.number("instructions_per_cycle", 0.01, default=0.8),
     )
 
 

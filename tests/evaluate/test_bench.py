@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from edgestt.evaluate.count import Cost
-from edgestt.evaluate.estimate import estimate, estimate_32_bit
+from edgestt.evaluate.estimate import estimate, estimate_32_bit, start_estimate
 from edgestt.evaluate.measure import Run
 from edgestt.evaluate.report import Report
 from edgestt.evaluate.trace import Tracer
@@ -21,9 +21,10 @@ QUICK = (CLIP, "--repeats", 1)
 
 
 def test_the_estimate_follows_its_formula():
-    hardware = Hardware(4, 2.0, 5.0, 8, 2, 4, None)
+    hardware = Hardware(4, 2.0, 5.0, 8, 2, 4, None, instructions_per_cycle=0.125)  # One thread has 0.1 s of work.
     found = estimate(Cost(8e9, 4e9, 2e9, weight_bytes=1e9), hardware, threads=3)  # Each product takes 1e9 cycles.
-    assert (found.rtf_low, found.rtf_high) == pytest.approx((0.5, 3 * (0.5 + 0.2)))
+    assert (found.rtf_low, found.rtf_high) == pytest.approx((0.1 + 0.5, 1.55 * (0.1 + 0.5 + 0.2)))
+    assert start_estimate(hardware) == pytest.approx((4.8, 1.55 * 4.8))
 
 
 def test_the_estimate_agrees_with_a_published_point_that_it_was_not_fitted_to():
@@ -38,11 +39,12 @@ def test_counted_work_fits_a_pi_3(trained_coqui, live, budget):
         for model, passes in (("en-small", 1), ("en-small", 2), (trained_coqui, 1))
     )
     assert one.multiply_adds <= budget and one.rtf_high < two.rtf_high < 1 and coqui.rtf_high < 1
+    assert two.rtf_high < 2.5 * two.rtf_low
 
 
 def test_a_32_bit_system_slows_only_the_dense_kernel():
     pi5, dense, sparse = load_board("rpi5").hardware, Cost(integer_multiply_adds=1e9), Cost(sparse_multiply_adds=1e9)
-    assert estimate_32_bit(dense, pi5, 4).rtf_low == pytest.approx(4 * estimate(dense, pi5, 4).rtf_low)
+    assert estimate_32_bit(dense, pi5, 4).rtf_low > 2 * estimate(dense, pi5, 4).rtf_low
     assert estimate_32_bit(sparse, pi5, 4) == estimate(sparse, pi5, 4)
     assert estimate_32_bit(dense, load_board("up").hardware, 4) is None
 
@@ -62,7 +64,7 @@ def test_the_table_keeps_measurement_and_estimate_apart(opencl):
     text = edgestt("bench", *QUICK, "--board", "rpi3").stdout
     assert max(map(len, text.splitlines())) <= 80
     text = " ".join(text.split())
-    assert all(part in text for part in ("second_pass", "Command, wait", "Idle", "a wait of", "memory budget"))
+    assert all(part in text for part in ("second_pass", "Command, wait", "Idle", "a wait of", "start", "memory budget"))
     assert all(f"{name}, " in text for name in ("tflite", "native", "opencl"))
     assert "this machine's" in text and "not a measurement" in text and "slowest stage" in text
 
