@@ -4,6 +4,8 @@
 #define LANES 4
 #include "vectors.h"
 
+enum { BLOCK_TOKENS = 64 }; /* Most blocks hold no likely token, which vectors can see quickly. */
+
 typedef struct {
     int32_t *tokens;  /* It has room for all. */
     float *log_probs; /* It has room for twice as many, and GROUP_FLOATS more. */
@@ -46,10 +48,15 @@ EXPORT void edgestt_likely_tokens(const float *logits, const bool *is_allowed, u
     find_extremes(logits, token_count, &lowest, &highest);
     const float floor = highest - range;
     uint32_t count = 0;
-    for (uint32_t token = 0; token < token_count; token++) {
-        if (logits[token] <= floor && token != end) continue;
-        tokens[count] = token;
-        logs[count++] = logits[token] - highest;
+    for (uint32_t first = 0; first < token_count; first += BLOCK_TOKENS) {
+        const uint32_t stop = first + BLOCK_TOKENS < token_count ? first + BLOCK_TOKENS : token_count;
+        uint32_t kept = first <= end && end < stop;
+        for (uint32_t token = first; token < stop; token++) kept += logits[token] > floor;
+        for (uint32_t token = first; kept && token < stop; token++) {
+            tokens[count] = token;
+            logs[count] = logits[token] - highest;
+            count += logits[token] > floor || token == end;
+        }
     }
     const float log_total = logf(sum_of_exponentials(logs, count));
     for (uint32_t i = 0; i < count; i++) logs[i] -= log_total;

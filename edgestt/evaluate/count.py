@@ -9,7 +9,7 @@ from edgestt.delegates.base import DelegateOptions
 from edgestt.delegates.native.processor import best_kernel
 from edgestt.delegates.native.recurrent import NativeProgram
 from edgestt.delegates.native.shortlist import WEIGHTS_PER_BYTE, shortlisted_layer
-from edgestt.delegates.packing import PackedMatrix, cached_layers
+from edgestt.delegates.packing import PackedLayer, cached_layers
 from edgestt.evaluate import EXAMPLE
 from edgestt.features import mfcc
 from edgestt.features.logmel import BLOCK_SAMPLES, SAMPLE_RATE
@@ -25,7 +25,7 @@ _ROUNDS_TO_ZERO = 0.5 / 127  # Of a row's largest value.
 
 @dataclass(frozen=True)
 class Cost:
-    """Counted work. The dense kernel's multiply-adds are the `integer` ones, and the acoustic network's `sparse`."""
+    """Counted work. The dense kernel's multiply-adds are the `integer` ones. The `sparse` one skips inputs of zero."""
 
     integer_multiply_adds: float = 0.0
     sparse_multiply_adds: float = 0.0
@@ -86,8 +86,11 @@ def count_features(engine: CtcEngine, live: bool) -> Cost:
     return sum(costs, Cost()) * (BLOCKS_PER_SECOND / (len(costs) * shape.chunk))
 
 
-def _product_cost(matrix: PackedMatrix, products: float, columns_read: float) -> Cost:
-    """The kernel multiplies by each half of a byte, so an int8 weight counts twice."""
+def _product_cost(packed: PackedLayer, index: int, rows: int, products: float, columns_read: float) -> Cost:
+    """The sparse kernel multiplies by each half of a byte, so there an int8 weight counts twice."""
+    matrix = packed.matrices[index]
+    if packed.is_dense(index):
+        return Cost(integer_multiply_adds=rows * matrix.panels.nbytes, weight_bytes=matrix.nbytes)
     column_bytes = matrix.panels.nbytes / matrix.inputs
     beside = matrix.nbytes - matrix.panels.nbytes
     return Cost(sparse_multiply_adds=2 * column_bytes * products, weight_bytes=column_bytes * columns_read + beside)
@@ -112,9 +115,9 @@ def count_acoustic(engine: CtcEngine, live: bool) -> Cost:
         for index, x in enumerate(chunks):
             used = np.abs(x) > _ROUNDS_TO_ZERO * np.abs(x).max(axis=1, keepdims=True)
             products = used.sum() + (used.size if packed.two_passes else 0)
-            total += _product_cost(packed.matrices[0], products, columns_read=used.any(axis=0).sum())
+            total += _product_cost(packed, 0, len(x), products, columns_read=used.any(axis=0).sum())
             for recurrent in packed.matrices[1:]:
-                total += _product_cost(recurrent, recurrent.inputs, columns_read=recurrent.inputs) * len(x)
+                total += _product_cost(packed, 1, 1, recurrent.inputs, columns_read=recurrent.inputs) * len(x)
             output = program.run(x, state)
             chunks[index], state = output.values, output.state
     return total * (1 / (sum(map(len, chunks)) * features.step_seconds))

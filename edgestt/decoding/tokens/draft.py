@@ -1,9 +1,11 @@
 """Guess a decoder's next tokens from the first pass's words, so that one call can check several."""
 
 import itertools
+import math
 import re
 
 from edgestt.decoding.tokens.decoder import ROWS, Tokens
+from edgestt.text.punctuation import capitalised
 from edgestt.text.tokenizer import BytePairs
 
 _LOOK_BACK = 2
@@ -13,12 +15,18 @@ _SHORT_BYTES = 4
 _SENTENCE_END = (b".", b"?", b"!")
 
 
+def _usual_case(word: str, tokenizer: BytePairs) -> str:
+    """The first pass has no capitals. A name, or "I", is an earlier token with one than without."""
+    lower, upper = (tokenizer.numbers.get(f" {each}".encode(), math.inf) for each in (word, word.title()))
+    return word.title() if upper < lower else word
+
+
 class Draft:
     """Offers what comes next in the first pass's text. A `place` counts its tokens that a hypothesis has passed."""
 
     def __init__(self, first_pass_text: str, tokenizer: BytePairs) -> None:
         self._tokenizer = tokenizer
-        text = re.sub(r"\bi\b", "I", first_pass_text)
+        text = capitalised(re.sub(r"(?<!\S)[a-z]+", lambda word: _usual_case(word[0], tokenizer), first_pass_text))
         self._guesses = tokenizer.encode(f" {text.strip().rstrip('.')}.")
         self._plain = [tokenizer.pieces[token].lower() for token in self._guesses]
 
