@@ -1,4 +1,4 @@
-/* A phrase list as a network of nodes, which lm/grammar.py builds. It may have many ways to spell one text, so a
+/* A phrase list as a network of nodes, which lm/builder.py builds. It may have many ways to spell one text, so a
  * walker makes the states of a deterministic automaton from it, but only those that a search reaches. */
 #pragma once
 

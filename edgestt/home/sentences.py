@@ -12,18 +12,8 @@ from edgestt.decoding.phrases.syntax import PhraseList, add_phrases, numbers
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError
 from edgestt.home.names import Home
-from edgestt.lm.grammar import (
-    Choice,
-    Expression,
-    Grammar,
-    GrammarBuilder,
-    Meaning,
-    Series,
-    Shared,
-    Slot,
-    Values,
-    Wildcard,
-)
+from edgestt.lm.builder import Choice, Expression, GrammarBuilder, Meaning, Series, Shared, Slot, Values, Wildcard
+from edgestt.lm.grammar import Grammar
 from edgestt.text.languages import closest_tag
 from edgestt.text.normalise import check_well_formed, normalise
 from edgestt.text.units import decimal_sign

@@ -13,7 +13,6 @@ from edgestt.audio.pcm import check_shape
 from edgestt.audio.reader import Recording
 from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import HotWords
-from edgestt.decoding.phrases.syntax import Phrases
 from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DICTATION_ENDPOINTS, DecodingSettings, Endpoints
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.decoding.wake import (
@@ -31,7 +30,7 @@ from edgestt.pipeline.languages import LanguageState, check_dictates, checked_la
 from edgestt.pipeline.options import StreamOptions
 from edgestt.pipeline.stream import Stream
 from edgestt.pipeline.transcription import Progress, Transcription
-from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Vocabularies, VocabularySpec
+from edgestt.pipeline.vocabularies import NO_SCORER, GrammarSource, Phrases, Vocabularies, VocabularySpec
 from edgestt.placement.board import load_board
 from edgestt.placement.choice import model_for
 from edgestt.placement.placement import AUTO, Placement

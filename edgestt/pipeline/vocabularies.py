@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edgestt.decoding.hotwords import MOST_LETTERS, HotWords, checked_hot_words, parse_hot_words
-from edgestt.decoding.phrases.syntax import PhraseList, Phrases
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError, check_types
 from edgestt.families.model import Model
@@ -21,6 +20,7 @@ NO_SCORER = "none"
 _KEPT = 8
 _MARK_BOOST = 10.0
 
+Phrases = str | os.PathLike[str] | Iterable[str]
 # A phrase list or a home. It gives a grammar for a vocabulary's language, if it has one.
 GrammarSource = Callable[[Vocabulary], Grammar | None]
 
@@ -41,6 +41,8 @@ class VocabularySpec:
         if callable(phrases):
             spec = replace(spec, phrases=phrases)
         elif phrases is not None:
+            from edgestt.decoding.phrases.syntax import PhraseList
+
             check_types(Iterable | os.PathLike, phrases=phrases)
             spec = replace(spec, phrases=PhraseList.read(phrases))
         if fall_back and spec.phrases is None:

@@ -16,7 +16,9 @@ _UNKNOWN = -30.0  # The logit of a token that continues none of the texts.
 def _tokenizer(texts):
     """Each word is a token, in lower case and, later, with a capital."""
     words = {word.strip(".,?!") for text in texts for word in text.split()}
-    forms = sorted({f" {form}".encode() for word in words for form in (word, word.lower(), word.title())}, key=bytes.swapcase)
+    forms = sorted(
+        {f" {form}".encode() for word in words for form in (word, word.lower(), word.title())}, key=bytes.swapcase
+    )
     pieces = tuple(dict.fromkeys([*(bytes([value]) for value in range(256)), *forms]))
     end = len(pieces)
     return Tokenizer(pieces, start=(end + 1, end + 2), previous=end + 3, end=end, no_speech=end + 4, languages={})

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.errors import ConfigError, check_types, naming
-from edgestt.lm.grammar import (
+from edgestt.lm.builder import (
     Choice,
     Expression,
-    Grammar,
     GrammarBuilder,
     Label,
     Numbers,
@@ -21,10 +20,9 @@ from edgestt.lm.grammar import (
     Values,
     Wildcard,
 )
+from edgestt.lm.grammar import Grammar
 from edgestt.system.textfile import read_text, without_remarks
 from edgestt.text.normalise import check_well_formed
-
-Phrases = str | os.PathLike[str] | Iterable[str]
 
 MOST_NUMBERS = 10_001
 _DEEPEST = 100
@@ -48,7 +46,7 @@ class PhraseList:
     lines: tuple[str, ...]
 
     @classmethod
-    def read(cls, phrases: Phrases) -> "PhraseList":
+    def read(cls, phrases: str | os.PathLike[str] | Iterable[str]) -> "PhraseList":
         """From a file, or from its lines."""
         if isinstance(phrases, str | os.PathLike):
             return cls(os.fspath(phrases), tuple(read_text(Path(phrases)).splitlines()))
