@@ -86,6 +86,7 @@ class Clusters:
             "distance": math.log(distance),
             "variance": math.log(self.variance),
             "variance between them": math.log(along),
+            "speech": math.log(1 + self.sizes.sum()),  # The more there is, the more of it is odd by chance.
             "shortness": 1 / math.sqrt(1 + smaller),
             "the longer's shortness": 1 / math.sqrt(1 + larger),
         }

@@ -66,14 +66,6 @@ class Augmenter:
             samples = self._telephone(samples)
         return self.record(samples)
 
-    def from_any_seat(self, samples: np.ndarray) -> np.ndarray:
-        """What differs from turn to turn, as a speaker moves about."""
-        if self._sometimes(0.25):
-            samples = self._reverberant(samples, direct_decibels=(2, 16))
-        if self._sometimes(0.15):
-            samples = mix(samples, self.noise(len(samples)), self._chance.uniform(15, 35))
-        return samples
-
     def on_one_line(self, samples: np.ndarray) -> np.ndarray:
         """All that the voices in a recording share: a room, its noise, a microphone, and perhaps a telephone."""
         if self._sometimes(0.55):

@@ -24,6 +24,7 @@ _WEIGHTS = {
     "command, near miss": 0.15,
     "choices, near miss": 0.05,
     "other speech": 8.0,
+    "conversation": 10.0,  # Its features go much together, so the ridge must count for less.
     "noun": 5.0,  # A word that is lost is worse than a mark that is spelled out.
     "noun, renamed": 5.0,
 }

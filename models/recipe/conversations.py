@@ -1,6 +1,7 @@
 """Made-up conversations that are as hard as real ones: all voices share one room or line, and some say little."""
 
 import collections
+import itertools
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -68,8 +69,12 @@ class Readers:
 
 
 def _speech(paths: Sequence[Path], seconds: float, chance: random.Random) -> np.ndarray:
-    pieces: list[np.ndarray] = []
+    """From one of LibriSpeech's chapters, as far as that goes. People do not change microphones within a talk."""
+    sessions = collections.defaultdict(list)
     for path in chance.sample(paths, len(paths)):
+        sessions[path.name.rpartition("-")[0]].append(path)
+    pieces: list[np.ndarray] = []
+    for path in itertools.chain.from_iterable(sessions.values()):
         if sum(map(len, pieces)) < seconds * SAMPLE_RATE:
             piece = trim(load(path), decibels=30, margin=8)
             pieces.append(piece / piece.std())

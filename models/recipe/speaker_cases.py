@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("readers", type=Path, nargs="+", help="manifests of people whom the head has not learned")
     parser.add_argument("--sexes", type=Path, required=True, help="LibriSpeech's SPEAKERS.TXT")
     parser.add_argument("--model", default="en-small")
-    parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--count", type=int, default=300)
     args = parser.parse_args()
 
     clips = [clip for manifest in args.readers for clip in read_manifest(manifest)]
@@ -49,14 +49,14 @@ def main() -> None:
     chance, recognizer = random.Random(0), Recognizer(args.model, threads=1)
     with args.output.open("w", buffering=1) as output:
         for number in range(args.count):
-            seconds = 30 * 6 ** (chance.random() ** 1.4) if number % _LONG_EVERY else _LONG_SECONDS
+            seconds = 12 * 12 ** chance.random() if number % _LONG_EVERY else _LONG_SECONDS
             count = _SPEAKER_COUNTS[number % len(_SPEAKER_COUNTS)]
             voices = readers.voices(count, seconds, are_alike=chance.random() < 0.75, chance=chance)
             made = conversation(voices, seconds, is_call=chance.random() < 0.6, chance=chance)
             with mock.patch.object(labelling, "cluster_words", wraps=cluster_words) as clustering:
                 recognizer.transcribe(made.samples, sample_rate=SAMPLE_RATE, speakers=1)
             for features, is_due in merges(clustering.call_args.args[0], made.speaker_count):
-                case = {"classifier": CLASSIFIER, "kind": f"{count} speakers", "features": features, "answer": is_due}
+                case = {"classifier": CLASSIFIER, "kind": "conversation", "features": features, "answer": is_due}
                 print(json.dumps(case), file=output)
 
 

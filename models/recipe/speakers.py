@@ -37,8 +37,10 @@ _SPEEDS = (0.9, 0.95, 1.0, 1.05, 1.1)  # A voice at another speed counts as anot
 _LEVEL_DECIBELS = 5
 _SCALE = 0.08  # Of a squared distance, as a logit.
 _RATE = 2e-3
+_WHITENING_BATCHES = 25
+_SHRINKAGE = 0.5
 _MOST_LOWERING = 0.2  # Of the spectra, which is 8 dB: a louder speaker may set their window's level.
-_MOST_UNEVENNESS = 0.13  # A deviation on the same scale, which is about 5 dB.
+_MOST_UNEVENNESS = 0.08  # A deviation on the same scale, which is about 3 dB.
 _RESPONSE_KNOTS = 9
 
 
@@ -87,7 +89,6 @@ class Crops:
         for start in (first, second + length):
             crop = voice[start : start + length].astype(np.float32)
             crop = soxr.resample(crop, SAMPLE_RATE * speed, SAMPLE_RATE, quality="LQ")[:_CROP_SAMPLES]
-            crop = self._augmenter.from_any_seat(crop)
             decibels = self._chance.uniform(-_LEVEL_DECIBELS, _LEVEL_DECIBELS)
             crops.append(crop / (crop.std() + 1e-6) * np.float32(10 ** (decibels / 20)))
         return crops
@@ -134,9 +135,14 @@ class Head(nn.Module):
             x = functional.relu(x + bias)
         self.last.weight.copy_(functional.normalize(torch.tensor(last.matrix.floats())))
 
-    def export(self, source: Path) -> Network:
+    def export(self, source: Path, whitening: np.ndarray | None = None) -> Network:
         first, second, third = (_folded(*pair, cap=1e4) for pair in zip(self.hidden, self.norms, strict=True))
-        layers = (first, Regroup(second.matrix.inputs), second, third, _folded(self.last, self.last_norm, cap=None))
+        last = _folded(self.last, self.last_norm, cap=None)
+        if whitening is not None:
+            last = Dense(
+                Matrix.quantise(whitening.T @ last.matrix.floats()), (last.bias @ whitening).astype(np.float32)
+            )
+        layers = (first, Regroup(second.matrix.inputs), second, third, last)
         encoder_width = first.matrix.inputs
         return Network(PATCHES_PER_FRAME * encoder_width, (Regroup(encoder_width), *layers), source)
 
@@ -175,12 +181,22 @@ def train(crops: Crops, minutes: float, folder: Path, start_from: Path | None) -
         losses.append(loss.item())
         if len(losses) % 100 == 0:
             print(f"{progress:.0%}: {len(losses)} batches, loss {np.mean(losses[-100:]):.2f}", flush=True)
-            save(head, folder)
-    save(head, folder)
+            save(head.export(folder / f"{SPEAKER_HEAD}.npz"), folder)
+    save(head.export(folder / f"{SPEAKER_HEAD}.npz", _whitening(head, crops)), folder)
 
 
-def save(head: Head, folder: Path) -> None:
-    parts.save_network(folder, SPEAKER_HEAD, head.export(folder / f"{SPEAKER_HEAD}.npz"))
+@torch.no_grad()
+def _whitening(head: Head, crops: Crops) -> np.ndarray:
+    """A matrix that shrinks the directions in which one voice varies most, and keeps the embeddings' scale."""
+    head.eval()
+    pairs = torch.cat([head(crops.batch()) for _ in range(_WHITENING_BATCHES)]).reshape(-1, 2, EMBEDDING_WIDTH).numpy()
+    variances, directions = np.linalg.eigh(np.cov((pairs[:, 0] - pairs[:, 1]).T))
+    gains = 1 / np.sqrt(variances + _SHRINKAGE * variances.mean())
+    return np.asarray(directions * gains * np.sqrt(variances.sum() / (variances @ gains**2)))
+
+
+def save(head: Network, folder: Path) -> None:
+    parts.save_network(folder, SPEAKER_HEAD, head)
     description = json.loads((folder / DESCRIPTION).read_bytes())
     parts.write_json(folder / DESCRIPTION, description | {SPEAKER_HEAD: True})
 
