@@ -32,6 +32,20 @@ class Classifier:
 
 Classifiers = Mapping[str, Classifier]
 
+# For a folder with none of its own. The head in such a folder is not whitened, so en-small's would split one voice.
+_SAME_SPEAKER = Classifier(
+    "same speaker",
+    {
+        BIAS: -7.95,
+        "distance": -4.83,
+        "variance": 3.17,
+        "variance between them": -0.23,
+        "speech": 1.89,
+        "shortness": 18.46,
+        "the longer's shortness": 8.17,
+    },
+)
+
 
 def compressed(log_prob: float) -> float:
     """Logs go into a classifier in this form, so that no one extreme value decides."""
@@ -56,4 +70,4 @@ def default_classifiers() -> Classifiers:
 
 def classifiers_in(folder: Path) -> Classifiers:
     own = read_classifiers(folder / CLASSIFIERS) if (folder / CLASSIFIERS).exists() else {}
-    return {**default_classifiers(), **own}
+    return {**default_classifiers(), _SAME_SPEAKER.name: _SAME_SPEAKER, **own}

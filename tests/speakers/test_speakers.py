@@ -9,6 +9,9 @@ import soundfile
 
 from edgestt import ConfigError, EdgeSTTError, Recognizer, format_result
 from edgestt.evaluate.manifest import read_manifest
+from edgestt.families.classifiers import classifiers_in
+from edgestt.speakers.clusters import CLASSIFIER
+from edgestt.system.files import data_folder
 from tests.support.command import edgestt
 from tests.support.data import CLIP, RATE, samples, silence
 
@@ -77,3 +80,13 @@ def test_a_model_with_no_speaker_head_is_refused(small_coqui):
 def test_one_person_stays_one_speaker(recognizer, shared):
     for entry in read_manifest(shared / "speech/dictation/manifest.tsv"):
         assert turns_of(recognizer.transcribe(entry.path, speakers="auto").segments) == ["Speaker 1"]
+
+
+def test_four_voices_in_short_turns_are_not_taken_for_one(recognizer, shared):
+    assert 3 <= len(recognizer.transcribe(shared / "default-faults/four-voices.opus", speakers="auto").speakers) <= 4
+
+
+@pytest.mark.parametrize("model", ["en-small", "en-tiny"])
+def test_a_whitened_heads_classifier_serves_that_head_alone(model, tmp_path):
+    shipped = classifiers_in(data_folder("models") / model)[CLASSIFIER]
+    assert shipped.weights != classifiers_in(tmp_path)[CLASSIFIER].weights
