@@ -78,10 +78,10 @@ def test_typed_pieces_add_up_to_the_text_and_every_format_takes_it(parts):
 def test_in_speech_a_noun_stays_a_noun(request, needs, passes):
     needs("flite")
     audio = np.concatenate(
-        [flite("The trial period ends soon period"), silence(1.5), flite("Can you call question mark")]
+        [flite("The trial period is over period"), silence(1.5), flite("Can you call question mark")]
     )
     result = request.getfixturevalue(passes).transcribe(audio, sample_rate=RATE, live=True, dictation=True)
-    assert result.written == "The trial period ends soon. Can you call?"
+    assert result.written == "The trial period is over. Can you call?"
 
 
 def test_a_pause_for_thought(shared, recognizer):

@@ -23,7 +23,7 @@ def streamed(recognizer, audio, rate=RATE, live=False):
 def test_the_public_names_stay():
     released = {"Recognizer", "Stream", "Result", "Segment", "Alternative", "Word", "Endpoints", "EdgeSTTError"}
     errors = {"AudioError", "ModelError", "DelegateError", "ConfigError"}
-    assert released | errors | {"Waking", "format_result"} == set(edgestt.__all__)
+    assert released | errors | {"Waking", "Event", "format_result"} == set(edgestt.__all__)
 
 
 @pytest.mark.parametrize("live", [False, True])
@@ -128,7 +128,7 @@ def test_a_long_file_has_every_window_in_order_on_any_count_of_threads():
 
 @pytest.mark.parametrize("closing_seconds", [0, 0.1, 0.5, 1.5])
 def test_a_live_run_keeps_its_last_word_wherever_it_ends_within_a_window(recognizer, closing_seconds):
-    for name in ("amiable", "command", "selfish"):
+    for name in list(SENTENCES)[-3:]:
         result = streamed(recognizer, np.concatenate([samples(name), silence(closing_seconds)]), live=True)
         assert result.text.split()[-1] == SENTENCES[name].split()[-1]
 

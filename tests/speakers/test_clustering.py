@@ -9,6 +9,7 @@ from edgestt.speakers.clustering import cluster_words
 from edgestt.speakers.embedding import WordEmbeddings
 
 WORD_SECONDS = 0.3
+NOISE = 1.17  # As in en-small's embeddings, where a second of one voice has a variance of 53.
 SAME_SPEAKER = default_classifiers()["same speaker"]
 
 
@@ -17,7 +18,7 @@ def conversation(speaker_count, seed, turn_words=15, rounds=4):
     chance = np.random.default_rng(seed)
     voices = chance.standard_normal((speaker_count, 128)) + 3 * chance.standard_normal(128)  # All share a room.
     speakers = np.repeat(np.tile(np.arange(speaker_count), rounds), turn_words)
-    vectors = (voices[speakers] + 1.5 * chance.standard_normal((len(speakers), 128))) * WORD_SECONDS
+    vectors = (voices[speakers] + NOISE * chance.standard_normal((len(speakers), 128))) * WORD_SECONDS
     starts_turn = np.arange(len(speakers)) % turn_words == 0
     seconds = np.full(len(speakers), WORD_SECONDS, np.float32)
     return WordEmbeddings(vectors.astype(np.float16), seconds, starts_turn * 0.3, starts_turn), speakers
