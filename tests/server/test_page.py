@@ -219,15 +219,23 @@ def test_a_meeting_is_corrected_reloaded_and_saved(page, shared):
     assert markdown.startswith("# dev00\n") and "Ann \\<b\\>**" in markdown and "Zanzibar" in markdown
 
 
+# A word is marked too briefly to be polled for.
+NOTE_PLAYED_WORDS = """() => new MutationObserver(() => {
+    const word = document.querySelector("#text .playing");
+    if (word) document.body.dataset.played = word.textContent.trim();
+}).observe(document.querySelector("#text"), { subtree: true, attributes: true })"""
+
+
 def test_the_keyboard_plays_and_moves_a_turn_and_an_option_offers_another_run(page):
     page.set_input_files("#file", CLIP)
     expect(page.locator("#text")).to_have_text(WRITTEN)
     page.click("#add-speaker")
     page.click("#add-speaker")
     page.focus("#transcript")
+    page.evaluate(NOTE_PLAYED_WORDS)
     for key in ["ArrowRight"] * 4 + ["t", "2", "ArrowUp", "Enter", "Backspace", "Enter", "Space"]:
         page.keyboard.press(key)
-    expect(page.locator("#text .playing")).to_have_text("himself.")
+    expect(page.locator("body")).to_have_attribute("data-played", "himself.")
     assert saved(page, "Text") == "Speaker 1: might even\nSpeaker 2: have been made amiable himself.\n"
     expect(page.locator("#again")).to_be_hidden()
     page.fill("#keywords", "Amiable, Dashwood")

@@ -9,9 +9,11 @@ const LINGER_SECONDS = 0.5;
 const player = element("player");
 const markPlaying = marker("playing");
 let turns = [];
+let nextSeek = null;
 
 export function load(recording, newTurns) {
   turns = newTurns;
+  nextSeek = null;
   URL.revokeObjectURL(player.src);
   player.removeAttribute("src");
   if (recording) player.src = URL.createObjectURL(recording);
@@ -21,7 +23,14 @@ export function load(recording, newTurns) {
 }
 
 export function jumpTo(word) {
-  if (!player.hidden) player.currentTime = Math.max(0, word.start - LEAD_SECONDS);
+  nextSeek = player.hidden ? null : Math.max(0, word.start - LEAD_SECONDS);
+  if (!player.seeking) seek();
+}
+
+// One at a time: Chromium may never finish a seek that interrupts another.
+function seek() {
+  if (nextSeek !== null) player.currentTime = nextSeek;
+  nextSeek = null;
 }
 
 export function playOrPause() {
@@ -50,7 +59,10 @@ function follow() {
 }
 
 player.onplay = follow;
-player.onseeked = markWord;
+player.onseeked = () => {
+  seek();
+  markWord();
+};
 player.onerror = () => {
   player.hidden = true;
   showText("no-sound", "This browser cannot play the recording. The text can still be corrected.");
