@@ -130,6 +130,11 @@ def numbered_speaker(index: int) -> str:
     return f"Speaker {index + 1}"
 
 
+def split_names(text: str) -> list[str]:
+    """As on the command line: "Ann,Bob", or "Ann," for one."""
+    return text.removesuffix(",").split(",")
+
+
 def checked_names(names: Iterable[object]) -> tuple[str, ...]:
     """Speakers' names, each on one line and with no space around it."""
     cleaned = []

@@ -15,6 +15,7 @@ from edgestt.output.console import FAILED, complain, say
 from edgestt.output.destination import plan_all
 from edgestt.output.formats import FORMATS, Transcript, format_of_suffix
 from edgestt.output.saved import read_transcripts
+from edgestt.results import split_names
 from edgestt.system.textfile import read_text
 
 
@@ -42,7 +43,7 @@ def _edited(
 ) -> Transcript:
     result = transcript.result
     if args.speakers is not None:
-        result = result.rename_speakers(args.speakers.removesuffix(",").split(","))
+        result = result.rename_speakers(split_names(args.speakers))
     segments = edited(result.segments, replacements, args.remove_fillers)
     return replace(transcript, result=replace(result, segments=tuple(segments)))
 

@@ -9,7 +9,7 @@ from edgestt import ConfigError, Endpoints, Recognizer
 from edgestt.cli.arguments import add_editing_options, ranged
 from edgestt.core import WIDEST_BEAM
 from edgestt.decoding.hotwords import DEFAULT_BOOST, parse_hot_words, read_hot_words
-from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DICTATION_ENDPOINTS
+from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DICTATION_ENDPOINTS, usual_endpoints
 from edgestt.decoding.wake import DEFAULT_SENSITIVITY, DEFAULT_TIMEOUT_SECONDS
 from edgestt.delegates import NAMES
 from edgestt.delegates.base import MOST_THREADS
@@ -95,7 +95,7 @@ def hot_words_from(args: argparse.Namespace) -> dict[str, float]:
 
 
 def recognizer_from(args: argparse.Namespace, **more: Any) -> Recognizer:
-    usual = DICTATION_ENDPOINTS if args.dictation else Endpoints()
+    usual = usual_endpoints(args.dictation)
     return Recognizer(
         args.model,
         scorer=args.scorer,

@@ -26,6 +26,10 @@ class Endpoints:
 DICTATION_ENDPOINTS = Endpoints(silence_seconds=2.0)  # People pause for thought, and a word before a cut is misheard.
 
 
+def usual_endpoints(dictation: bool) -> Endpoints:
+    return DICTATION_ENDPOINTS if dictation else Endpoints()
+
+
 @dataclass(frozen=True)
 class Opening:
     """Words that are known to begin the audio, and that are left out of its text: a wake phrase.

@@ -13,7 +13,7 @@ from edgestt.audio.pcm import check_shape
 from edgestt.audio.reader import Recording
 from edgestt.decoding.ctc.search import check_beam_width
 from edgestt.decoding.hotwords import HotWords
-from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DICTATION_ENDPOINTS, DecodingSettings, Endpoints
+from edgestt.decoding.settings import DEFAULT_MATCH_CONFIDENCE, DecodingSettings, Endpoints, usual_endpoints
 from edgestt.decoding.vocabulary import Vocabulary
 from edgestt.decoding.wake import (
     DEFAULT_SENSITIVITY,
@@ -41,10 +41,6 @@ from edgestt.text.languages import as_tag, language_of
 _LONGEST_LABELLED_SECONDS = 60.0  # For its speakers, a segment's audio is kept until it ends.
 
 Replace = str | os.PathLike[str] | Mapping[str, str]
-
-
-def _usual_endpoints(options: StreamOptions) -> Endpoints:
-    return DICTATION_ENDPOINTS if options.dictation else Endpoints()
 
 
 class Recognizer:
@@ -116,7 +112,7 @@ class Recognizer:
             vocabulary=self._vocabularies.of(self._vocabulary_spec, self._language_tag),
             frame_seconds=loaded.frame_seconds,
             beam_width=width,
-            endpoints=endpoints or _usual_endpoints(options),
+            endpoints=endpoints or usual_endpoints(options.dictation),
             alternatives=alternatives,
             classifiers=loaded.classifiers,
             match_confidence=match_confidence,
@@ -258,7 +254,7 @@ class Recognizer:
             code = checked_language(self._engine.model, tag)
         if options.dictation and code and not options.translate:
             check_dictates(code)
-        endpoints = own_endpoints or self._own_endpoints or _usual_endpoints(options)
+        endpoints = own_endpoints or self._own_endpoints or usual_endpoints(options.dictation)
         if options.speakers:
             endpoints = dataclasses.replace(
                 endpoints, longest_seconds=min(endpoints.longest_seconds, _LONGEST_LABELLED_SECONDS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from edgestt.errors import ConfigError
-from edgestt.results import checked_names, numbered_speaker
+from edgestt.results import checked_names, numbered_speaker, split_names
 
 AUTO = "auto"
 MOST_SPEAKERS = 12
@@ -26,7 +26,7 @@ class Speakers:
         if choice == AUTO:
             return cls(None)
         if isinstance(choice, str) and "," in choice:
-            choice = choice.removesuffix(",").split(",")
+            choice = split_names(choice)
         if isinstance(choice, str) and choice.isdecimal():
             choice = int(choice)
         if isinstance(choice, list | tuple) and 1 <= len(choice) <= MOST_SPEAKERS:
