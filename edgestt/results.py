@@ -96,8 +96,9 @@ class Segment:
 
     @property
     def confidence(self) -> float:
-        """The mean of its words'."""
-        return round(sum(word.confidence for word in self.words) / len(self.words), 3)
+        """The mean of its words'. It is taken in whole thousandths, since Pythons differ in how they sum floats."""
+        thousandths = sum(round(1000 * word.confidence) for word in self.words)
+        return int(thousandths / len(self.words) + 0.5) / 1000
 
     @property
     def start(self) -> float:

@@ -61,7 +61,7 @@ class NgramModel:
         """log10 of the probability of each last word after the others."""
         order = ngrams.shape[1]
         index = self.find(ngrams)
-        scores = np.append(self.levels[order - 1].probabilities, 0)[index]
+        scores = np.pad(self.levels[order - 1].probabilities, (0, 1))[index]
         if (missing := index < 0).any():
             scores[missing] = self.backed_off(ngrams[missing])
         return np.asarray(scores, np.float32)
@@ -93,5 +93,5 @@ class NgramModel:
 
     def backed_off(self, ngrams: np.ndarray) -> np.ndarray:
         """What `score` would give if the model lacked these n-grams."""
-        backoffs = np.append(self.levels[ngrams.shape[1] - 2].backoffs, 0)[self.find(ngrams[:, :-1])]
+        backoffs = np.pad(self.levels[ngrams.shape[1] - 2].backoffs, (0, 1))[self.find(ngrams[:, :-1])]
         return np.asarray(backoffs + self.score(ngrams[:, 1:]), np.float32)

@@ -87,7 +87,7 @@ def _code_weights(level: Level, quantised: bool, last: bool) -> tuple[bytes, lis
 
 def _quantise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Levels at even quantiles of the distinct values, and the nearest one for each value."""
-    table = np.quantile(np.unique(np.append(values, 0)), np.linspace(0, 1, 1 << _QUANTISED_BITS)).astype("<f4")
+    table = np.quantile(np.union1d(values, [0.0]), np.linspace(0, 1, 1 << _QUANTISED_BITS)).astype("<f4")
     table[np.abs(table).argmin()] = 0
     return table, np.searchsorted((table[1:] + table[:-1]) / 2, values)
 

@@ -30,7 +30,7 @@ def widest_pause(log_probs: CtcLogProbs) -> float:
     starts, stops = edges[::2], edges[1::2]
     if not len(starts):
         return searched.stop_seconds
-    spaces = np.append(0, np.exp(searched.scores[:, searched.alphabet.space]).cumsum())
+    spaces = np.append(0, np.exp(searched.scores[:, searched.alphabet.space]).cumsum(dtype=float))
     is_between_words = spaces[stops] - spaces[starts] > _LEAST_SPACE_PROBABILITY
     is_between_words |= (stops - starts) * searched.frame_seconds > _LONGEST_GAP_IN_A_WORD_SECONDS
     widths = (stops - starts) * (1 + stops / len(searched.scores))
