@@ -1,8 +1,10 @@
 """Cluster words by their speaker embeddings.
 
-K-means on short runs of words gives too many clusters. A Viterbi search then moves the changes to likely places, such
-as pauses, and a fitted classifier says which clusters to merge.
+K-means on short runs of words gives too many clusters. The nearest are merged until a fitted classifier says to stop.
+Meanwhile a Viterbi search moves the changes to likely places, such as pauses.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from edgestt.speakers.wanted import MOST_SPEAKERS
 _SPARE_CLUSTERS = 4
 _SECONDS_PER_CLUSTER = 3.0
 _ITERATIONS = 8
-_ROUNDS = 2
+_MOST_RESEGMENTED = 6  # With more clusters, a search after each merge takes long and gains nothing.
 _ROWS_AT_ONCE = 2048
 _SEPARATE_PARTS = 1e6
 
@@ -29,20 +31,29 @@ def cluster_words(
     words: WordEmbeddings, same_speaker: Classifier, count: int | None, most: int = MOST_SPEAKERS
 ) -> np.ndarray:
     """Each word's cluster. With no `count`, there are as many as sound different, up to the `most`."""
-    labels = too_many_clusters(words, count or most, least=count or 1)
-    for _ in range(_ROUNDS):
-        clusters = _merged(Clusters.of(words, labels), same_speaker, count, most)
-        if len(clusters) == 1:
-            return np.zeros(len(words), int)
-        labels = resegmented(words, clusters)
-    return labels
+    for clusters in ever_fewer_clusters(words, count or most, least=count or 1):
+        if len(clusters) <= (count or 1):
+            break
+        if len(clusters) <= (count or most) and same_speaker.probability(clusters.features()) < 0.5:
+            break
+    return _resegmented(words, clusters)
 
 
-def too_many_clusters(words: WordEmbeddings, most: int, least: int = 1) -> np.ndarray:
-    labels = np.zeros(len(words), int)
-    whole = Clusters.of(words, labels)
+def ever_fewer_clusters(words: WordEmbeddings, most: int, least: int = 1) -> Iterator[Clusters]:
+    """From too many down to one. Each time, the nearest two are merged."""
+    clusters = Clusters.of(words, _first_labels(words, most, least))
+    yield clusters
+    while len(clusters) > 1:
+        clusters = clusters.with_nearest_merged()
+        if 1 < len(clusters) <= _MOST_RESEGMENTED:
+            clusters = Clusters.of(words, _resegmented(words, clusters))
+        yield clusters
+
+
+def _first_labels(words: WordEmbeddings, most: int, least: int) -> np.ndarray:
+    whole = Clusters.of(words, np.zeros(len(words), int))
     count = min(most + _SPARE_CLUSTERS, max(least, int(words.seconds.sum() / _SECONDS_PER_CLUSTER)), len(whole.runs))
-    return resegmented(words, _k_means(whole, count)) if min(count, most) > 1 else labels
+    return _resegmented(words, _k_means(whole, count) if min(count, most) > 1 else whole)
 
 
 def _k_means(whole: Clusters, count: int) -> Clusters:
@@ -54,7 +65,7 @@ def _k_means(whole: Clusters, count: int) -> Clusters:
     for _ in range(_ITERATIONS):
         labels = (runs @ centres.T).argmax(axis=1)
         centres = _unit(((labels == np.arange(count)[:, None]) * whole.seconds) @ runs)
-    return Clusters(whole.runs, whole.seconds, np.unique(labels, return_inverse=True)[1])
+    return whole.relabelled(labels)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -62,22 +73,15 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors
 
 
-def _merged(clusters: Clusters, same_speaker: Classifier, count: int | None, most: int) -> Clusters:
-    while len(clusters) > (count or 1):
-        pair = clusters.nearest_pair()
-        if len(clusters) <= (count or most) and same_speaker.probability(clusters.features(*pair)) < 0.5:
-            break
-        clusters = clusters.merged(*pair)
-    return clusters
-
-
 def _change_costs(words: WordEmbeddings) -> np.ndarray:
     costs = _CHANGE_COST * np.where(words.starts_sentence, _SENTENCE_SHARE, 1) * 0.5 ** (words.pauses / _PAUSE_SECONDS)
     return np.where(words.pauses < 0, _SEPARATE_PARTS, _LEAST_CHANGE_COST + costs)
 
 
-def resegmented(words: WordEmbeddings, clusters: Clusters) -> np.ndarray:
+def _resegmented(words: WordEmbeddings, clusters: Clusters) -> np.ndarray:
     """The Viterbi search: each word's cluster on the path that fits best, less the cost of its changes."""
+    if len(clusters) == 1:
+        return np.zeros(len(words), int)
     centres = clusters.centres
     blocks = (words.vectors[at : at + _ROWS_AT_ONCE] for at in range(0, len(words), _ROWS_AT_ONCE))
     fits = np.concatenate([block.astype(np.float32) @ (2 * centres.T) for block in blocks])

@@ -5,7 +5,7 @@ Only differences between embeddings count, so what all voices in a recording sha
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from edgestt.speakers.embedding import WordEmbeddings
 CLASSIFIER = "same speaker"
 _RUN_SECONDS = 1.6
 _RUN_PAUSE_SECONDS = 0.5
+_TURN_PAUSE_SECONDS = 0.25
 _SURE_SECONDS = 30.0
 _TINY = 1e-6
 
@@ -25,6 +26,7 @@ class Clusters:
 
     runs: np.ndarray
     seconds: np.ndarray
+    pauses: np.ndarray  # Before each run.
     labels: np.ndarray
 
     @classmethod
@@ -40,7 +42,7 @@ class Clusters:
         runs = np.empty((len(firsts), words.vectors.shape[1]), np.float32)
         for run, length, rows in zip(runs, lengths, itertools.pairwise([*firsts, len(words)]), strict=True):
             run[:] = words.vectors[slice(*rows)].sum(axis=0, dtype=np.float32) / length
-        return cls(runs, lengths, np.unique(labels[firsts], return_inverse=True)[1])
+        return cls(runs, lengths, words.pauses[firsts], np.unique(labels[firsts], return_inverse=True)[1])
 
     def __len__(self) -> int:
         return int(self.labels.max()) + 1
@@ -62,11 +64,15 @@ class Clusters:
         within = squares - np.einsum("ij,ij->i", self.centres, self.centres) @ self.sizes
         return max(_TINY, float(within) / max(1, len(self.runs) - len(self)))
 
-    def merged(self, first: int, second: int) -> "Clusters":
-        labels = np.where(self.labels == second, first, self.labels)
-        return Clusters(self.runs, self.seconds, np.unique(labels, return_inverse=True)[1])
+    def relabelled(self, labels: np.ndarray) -> "Clusters":
+        return replace(self, labels=np.unique(labels, return_inverse=True)[1])
 
-    def nearest_pair(self) -> tuple[int, int]:
+    def with_nearest_merged(self) -> "Clusters":
+        first, second = self._nearest_pair
+        return self.relabelled(np.where(self.labels == second, first, self.labels))
+
+    @cached_property
+    def _nearest_pair(self) -> tuple[int, int]:
         """By Ward's criterion, which takes small clusters first. Beyond some seconds, size counts no further."""
         distances = ((self.centres[:, None] - self.centres) ** 2).sum(axis=2)
         costs = distances / (1 / self.sizes[:, None] + 1 / self.sizes + 1 / _SURE_SECONDS)
@@ -74,19 +80,30 @@ class Clusters:
         first, second = divmod(int(costs.argmin()), len(self))
         return first, second
 
-    def features(self, first: int, second: int) -> dict[str, float]:
-        """From these a classifier tells whether two clusters are one speaker."""
+    def _variance_between_neighbours(self) -> float:
+        """As `variance`, but from each run to the next. So a voice's slow drift does not count."""
+        squares = np.einsum("ij,ij->i", self.runs, self.runs)
+        distances = squares[1:] + squares[:-1] - 2 * np.einsum("ij,ij->i", self.runs[1:], self.runs[:-1])
+        variances = (distances / (1 / self.seconds[1:] + 1 / self.seconds[:-1]))[np.diff(self.labels) == 0]
+        return max(_TINY, (float(variances.sum()) + self.variance) / (len(variances) + 1))
+
+    def features(self) -> dict[str, float]:
+        """From these a classifier tells whether the nearest two clusters are one speaker.
+
+        Two people take many turns, at pauses. One voice drifts, or seems to change in the middle of a phrase.
+        """
+        first, second = pair = list(self._nearest_pair)
         line = self.centres[first] - self.centres[second]
-        distance = float(line @ line) + _TINY
-        rows = np.flatnonzero((self.labels == first) | (self.labels == second))
-        offsets = (self.runs @ line)[rows] - (self.centres @ line)[self.labels[rows]]
-        along = (float(self.seconds[rows] @ offsets**2) / distance + self.variance / 16) / (len(rows) - 1)
-        smaller, larger = sorted(self.sizes[[first, second]].tolist())
+        smaller, larger = sorted(self.sizes[pair].tolist())
+        is_in_pair = (self.labels == first) | (self.labels == second)
+        is_change = is_in_pair[1:] & is_in_pair[:-1] & (np.diff(self.labels) != 0)
+        at_pauses = self.pauses[1:][is_change] > _TURN_PAUSE_SECONDS
         return {
-            "distance": math.log(distance),
-            "variance": math.log(self.variance),
-            "variance between them": math.log(along),
+            "distance": math.log(float(line @ line) + _TINY),
+            "variance between neighbours": math.log(self._variance_between_neighbours()),
             "speech": math.log(1 + self.sizes.sum()),  # The more there is, the more of it is odd by chance.
             "shortness": 1 / math.sqrt(1 + smaller),
             "the longer's shortness": 1 / math.sqrt(1 + larger),
+            "changes at pauses": math.log1p(at_pauses.sum()),
+            "other changes": math.log1p((~at_pauses).sum()),
         }

@@ -14,6 +14,7 @@ from edgestt.speakers.embedding import WordEmbeddings
 from edgestt.speakers.wanted import MOST_SPEAKERS, Speakers
 
 _REMEMBERED_WORDS = 100  # Live, of each speaker.
+_UNKNOWN = -1
 
 
 def _split(segment: Segment, names: Sequence[str]) -> Iterator[Segment]:
@@ -64,33 +65,29 @@ class LiveLabeller:
         self._same_speaker = same_speaker
         self._speakers = speakers
         self._most = speakers.count or MOST_SPEAKERS
-        self._remembered: list[WordEmbeddings] = []  # For each speaker.
+        self._remembered: list[WordEmbeddings] = []  # In the order in which they were said.
+        self._their_speakers = np.empty(0, int)
 
     def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
-        together = WordEmbeddings.joined([*self._remembered, embeddings])
-        clusters = cluster_words(together, self._same_speaker, count=None, most=self._most)
-        earlier, new = np.split(clusters, [len(clusters) - len(embeddings)])
-        earlier_speakers = np.repeat(np.arange(len(self._remembered)), [len(each) for each in self._remembered])
-        speakers = np.empty(len(new), int)
-        for cluster in dict.fromkeys(new.tolist()):
-            words = embeddings[new == cluster]
-            speaker = self._speaker_of(words, votes=earlier_speakers[earlier == cluster])
-            self._remember(speaker, words)
-            speakers[new == cluster] = speaker
-        return list(_split(segment, list(map(self._speakers.name, speakers.tolist()))))
+        words = WordEmbeddings.joined([*self._remembered, embeddings])
+        clusters = cluster_words(words, self._same_speaker, count=None, most=self._most)
+        speakers = np.pad(self._their_speakers, (0, len(embeddings)), constant_values=_UNKNOWN)
+        for cluster in dict.fromkeys(clusters[-len(embeddings) :].tolist()):
+            in_cluster = clusters == cluster
+            speakers[in_cluster & (speakers == _UNKNOWN)] = self._speaker_of(in_cluster, words, speakers)
+        kept = np.sort(np.concatenate([np.flatnonzero(speakers == each)[-_REMEMBERED_WORDS:] for each in set(speakers)]))
+        self._remembered, self._their_speakers = [words[kept]], speakers[kept]
+        return list(_split(segment, list(map(self._speakers.name, speakers[-len(embeddings) :].tolist()))))
 
     def finish(self) -> list[Segment]:
-        self._remembered = []
+        self._remembered, self._their_speakers = [], np.empty(0, int)
         return []
 
-    def _speaker_of(self, words: WordEmbeddings, votes: np.ndarray) -> int:
-        """That of most of the earlier words in their cluster; or a new one; or, with no room, the most alike."""
-        if len(votes):
+    def _speaker_of(self, in_cluster: np.ndarray, words: WordEmbeddings, speakers: np.ndarray) -> int:
+        """That of most of the cluster's earlier words; or a new one; or, with no room, the most alike."""
+        if len(votes := speakers[in_cluster & (speakers != _UNKNOWN)]):
             return int(np.bincount(votes).argmax())
-        if len(self._remembered) < self._most:
-            return len(self._remembered)
-        return int(np.argmin([np.linalg.norm(each.mean - words.mean) for each in self._remembered]))
-
-    def _remember(self, speaker: int, words: WordEmbeddings) -> None:
-        known = self._remembered[speaker : speaker + 1]
-        self._remembered[speaker : speaker + 1] = [WordEmbeddings.joined([*known, words])[-_REMEMBERED_WORDS:]]
+        if (count := int(speakers.max()) + 1) < self._most:
+            return count
+        voices = (words[speakers == each].mean for each in range(count))
+        return int(np.argmin([np.linalg.norm(voice - words[in_cluster].mean) for voice in voices]))

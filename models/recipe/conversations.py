@@ -16,15 +16,28 @@ from models.recipe.corpora import Clip
 from models.recipe.lines import CODECS, over_telephone
 from models.recipe.rooms import in_room, room, with_background
 
-_TURN_SECONDS = (2, 12)
+_SHORTEST_TURN_SECONDS = 2
 _REPLY_SECONDS = (0.5, 1.5)
-_REPLY_SHARE = 0.25
 _PAUSE_SECONDS = (0.0, 0.7)
 _SPEAKER_DECIBELS = 4  # Each speaker is up to so much louder or softer than the usual, and each turn than the speaker.
 _TURN_DECIBELS = 2
 _TURN_SPEED = 0.02
 _HISS_DECIBELS = (18, 35)
 _CUT_BLOCKS = 15  # A turn ends at the quietest of its last so many.
+
+
+@dataclass(frozen=True)
+class Style:
+    """The longest turn of the first voice and of the others, in seconds, and the share of turns that are replies."""
+
+    first: float
+    others: float
+    reply_share: float
+
+
+CHAT = Style(first=12, others=12, reply_share=0.25)
+INTERVIEW = Style(first=35, others=7, reply_share=0.3)
+SPEECHES = Style(first=50, others=50, reply_share=0.0)
 
 
 @dataclass(frozen=True)
@@ -86,7 +99,11 @@ def _gain(most_decibels: float, chance: random.Random) -> float:
 
 
 def conversation(
-    voices: Mapping[str, np.ndarray], seconds: float, is_call: bool, chance: random.Random
+    voices: Mapping[str, np.ndarray],
+    seconds: float,
+    is_call: bool,
+    chance: random.Random,
+    style: Style = CHAT,
 ) -> Conversation:
     """It ends sooner if a voice has no more speech. Everybody has at least one turn that is more than a reply."""
     left = dict(voices)
@@ -94,12 +111,12 @@ def conversation(
     first_turns = chance.sample(sorted(voices), len(voices))
     pieces, turns, now = [], list[Turn](), 0.0
     while first_turns or now < seconds:
-        is_reply = not first_turns and chance.random() < _REPLY_SHARE
+        is_reply = not first_turns and chance.random() < style.reply_share
         others = [each for each in voices if len(voices) == 1 or not turns or each != turns[-1].speaker]
         speaker = first_turns.pop() if first_turns else chance.choice(others)
-        longest = _TURN_SECONDS[1] * talkativeness[speaker]
-        length = chance.uniform(*_REPLY_SECONDS) if is_reply else chance.uniform(_TURN_SECONDS[0], longest)
-        if len(left[speaker]) < length * SAMPLE_RATE:
+        longest = (style.first if speaker == next(iter(voices)) else style.others) * talkativeness[speaker]
+        length = chance.uniform(*_REPLY_SECONDS) if is_reply else chance.uniform(_SHORTEST_TURN_SECONDS, longest)
+        if turns and len(left[speaker]) < length * SAMPLE_RATE:
             break
         speech, left[speaker] = np.split(left[speaker], [_quiet_place(left[speaker], length)])
         speech = soxr.resample(speech, 1 + chance.uniform(-_TURN_SPEED, _TURN_SPEED), 1) * _gain(_TURN_DECIBELS, chance)
@@ -110,7 +127,7 @@ def conversation(
 
 
 def _quiet_place(speech: np.ndarray, seconds: float) -> int:
-    blocks = int(seconds * SAMPLE_RATE) // BLOCK_SAMPLES
+    blocks = min(len(speech), int(seconds * SAMPLE_RATE)) // BLOCK_SAMPLES
     levels = speech[: blocks * BLOCK_SAMPLES].reshape(blocks, -1)[-_CUT_BLOCKS:].std(axis=1)
     return (blocks - _CUT_BLOCKS + int(levels.argmin())) * BLOCK_SAMPLES
 
