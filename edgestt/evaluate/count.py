@@ -8,7 +8,7 @@ from edgestt.audio.samples import read_samples
 from edgestt.delegates.base import DelegateOptions
 from edgestt.delegates.native.processor import best_kernel
 from edgestt.delegates.native.recurrent import NativeProgram
-from edgestt.delegates.native.shortlist import WEIGHTS_PER_BYTE, shortlisted_layer
+from edgestt.delegates.native.shortlist import WEIGHTS_PER_BYTE, rough_depth, shortlisted_layer
 from edgestt.delegates.packing import PackedLayer, cached_layers
 from edgestt.evaluate import EXAMPLE
 from edgestt.features import mfcc
@@ -68,9 +68,13 @@ def call_cost(network: Network, rows: float, cached: float = 0, context: float =
         if isinstance(layer, CrossAttention):
             total += Cost(float_multiply_adds=2 * width * rows * context, weight_bytes=2 * 4 * width * context)
     if last := shortlisted_layer(network):
-        # The rough product has as many multiply-adds. They are counted at the dense kernel's price.
+        # The rough product takes the exact one's place. It is counted at the dense kernel's price.
         weights, refined = last.matrix.weights.size, rows * network.shortlist * last.matrix.inputs
-        total += Cost(integer_multiply_adds=refined, weight_bytes=refined + weights / WEIGHTS_PER_BYTE - weights)
+        rough = last.width * rough_depth(last, network.subspace)
+        total += Cost(
+            integer_multiply_adds=refined + rows * (rough - weights),
+            weight_bytes=refined + rough / WEIGHTS_PER_BYTE - weights,
+        )
     return total
 
 

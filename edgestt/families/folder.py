@@ -22,6 +22,7 @@ from edgestt.families.model import (
     TransducerModel,
     TwoPassModel,
 )
+from edgestt.families.subspace import SUBSPACE, with_subspace
 from edgestt.families.transducer_folder import load_transducer
 from edgestt.features.logmel import PATCH_WIDTH
 from edgestt.features.steps import StepSpec
@@ -32,8 +33,8 @@ from edgestt.network.network import Network
 from edgestt.system.archive import map_archive, write_archive
 from edgestt.text.alphabet import Alphabet
 
-# Version 3 lacks transducers. Version 2 also lacks averaged pairs, adapters, `one_pass_after`, the windows' `silence`,
-# untied embeddings and speakers.
+# Version 3 lacks transducers and the subspace. Version 2 also lacks averaged pairs, adapters, `one_pass_after`, the
+# windows' `silence`, untied embeddings and speakers.
 VERSION = 4
 DESCRIPTION = "model.json"
 WEIGHTS = "acoustic.npz"
@@ -106,7 +107,9 @@ def load_folder(folder: Path, find_part: Callable[[str], Path] | None = None) ->
                 if decoder.context.inputs != len(steps.mean):
                     raise ModelError("its decoder does not fit its encoder")
             with loading(folder):
-                return with_lora(decoder, folder / f"{LORA}.npz") if description.get(LORA) else decoder
+                if description.get(LORA):
+                    decoder = with_lora(decoder, folder / f"{LORA}.npz")
+                return with_subspace(decoder, folder / f"{SUBSPACE}.npz") if description.get(SUBSPACE) else decoder
 
         def load_speaker_head() -> Network:
             with loading(folder):
@@ -162,6 +165,11 @@ def _transducer_model(folder: Path, description: dict[str, Any]) -> Model:
     return TransducerModel(str(description["name"]), languages, load, classifiers_in(folder))
 
 
+def note_part(folder: Path, part: str) -> None:
+    """Say in a folder's description that it now has this optional part."""
+    parts.write_json(folder / DESCRIPTION, json.loads((folder / DESCRIPTION).read_bytes()) | {part: True})
+
+
 def save_plain_description(
     folder: Path, name: str, languages: list[str], language: str | None, layer: int, heads: list[int]
 ) -> None:
@@ -204,6 +212,7 @@ def save_folder(
         "acoustic": acoustic,
         "decoder": True,
         LORA: (folder / f"{LORA}.npz").exists(),
+        SUBSPACE: (folder / f"{SUBSPACE}.npz").exists(),
         "scorer": scorer,
         SPEAKER_HEAD: (folder / f"{SPEAKER_HEAD}.json").exists(),
     }

@@ -16,11 +16,21 @@ Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True, eq=False)
+class Subspace:
+    """Where a layer's inputs mostly lie: each row is near `mean + up @ down @ (row - mean)`."""
+
+    mean: np.ndarray
+    down: np.ndarray
+    up: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Network:
     """Layers that read rows of `inputs` floats, checked to fit together. `source` is the file with their weights.
 
     Some of the weights may lie in `other_sources`.
     With a `shortlist`, only about so many of each row's highest outputs matter, and a delegate may estimate the rest.
+    The `subspace` of its last layer's inputs makes that cheaper.
     """
 
     inputs: int
@@ -28,6 +38,7 @@ class Network:
     source: Path
     shortlist: int = 0
     other_sources: tuple[Path, ...] = ()
+    subspace: Subspace | None = None
 
     def __post_init__(self) -> None:
         check_layers(self.layers, self.inputs)

@@ -5,7 +5,6 @@ The teacher is Whisper's encoder as it was, with only its final frames averaged.
 
 import argparse
 import itertools
-import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +19,7 @@ from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import parts
 from edgestt.families.averaging import ADAPTERS, split_after_layer
-from edgestt.families.folder import DESCRIPTION
+from edgestt.families.folder import note_part
 from edgestt.features import logmel
 from edgestt.network.layers import Dense, Layer, Matrix, Norm, Regroup, Residual
 from edgestt.network.network import Network
@@ -175,8 +174,7 @@ def main() -> None:
     student = Student(split_after_layer(encoder, AVERAGE_PAIRS_AFTER)[1], encoder.outputs, args.device).to(args.device)
     train(student, list(teacher_examples(encoder, paths, args.noise, args.hours)), args.epochs)
     parts.save_network(args.folder, ADAPTERS, student.cpu().export(args.folder / f"{ADAPTERS}.npz"))
-    description = json.loads((args.folder / DESCRIPTION).read_bytes())
-    parts.write_json(args.folder / DESCRIPTION, description | {ADAPTERS: True})
+    note_part(args.folder, ADAPTERS)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ It learns from the examples of `decoder_examples`. Each target is the true token
 
 import argparse
 import itertools
-import json
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,8 +15,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from edgestt.families import parts
-from edgestt.families.folder import DESCRIPTION
+from edgestt.families.folder import note_part
 from edgestt.families.lora import LORA, adapted_layers
 from edgestt.families.model import Decoder
 from edgestt.families.tail import first_row_after
@@ -189,8 +187,7 @@ def main() -> None:
         student.start_from(map_archive(args.start_from / f"{LORA}.npz"), args.strength)
     train(student, load_examples(args.examples), args.epochs, args.rate, args.true_share)
     write_archive(args.folder / f"{LORA}.npz", student.export(args.strength))
-    description = json.loads((args.folder / DESCRIPTION).read_bytes())
-    parts.write_json(args.folder / DESCRIPTION, description | {LORA: True})
+    note_part(args.folder, LORA)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import argparse
 import collections
-import json
 import random
 import time
 from pathlib import Path
@@ -17,7 +16,7 @@ from torch.nn import functional
 from edgestt.delegates import start_program
 from edgestt.delegates.base import DelegateOptions
 from edgestt.families import parts
-from edgestt.families.folder import DESCRIPTION, SPEAKER_HEAD
+from edgestt.families.folder import SPEAKER_HEAD, note_part
 from edgestt.features.logmel import BANDS, PATCH, PATCH_WIDTH, SAMPLE_RATE
 from edgestt.network.layers import Dense, Matrix, Regroup
 from edgestt.network.network import Network
@@ -197,8 +196,7 @@ def _whitening(head: Head, crops: Crops) -> np.ndarray:
 
 def save(head: Network, folder: Path) -> None:
     parts.save_network(folder, SPEAKER_HEAD, head)
-    description = json.loads((folder / DESCRIPTION).read_bytes())
-    parts.write_json(folder / DESCRIPTION, description | {SPEAKER_HEAD: True})
+    note_part(folder, SPEAKER_HEAD)
 
 
 def main() -> None:

@@ -1,7 +1,11 @@
-"""The 2-bit copy of an output matrix, which picks the outputs to compute exactly. core/shortlist.h has its layout."""
+"""The 2-bit copy of an output matrix, which picks the outputs to compute exactly. core/shortlist.h has its layout.
 
+With a subspace, the copy reads only the inputs' principal components. Half of them give nearly the same error.
+"""
+
+from collections.abc import Iterable
 from ctypes import c_uint32, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +13,7 @@ import numpy as np
 from edgestt import core
 from edgestt.delegates.native.weights import cached_arrays
 from edgestt.network.layers import Dense, Matrix, is_conformers
-from edgestt.network.network import Network
+from edgestt.network.network import Network, Subspace
 from edgestt.system.memory import aligned_empty
 
 WEIGHTS_PER_BYTE = 4
@@ -20,12 +24,13 @@ _SAMPLED_ROWS = 1024
 
 
 @dataclass(frozen=True)
-class RoughMatrix:
-    """`means` and `deviations` are the columns'. `scales` and `totals` are the rows'."""
+class RoughLayer:
+    """`scales`, `totals` and `bias` are the rows'. `means` are the exact matrix's columns', and `deviations` its own."""
 
     packed: np.ndarray
     scales: np.ndarray
     totals: np.ndarray
+    bias: np.ndarray
     means: np.ndarray
     deviations: np.ndarray
 
@@ -35,20 +40,54 @@ def shortlisted_layer(network: Network) -> Dense | None:
     last = network.layers[-1] if network.shortlist else None
     if not isinstance(last, Dense) or last.gelu or last.cap is not None or is_conformers(last):
         return None
-    fits = last.matrix.inputs % _ROUGH_UNIT == 0 and last.matrix.inputs <= _DEEPEST
+    depths = (last.matrix.inputs, rough_depth(last, network.subspace))
+    fits = all(depth % _ROUGH_UNIT == 0 and depth <= _DEEPEST for depth in depths)
     return last if fits and last.width >= _LEAST_SAVING * max(network.shortlist, _LEAST_SAVING) else None
 
 
-def cached_rough_matrix(matrix: Matrix, source: Path) -> RoughMatrix:
-    return RoughMatrix(*cached_arrays([matrix], source, "rough", lambda each: vars(rough_matrix(each)).values()))
+def rough_depth(layer: Dense, subspace: Subspace | None) -> int:
+    return len(subspace.down) if subspace else layer.matrix.inputs
 
 
-def rough_matrix(matrix: Matrix) -> RoughMatrix:
-    sample = matrix.floats(slice(None, None, max(1, matrix.outputs // _SAMPLED_ROWS)))
-    rough = RoughMatrix(
+def cached_rough_layer(layer: Dense, subspace: Subspace | None, source: Path) -> RoughLayer:
+    def build(_: Matrix) -> Iterable[np.ndarray]:
+        return vars(_within(subspace, layer) if subspace else _rough_layer(layer)).values()
+
+    made_with = [layer.bias, *(vars(subspace).values() if subspace else ())]
+    return RoughLayer(*cached_arrays([layer.matrix], source, f"rough{len(made_with)}", build, made_with))
+
+
+def projection(subspace: Subspace, rough: RoughLayer) -> Dense:
+    """From the layer's inputs to those of the rough product."""
+    down = subspace.down * rough.deviations[:, None]
+    matrix = Matrix.quantise(down)
+    return Dense(matrix, bias=-(matrix.floats() * subspace.mean).sum(axis=1))
+
+
+def _within(subspace: Subspace, layer: Dense) -> RoughLayer:
+    """The matrix is too large to hold in floats."""
+    means = _sample(layer.matrix).mean(axis=0)
+    weights, scales = np.empty((layer.width, len(subspace.down)), np.int8), np.empty(layer.width, np.float32)
+    bias = np.array(layer.bias)
+    for first in range(0, layer.width, _SAMPLED_ROWS):
+        rows = slice(first, first + _SAMPLED_ROWS)
+        centred = layer.matrix.floats(rows) - means
+        weights[rows], scales[rows] = vars(Matrix.quantise(centred @ subspace.up)).values()
+        bias[rows] += centred @ subspace.mean
+    return replace(_rough_layer(Dense(Matrix(weights, scales), bias)), means=means)
+
+
+def _sample(matrix: Matrix) -> np.ndarray:
+    return matrix.floats(slice(None, None, max(1, matrix.outputs // _SAMPLED_ROWS)))
+
+
+def _rough_layer(layer: Dense) -> RoughLayer:
+    matrix, sample = layer.matrix, _sample(layer.matrix)
+    rough = RoughLayer(
         packed=aligned_empty((matrix.outputs, matrix.inputs // WEIGHTS_PER_BYTE), np.uint8),
         scales=np.empty(matrix.outputs, np.float32),
         totals=np.empty(matrix.outputs, np.float32),
+        bias=layer.bias,
         means=sample.mean(axis=0),
         deviations=sample.std(axis=0) + np.float32(1e-12),
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgestt.delegates.native.shortlist import cached_rough_matrix, shortlisted_layer
+from edgestt.delegates.native.shortlist import cached_rough_layer, projection, shortlisted_layer
 from edgestt.delegates.native.weights import as_stored, cached_with_headroom, whole_depth
 from edgestt.network.layers import (
     Attention,
@@ -81,7 +81,6 @@ class Steps:
     def __init__(self, network: Network, worker: str) -> None:
         last = shortlisted_layer(network)
         exact_layers = network.layers[:-1] if last else network.layers
-        self._source = network.source
         self._with_headroom = cached_with_headroom(
             [matrix for layer in exact_layers for matrix in matrices(layer) if _gets_headroom(matrix)],
             network.source,
@@ -97,7 +96,7 @@ class Steps:
         x = _Rows(INPUT, size=network.inputs, width=network.inputs)
         x = self._chain(exact_layers, x)
         if last:
-            x = self._shortlisted(last, x, network.shortlist)
+            x = self._shortlisted(last, x, network)
         release_pages(*network.sources)
         self.output = x.register
         self.output_size = x.size
@@ -213,15 +212,20 @@ class Steps:
         )
         return y
 
-    def _shortlisted(self, layer: Dense, x: _Rows, shortlist: int) -> _Rows:
-        rough = cached_rough_matrix(layer.matrix, self._source)
-        scaled = self._step(_SCALE, x, scales=self._address(rough.deviations))
+    def _shortlisted(self, layer: Dense, x: _Rows, network: Network) -> _Rows:
+        rough = cached_rough_layer(layer, network.subspace, network.source)
+        if network.subspace:
+            scaled = self._layer(projection(network.subspace, rough), x)
+        else:
+            scaled = self._step(_SCALE, x, scales=self._address(rough.deviations))
         y = self._new(size=x.size * layer.width // x.width, width=layer.width)
-        both = {"output": y.register, "bias": self._address(layer.bias), "depth": x.width, "outputs": layer.width}
+        both = {"output": y.register, "outputs": layer.width}
         self._quantise(scaled, reader=None, for_codes=True)
         self._append(
             _ROUGH_PRODUCT,
             scaled,
+            depth=scaled.width,
+            bias=self._address(rough.bias),
             weights=self._address(rough.packed),
             scales=self._address(rough.scales),
             totals=self._address(rough.totals),
@@ -231,10 +235,12 @@ class Steps:
         self._append(
             _REFINE,
             x,
+            depth=x.width,
+            bias=self._address(layer.bias),
             weights=self._address(layer.matrix.weights),
             scales=self._address(layer.matrix.scales),
             means=self._address(rough.means),
-            shortlist=shortlist,
+            shortlist=network.shortlist,
             **both,
         )
         return y

@@ -58,9 +58,16 @@ def with_headroom(matrix: Matrix, is_interleaved: bool = False) -> DenseWeights:
 
 
 def cached_arrays(
-    matrices: Sequence[Matrix], source: Path, kind: str, arrays_of: Callable[[Matrix], Iterable[np.ndarray]]
+    matrices: Sequence[Matrix],
+    source: Path,
+    kind: str,
+    arrays_of: Callable[[Matrix], Iterable[np.ndarray]],
+    made_with: Sequence[np.ndarray] = (),
 ) -> Iterator[np.ndarray]:
-    """What the kernels read in place of these matrices, mapped from the cache. Their scales tell one from another."""
+    """What the kernels read in place of these matrices, mapped from the cache. Their scales tell one from another.
+
+    It is made again if any of the arrays that it is `made_with` changes.
+    """
 
     def build() -> Iterator[np.ndarray]:
         for matrix in matrices:
@@ -69,7 +76,8 @@ def cached_arrays(
 
     name = zlib.crc32(os.fsencode(f"{source} {[matrix.weights.shape for matrix in matrices]}"))
     version = hashlib.sha256(b"".join(matrix.scales.tobytes() + matrix.weights[0].tobytes() for matrix in matrices))
-    return iter(derived_arrays([core.LIBRARY, Path(__file__)], f"{name:08x}.{kind}", build, version.hexdigest()))
+    settings = f"{version.hexdigest()} {[zlib.crc32(np.ascontiguousarray(each)) for each in made_with]}"
+    return iter(derived_arrays([core.LIBRARY, Path(__file__)], f"{name:08x}.{kind}", build, settings))
 
 
 _mapped: weakref.WeakKeyDictionary[Matrix, dict[bool, DenseWeights]] = weakref.WeakKeyDictionary()
