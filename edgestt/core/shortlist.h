@@ -36,12 +36,9 @@ static bool has_too_many_above(const Step *step, const float *scores, const floa
 
 static float exact_output(const Step *step, size_t output, const int8_t *row, Range range) {
     const int8_t *weights = step->weights + output * step->depth;
-    int32_t sum = 0, total = 0;
-    for (size_t i = 0; i < step->depth; i++) {
-        sum += row[i] * weights[i];
-        total += weights[i];
-    }
-    return (sum * range.scale + total * range.middle) * step->scales[output] + step->bias[output];
+    int32_t sum = 0;
+    for (size_t i = 0; i < step->depth; i++) sum += row[i] * weights[i];
+    return (sum * range.scale + step->totals[output] * range.middle) * step->scales[output] + step->bias[output];
 }
 
 /* One row's rough scores get back what the columns' means add, and at most `shortlist` of the best become exact. */

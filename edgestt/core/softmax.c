@@ -7,7 +7,7 @@
 enum { BLOCK_TOKENS = 64 }; /* Most blocks hold no likely token, which vectors can see quickly. */
 
 typedef struct {
-    int32_t *tokens;  /* It has room for all. */
+    uint16_t *tokens; /* It has room for all. */
     float *log_probs; /* It has room for twice as many, and GROUP_FLOATS more. */
     int32_t *best;    /* Places among `tokens` of the likeliest allowed ones, in order. */
     uint32_t count, best_count;
@@ -43,7 +43,7 @@ static void find_best(Likely *likely, const bool *is_allowed, uint32_t most) {
 /* Keeps the token `end`, and those within `range` of the likeliest. */
 EXPORT void edgestt_likely_tokens(const float *logits, const bool *is_allowed, uint32_t token_count, uint32_t end,
                                   float range, uint32_t most_best, Likely *likely) {
-    int32_t *restrict tokens = likely->tokens;
+    uint16_t *restrict tokens = likely->tokens;
     float *restrict logs = likely->log_probs, lowest, highest;
     find_extremes(logits, token_count, &lowest, &highest);
     const float floor = highest - range;

@@ -43,7 +43,7 @@ class NextTokens:
     @classmethod
     def of(cls, logits: np.ndarray, end: int, is_allowed: np.ndarray, keeps_all: bool = False) -> "NextTokens":
         logits, count = np.ascontiguousarray(logits, np.float32), min(len(logits), len(is_allowed))
-        tokens, best = np.empty(count, np.int32), np.empty(MOST_LIKELIEST, np.int32)
+        tokens, best = np.empty(count, np.uint16), np.empty(MOST_LIKELIEST, np.int32)
         log_probs = np.empty(2 * count + _SPARE_FLOATS, np.float32)
         likely = _Likely(*map(core.address, (tokens, log_probs, best)))
         find = core.function("likely_tokens", None, c_void_p, c_void_p, c_uint32, c_uint32, c_float, c_uint32, c_void_p)
@@ -63,7 +63,7 @@ class NextTokens:
         return self._best[:count]
 
     def raw_log_prob(self, token: int) -> float:
-        at = self.tokens.searchsorted(np.int32(token))  # With a wider number, all would be widened first.
+        at = self.tokens.searchsorted(np.uint16(token))  # With a wider number, all would be widened first.
         return (
             max(float(self.log_probs[at]), -2 * _RANGE)
             if at < len(self.tokens) and self.tokens[at] == token

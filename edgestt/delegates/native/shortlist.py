@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from edgestt import core
-from edgestt.delegates.native.weights import cached_arrays
+from edgestt.delegates.native.weights import as_stored, cached_arrays
 from edgestt.network.layers import Dense, Matrix, is_conformers
 from edgestt.network.network import Network, Subspace
 from edgestt.system.memory import aligned_empty
@@ -25,14 +25,18 @@ _SAMPLED_ROWS = 1024
 
 @dataclass(frozen=True)
 class RoughLayer:
-    """`scales`, `totals` and `bias` are the rows'. `means` are the exact matrix's columns', and `deviations` its own."""
+    """`scales`, `totals` and `bias` are its rows', and `deviations` its columns'.
+
+    `exact_totals` are the exact matrix's rows', and `means` its columns'.
+    """
 
     packed: np.ndarray
     scales: np.ndarray
     totals: np.ndarray
     bias: np.ndarray
-    means: np.ndarray
     deviations: np.ndarray
+    exact_totals: np.ndarray
+    means: np.ndarray
 
 
 def shortlisted_layer(network: Network) -> Dense | None:
@@ -74,7 +78,8 @@ def _within(subspace: Subspace, layer: Dense) -> RoughLayer:
         centred = layer.matrix.floats(rows) - means
         weights[rows], scales[rows] = vars(Matrix.quantise(centred @ subspace.up)).values()
         bias[rows] += centred @ subspace.mean
-    return replace(_rough_layer(Dense(Matrix(weights, scales), bias)), means=means)
+    projected = _rough_layer(Dense(Matrix(weights, scales), bias))
+    return replace(projected, exact_totals=as_stored(layer.matrix).totals, means=means)
 
 
 def _sample(matrix: Matrix) -> np.ndarray:
@@ -88,6 +93,7 @@ def _rough_layer(layer: Dense) -> RoughLayer:
         scales=np.empty(matrix.outputs, np.float32),
         totals=np.empty(matrix.outputs, np.float32),
         bias=layer.bias,
+        exact_totals=as_stored(matrix).totals,
         means=sample.mean(axis=0),
         deviations=sample.std(axis=0) + np.float32(1e-12),
     )

@@ -118,7 +118,9 @@ class Steps:
                 self._quantise(x, reader=layer)
                 return self._product(layer, x)
             case Norm():
-                return self._step(_NORM, x, scales=self._address(layer.gain), bias=self._address(layer.shift))
+                # Copies, since a read from the file would also map the weights around it.
+                gain, shift = (self._address(each.copy()) for each in (layer.gain, layer.shift))
+                return self._step(_NORM, x, scales=gain, bias=shift)
             case Convolution():
                 return self._convolution(layer, x)
             case Glu():
@@ -239,6 +241,7 @@ class Steps:
             bias=self._address(layer.bias),
             weights=self._address(layer.matrix.weights),
             scales=self._address(layer.matrix.scales),
+            totals=self._address(rough.exact_totals),
             means=self._address(rough.means),
             shortlist=network.shortlist,
             **both,
@@ -255,11 +258,11 @@ class Steps:
         self._steps.append(Step(kind=kind, input=x.register, size=x.size, width=x.width, **fields))
 
     def _new(self, size: int, width: int) -> _Rows:
-        """In the free register whose size is nearest."""
+        """In the smallest free register that holds them, or else in the largest."""
         if not self._free:
             self._free.append(len(self.sizes))
             self.sizes.append(0)
-        register = min(self._free, key=lambda each: abs(self.sizes[each] - size))
+        register = min(self._free, key=lambda each: (max(0, size - self.sizes[each]), self.sizes[each]))
         self._free.remove(register)
         self.sizes[register] = max(self.sizes[register], size)
         return _Rows(register, size, width)
