@@ -32,20 +32,6 @@ class Classifier:
 
 Classifiers = Mapping[str, Classifier]
 
-# For a folder with none of its own. The head in such a folder is not whitened, so en-small's would split one voice.
-_SAME_SPEAKER = Classifier(
-    "same speaker",
-    {
-        BIAS: -7.95,
-        "distance": -4.83,
-        "variance": 3.17,
-        "variance between them": -0.23,
-        "speech": 1.89,
-        "shortness": 18.46,
-        "the longer's shortness": 8.17,
-    },
-)
-
 
 def compressed(log_prob: float) -> float:
     """Logs go into a classifier in this form, so that no one extreme value decides."""
@@ -69,5 +55,6 @@ def default_classifiers() -> Classifiers:
 
 
 def classifiers_in(folder: Path) -> Classifiers:
+    """A folder with none for speakers has an unwhitened head, whose one voice en-small's classifier would split."""
     own = read_classifiers(folder / CLASSIFIERS) if (folder / CLASSIFIERS).exists() else {}
-    return {**default_classifiers(), _SAME_SPEAKER.name: _SAME_SPEAKER, **own}
+    return {**default_classifiers(), **read_classifiers(data_folder("models") / "unwhitened" / CLASSIFIERS), **own}

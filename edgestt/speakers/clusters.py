@@ -98,12 +98,15 @@ class Clusters:
         is_in_pair = (self.labels == first) | (self.labels == second)
         is_change = is_in_pair[1:] & is_in_pair[:-1] & (np.diff(self.labels) != 0)
         at_pauses = self.pauses[1:][is_change] > _TURN_PAUSE_SECONDS
+        shortness, changes = 1 / math.sqrt(1 + smaller), math.log1p(at_pauses.sum())
         return {
             "distance": math.log(float(line @ line) + _TINY),
             "variance between neighbours": math.log(self._variance_between_neighbours()),
             "speech": math.log(1 + self.sizes.sum()),  # The more there is, the more of it is odd by chance.
-            "shortness": 1 / math.sqrt(1 + smaller),
+            "shortness": shortness,
             "the longer's shortness": 1 / math.sqrt(1 + larger),
-            "changes at pauses": math.log1p(at_pauses.sum()),
+            "changes at pauses": changes,
+            "those changes times shortness": changes * shortness,
             "other changes": math.log1p((~at_pauses).sum()),
+            "turns": math.log(np.count_nonzero(np.diff(self.labels[is_in_pair]))),  # Also with others between.
         }

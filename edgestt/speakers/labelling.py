@@ -75,7 +75,9 @@ class LiveLabeller:
         for cluster in dict.fromkeys(clusters[-len(embeddings) :].tolist()):
             in_cluster = clusters == cluster
             speakers[in_cluster & (speakers == _UNKNOWN)] = self._speaker_of(in_cluster, words, speakers)
-        kept = np.sort(np.concatenate([np.flatnonzero(speakers == each)[-_REMEMBERED_WORDS:] for each in set(speakers)]))
+        kept = np.sort(
+            np.concatenate([np.flatnonzero(speakers == each)[-_REMEMBERED_WORDS:] for each in set(speakers)])
+        )
         self._remembered, self._their_speakers = [words[kept]], speakers[kept]
         return list(_split(segment, list(map(self._speakers.name, speakers[-len(embeddings) :].tolist()))))
 

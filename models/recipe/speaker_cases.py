@@ -64,7 +64,9 @@ def main() -> None:
 
     clips = [clip for manifest in args.readers for clip in read_manifest(manifest)]
     clip_counts = collections.Counter(clip.speaker for clip in clips)
-    clips = sorted((clip for clip in clips if clip_counts[clip.speaker] >= _FEWEST_CLIPS), key=lambda clip: clip.speaker)
+    clips = sorted(
+        (clip for clip in clips if clip_counts[clip.speaker] >= _FEWEST_CLIPS), key=lambda clip: clip.speaker
+    )
     recognizer = Recognizer(args.model, threads=1)
     with args.output.open("w", buffering=1) as output:
         for made in conversations(clips, args.sexes, args.count):

@@ -66,3 +66,15 @@ def test_the_student_starts_as_whisper_learns_a_word_and_exports_it(listener, wh
     resumed = finetune.Student(decoder)
     resumed.start_from(student.export(strength=0.5), strength=0.5)
     assert np.array_equal(chosen(resumed), chosen(exported))
+
+
+def test_the_subspace_keeps_what_the_logits_depend_on():
+    pytest.importorskip("torch", reason="the `train` extra is not installed")
+    from models.recipe.subspace import fitted
+
+    chance = np.random.default_rng(0)
+    states = chance.normal(3, [30, 1, 1, 0.01], size=(500, 4))  # The widest direction is one that no logit reads.
+    weights = chance.normal(0, [0, 1, 1, 1], size=(200, 4))
+    subspace = fitted(states, weights, rank=2)
+    near = subspace.mean + (states - subspace.mean) @ (subspace.up @ subspace.down).T
+    assert np.std((near - states) @ weights.T) < 0.1 * np.std(states @ weights.T)

@@ -1,11 +1,13 @@
 """Clustering, on made-up embeddings."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgestt.families.classifiers import default_classifiers
 from edgestt.speakers.clustering import cluster_words
+from edgestt.speakers.clusters import Clusters
 from edgestt.speakers.embedding import WordEmbeddings
 
 WORD_SECONDS = 0.3
@@ -43,3 +45,12 @@ def test_a_few_words_never_give_more_speakers_than_asked_for(word_count, count):
     words, _ = conversation(4, seed=0, turn_words=3)
     labels = cluster_words(words[:word_count], SAME_SPEAKER, count)
     assert len(labels) == word_count and len(set(labels)) <= (count or word_count)
+
+
+def test_the_same_two_voices_are_likelier_two_people_if_they_take_many_turns():
+    words, speakers = conversation(2, seed=0, rounds=8)
+    one_after_the_other = np.argsort(speakers, kind="stable")
+    in_turns = Clusters.of(words, speakers).features()
+    in_a_row = Clusters.of(words[one_after_the_other], speakers[one_after_the_other]).features()
+    assert in_turns["distance"] == pytest.approx(in_a_row["distance"], abs=1e-3)
+    assert SAME_SPEAKER.probability(in_turns) < SAME_SPEAKER.probability(in_a_row) / 10

@@ -86,6 +86,10 @@ def test_four_voices_in_short_turns_are_not_taken_for_one(recognizer, shared):
     assert 3 <= len(recognizer.transcribe(shared / "default-faults/four-voices.opus", speakers="auto").speakers) <= 4
 
 
+def test_a_real_conversation_of_two_has_two_speakers(recognizer, shared):
+    assert len(recognizer.transcribe(shared / "speech/conversation/dev00.flac", speakers="auto").speakers) == 2
+
+
 @pytest.mark.parametrize("model", ["en-small", "en-tiny"])
 def test_a_whitened_heads_classifier_serves_that_head_alone(model, tmp_path):
     shipped = classifiers_in(data_folder("models") / model)[CLASSIFIER]

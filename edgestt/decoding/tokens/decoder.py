@@ -45,7 +45,7 @@ class NextTokens:
         logits, count = np.ascontiguousarray(logits, np.float32), min(len(logits), len(is_allowed))
         tokens, best = np.empty(count, np.uint16), np.empty(MOST_LIKELIEST, np.int32)
         log_probs = np.empty(2 * count + _SPARE_FLOATS, np.float32)
-        likely = _Likely(*map(core.address, (tokens, log_probs, best)))
+        likely = _Likely(core.address(tokens), core.address(log_probs), core.address(best))
         find = core.function("likely_tokens", None, c_void_p, c_void_p, c_uint32, c_uint32, c_float, c_uint32, c_void_p)
         kept_range = math.inf if keeps_all else _RANGE
         find(

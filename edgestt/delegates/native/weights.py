@@ -76,7 +76,7 @@ def cached_arrays(
 
     name = zlib.crc32(os.fsencode(f"{source} {[matrix.weights.shape for matrix in matrices]}"))
     version = hashlib.sha256(b"".join(matrix.scales.tobytes() + matrix.weights[0].tobytes() for matrix in matrices))
-    settings = f"{version.hexdigest()} {[zlib.crc32(np.ascontiguousarray(each)) for each in made_with]}"
+    settings = f"{version.hexdigest()} {[zlib.crc32(each.tobytes()) for each in made_with]}"
     return iter(derived_arrays([core.LIBRARY, Path(__file__)], f"{name:08x}.{kind}", build, settings))
 
 
