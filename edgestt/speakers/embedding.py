@@ -1,8 +1,9 @@
 """A speaker embedding for each word."""
 
 import math
+import mmap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -42,6 +43,26 @@ class WordEmbeddings:
     @classmethod
     def joined(cls, parts: Sequence["WordEmbeddings"]) -> "WordEmbeddings":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+class EmbeddingStore:
+    """A recording's embeddings, in pages of their own. In the heap they would part its free room, and so double it."""
+
+    def __init__(self) -> None:
+        self._pages = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE)
+        self._row = np.dtype([])
+
+    def add(self, words: WordEmbeddings) -> None:
+        columns = vars(words)
+        self._row = np.dtype([(name, each.dtype, each.shape[1:]) for name, each in columns.items()], align=True)
+        rows = np.rec.fromarrays(list(columns.values()), self._row)
+        self._pages.resize(self._pages.tell() + rows.nbytes)
+        self._pages.write(rows.tobytes())
+
+    def words(self) -> WordEmbeddings:
+        """Nothing can be added after this."""
+        rows = np.frombuffer(self._pages, self._row)
+        return WordEmbeddings(*(rows[field.name] for field in fields(WordEmbeddings)))
 
 
 @dataclass(frozen=True)

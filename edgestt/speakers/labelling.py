@@ -10,7 +10,7 @@ import numpy as np
 from edgestt.families.classifiers import Classifier
 from edgestt.results import Segment, with_speaker
 from edgestt.speakers.clustering import cluster_words
-from edgestt.speakers.embedding import WordEmbeddings
+from edgestt.speakers.embedding import EmbeddingStore, WordEmbeddings
 from edgestt.speakers.wanted import MOST_SPEAKERS, Speakers
 
 _REMEMBERED_WORDS = 100  # Live, of each speaker.
@@ -34,18 +34,18 @@ class FileLabeller:
         self._same_speaker = same_speaker
         self.waiting: list[Segment] = []
         self._speakers = speakers
-        self._embeddings: list[WordEmbeddings] = []
+        self._embeddings = EmbeddingStore()
 
     def push(self, segment: Segment, embeddings: WordEmbeddings) -> list[Segment]:
         self.waiting.append(segment)
-        self._embeddings.append(embeddings)
+        self._embeddings.add(embeddings)
         return []
 
     def finish(self) -> list[Segment]:
         if not self.waiting:
             return []
-        words, self._embeddings = WordEmbeddings.joined(self._embeddings), []
-        clusters = cluster_words(words, self._same_speaker, self._speakers.count).tolist()
+        clusters = cluster_words(self._embeddings.words(), self._same_speaker, self._speakers.count).tolist()
+        self._embeddings = EmbeddingStore()
         in_order = list(dict.fromkeys(clusters))
         names = (self._speakers.name(in_order.index(cluster)) for cluster in clusters)
         labelled: list[Segment] = []

@@ -1,5 +1,7 @@
 """Clustering, on made-up embeddings."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 from edgestt.families.classifiers import default_classifiers
 from edgestt.speakers.clustering import cluster_words
 from edgestt.speakers.clusters import Clusters
-from edgestt.speakers.embedding import WordEmbeddings
+from edgestt.speakers.embedding import EmbeddingStore, WordEmbeddings
 
 WORD_SECONDS = 0.3
 NOISE = 1.17  # As in en-small's embeddings, where a second of one voice has a variance of 53.
@@ -54,3 +56,12 @@ def test_the_same_two_voices_are_likelier_two_people_if_they_take_many_turns():
     in_a_row = Clusters.of(words[one_after_the_other], speakers[one_after_the_other]).features()
     assert in_turns["distance"] == pytest.approx(in_a_row["distance"], abs=1e-3)
     assert SAME_SPEAKER.probability(in_turns) < SAME_SPEAKER.probability(in_a_row) / 10
+
+
+@given(st.lists(st.integers(1, 119), unique=True))
+def test_stored_embeddings_come_back_as_they_were(cuts):
+    words, _ = conversation(2, seed=0)
+    store = EmbeddingStore()
+    for start, stop in itertools.pairwise([0, *sorted(cuts), len(words)]):
+        store.add(words[start:stop])
+    assert all(map(np.array_equal, vars(store.words()).values(), vars(words).values()))
