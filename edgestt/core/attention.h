@@ -1,5 +1,8 @@
 /* Attention for one head and a few queries. The queries lie across the lanes of `vectors` vectors, so a softmax needs
- * no sums across lanes, and keys and values are read where they are, one float at a time. */
+ * no sums across lanes, and keys and values are read where they are, one float at a time.
+ *
+ * A decoder's few queries would leave half of a wide vector empty. So each of them takes a `span` of two lanes, for a
+ * pair of columns, and keys and values are read two floats at a time. */
 #pragma once
 
 #include "steps.h"
@@ -8,7 +11,7 @@
 #ifndef SUMS_AT_ONCE
 #define SUMS_AT_ONCE 8 /* Half of the vector registers. */
 #endif
-enum { KEYS_AT_ONCE = 64 };
+enum { KEYS_AT_ONCE = 64, FEW_QUERIES = 4, LINE_FLOATS = 16 };
 
 #if defined(__aarch64__)
 /* Without the empty instruction, GCC takes the lanes apart in the integer registers. */
@@ -19,10 +22,19 @@ INLINE Floats load_whole(const float *at) {
 }
 #endif
 
+/* So many floats, over and over. */
+INLINE Floats repeated(const float *at, int span) {
+    typedef double Pairs __attribute__((vector_size(4 * LANES)));
+    double pair;
+    if (span == 1) return all(*at);
+    memcpy(&pair, at, sizeof pair);
+    return (Floats)(pair - (Pairs){0});
+}
+
 /* out[n] += the sum over i of scalars[n * across + i * along] * rows[i], for `count` values of n. Each of `out` and
  * `rows` has `vectors` vectors to an entry. */
 INLINE void accumulate(Floats *out, int count, const float *scalars, size_t across, size_t along, const Floats *rows,
-                       uint32_t length, int vectors) {
+                       uint32_t length, int vectors, int span) {
     Floats sums[SUMS_AT_ONCE];
     UNROLLED for (int n = 0; n < count * vectors; n++) sums[n] = out[n];
     uint32_t i = 0;
@@ -39,24 +51,41 @@ INLINE void accumulate(Floats *out, int count, const float *scalars, size_t acro
 #endif
     for (; i < length; i++, scalars += along, rows += vectors)
         UNROLLED for (int n = 0; n < count; n++)
-            UNROLLED for (int v = 0; v < vectors; v++) sums[n * vectors + v] += scalars[n * across] * rows[v];
+            UNROLLED for (int v = 0; v < vectors; v++) sums[n * vectors + v] += repeated(scalars + n * across, span) * rows[v];
     UNROLLED for (int n = 0; n < count * vectors; n++) out[n] = sums[n];
 }
 
+INLINE void prefetch_floats(const float *at, size_t count) {
+    UNROLLED for (size_t i = 0; i < count; i += LINE_FLOATS) __builtin_prefetch(at + i);
+}
+
+/* Both lanes of each pair get their sum. */
+INLINE Floats pairs_summed(Floats values) {
+    Ints neighbours;
+    for (int lane = 0; lane < LANES; lane++) neighbours[lane] = lane ^ 1;
+    return values + __builtin_shuffle(values, neighbours);
+}
+
 INLINE void score_keys(Floats *scores, const Memory *memory, uint32_t head, const Floats *queries, uint32_t head_width,
-                       int vectors) {
+                       int vectors, int span) {
     const float *keys = memory->keys + (size_t)head * memory->head_stride;
-    const int at_once = SUMS_AT_ONCE / vectors;
+    const int at_once = SUMS_AT_ONCE / vectors, length = head_width / span;
     for (uint32_t row = 0; row < memory->rows; row++)
         for (int v = 0; v < vectors; v++)
-            scores[row * vectors + v] = all(memory->log_weights ? memory->log_weights[row] * LOG2_E : 0);
+            scores[row * vectors + v] = all(memory->log_weights ? memory->log_weights[row] * LOG2_E / span : 0);
     uint32_t row = 0;
-    for (; row + at_once <= memory->rows; row += at_once)
-        accumulate(scores + row * vectors, at_once, keys + row * head_width, head_width, 1, queries, head_width, vectors);
+    for (; row + at_once <= memory->rows; row += at_once) {
+        if (span > 1) { /* So few queries would wait for memory. */
+            prefetch_floats(keys + (row + 2 * at_once) * head_width, at_once * head_width);
+            prefetch_floats(memory->values + (keys - memory->keys) + row * head_width, at_once * head_width);
+        }
+        accumulate(scores + row * vectors, at_once, keys + row * head_width, head_width, span, queries, length, vectors, span);
+    }
     for (; at_once > 4 && row + 4 <= memory->rows; row += 4)
-        accumulate(scores + row * vectors, 4, keys + row * head_width, head_width, 1, queries, head_width, vectors);
+        accumulate(scores + row * vectors, 4, keys + row * head_width, head_width, span, queries, length, vectors, span);
     for (; row < memory->rows; row++)
-        accumulate(scores + row * vectors, 1, keys + row * head_width, head_width, 1, queries, head_width, vectors);
+        accumulate(scores + row * vectors, 1, keys + row * head_width, head_width, span, queries, length, vectors, span);
+    for (row = 0; span > 1 && row < memory->rows; row++) scores[row] = pairs_summed(scores[row]);
 }
 
 /* The queries meet each distance that any of them needs. Each then takes those scores from its own place on. */
@@ -67,7 +96,7 @@ INLINE void add_relative_scores(Floats *scores, const Task *task, uint32_t head,
     const Memory needed = {
         .keys = step->scales + start * head_width, .log_weights = step->bias + start, .rows = task->rows + count - 1};
     Floats by_distance[needed.rows * vectors];
-    score_keys(by_distance, &needed, 0, queries, head_width, vectors);
+    score_keys(by_distance, &needed, 0, queries, head_width, vectors, 1);
     for (size_t query = 0; query < count; query++)
         for (size_t key = 0; key < task->rows; key++)
             ((float *)scores)[key * lanes + query] += ((float *)by_distance)[(key + count - 1 - query) * lanes + query];
@@ -75,14 +104,14 @@ INLINE void add_relative_scores(Floats *scores, const Task *task, uint32_t head,
 
 /* A few values at a time, so that they stay in the first cache. */
 INLINE void mix_values(Floats *mixed, const Memory *memory, uint32_t head, const Floats *shares, uint32_t head_width,
-                       int vectors) {
+                       int vectors, int span) {
     const float *values = memory->values + (size_t)head * memory->head_stride;
     const int at_once = SUMS_AT_ONCE / vectors < 8 ? SUMS_AT_ONCE / vectors : 8; /* That divides any head's width. */
     for (uint32_t row = 0; row < memory->rows; row += KEYS_AT_ONCE) {
         uint32_t length = memory->rows - row < KEYS_AT_ONCE ? memory->rows - row : KEYS_AT_ONCE;
-        for (uint32_t column = 0; column < head_width; column += at_once)
-            accumulate(mixed + column * vectors, at_once, values + row * head_width + column, 1, head_width,
-                       shares + row * vectors, length, vectors);
+        for (uint32_t column = 0; column < head_width; column += at_once * span)
+            accumulate(mixed + column / span * vectors, at_once, values + row * head_width + column, span, head_width,
+                       shares + row * vectors, length, vectors, span);
     }
 }
 
@@ -107,33 +136,38 @@ INLINE Floats soften(Floats *scores, uint32_t keys, int vectors) {
     return total;
 }
 
-INLINE void attend_to(const Task *task, uint32_t head, uint32_t first, uint32_t count, int vectors, uint32_t head_width) {
+INLINE size_t place_of(size_t query, size_t column, size_t lanes, size_t span) {
+    return column / span * lanes + query * span + column % span;
+}
+
+INLINE void attend_to(const Task *task, uint32_t head, uint32_t first, uint32_t count, int vectors, int span,
+                      uint32_t head_width) {
     const Step *step = task->step;
     const Memory *earlier = task->earlier, *own = &task->own;
     const uint32_t keys = earlier->rows + own->rows, lanes = vectors * LANES;
     const size_t corner = (size_t)first * step->width + head * head_width;
-    Floats queries[head_width * vectors], mixed[head_width * vectors], scores[keys * vectors], totals[2];
+    Floats queries[head_width / span * vectors], mixed[head_width / span * vectors], scores[keys * vectors], totals[2];
     memset(queries, 0, sizeof queries);
     memset(mixed, 0, sizeof mixed);
-    for (uint32_t query = 0; query < count; query++)
-        for (uint32_t column = 0; column < head_width; column++)
-            ((float *)queries)[column * lanes + query] = task->input[corner + query * step->width + column] * LOG2_E;
+    for (size_t query = 0; query < count; query++)
+        for (size_t column = 0; column < head_width; column++)
+            ((float *)queries)[place_of(query, column, lanes, span)] = task->input[corner + query * step->width + column] * LOG2_E;
 
     Floats *own_scores = scores + earlier->rows * vectors;
-    score_keys(scores, earlier, head, queries, head_width, vectors);
-    score_keys(own_scores, own, head, queries, head_width, vectors);
-    if (step->distances) add_relative_scores(own_scores, task, head, queries, first, count, head_width, vectors);
-    for (uint32_t query = 0; query < count && step->is_causal; query++)
-        for (uint32_t later = first + query + 1; later < own->rows; later++)
-            ((float *)own_scores)[later * lanes + query] = -1e30f;
+    score_keys(scores, earlier, head, queries, head_width, vectors, span);
+    score_keys(own_scores, own, head, queries, head_width, vectors, span);
+    if (step->distances && span == 1) add_relative_scores(own_scores, task, head, queries, first, count, head_width, vectors);
+    for (uint32_t lane = 0; lane < count * span && step->is_causal; lane++)
+        for (uint32_t later = first + lane / span + 1; later < own->rows; later++)
+            ((float *)own_scores)[later * lanes + lane] = -1e30f;
     for (int v = 0; v < vectors; v++) totals[v] = soften(scores + v, keys, vectors);
-    mix_values(mixed, earlier, head, scores, head_width, vectors);
-    mix_values(mixed, own, head, own_scores, head_width, vectors);
+    mix_values(mixed, earlier, head, scores, head_width, vectors, span);
+    mix_values(mixed, own, head, own_scores, head_width, vectors, span);
 
-    for (uint32_t query = 0; query < count; query++) {
-        float gain = 1 / ((float *)totals)[query];
-        for (uint32_t column = 0; column < head_width; column++)
-            task->output[corner + query * step->width + column] = ((float *)mixed)[column * lanes + query] * gain;
+    for (size_t query = 0; query < count; query++) {
+        float gain = 1 / ((float *)totals)[query * span];
+        for (size_t column = 0; column < head_width; column++)
+            task->output[corner + query * step->width + column] = ((float *)mixed)[place_of(query, column, lanes, span)] * gain;
     }
 }
 
@@ -153,15 +187,17 @@ static void join_head(const Task *task, size_t head, size_t head_width) {
 
 /* Whisper's and Parakeet's head widths are spelled out, so that the compiler can fold them into the addresses. */
 static void attend(const Task *task, uint32_t item) {
-    const uint32_t groups = (task->rows + QUERIES - 1) / QUERIES, head = item / groups;
+    const uint32_t group = item % groups(task->rows, QUERIES), head = item / groups(task->rows, QUERIES);
     const uint32_t head_width = task->step->width / task->step->heads;
-    if (task->earlier->joined && item % groups == 0) join_head(task, head, head_width);
-    uint32_t first = item % groups * QUERIES, stop = first + QUERIES < task->rows ? first + QUERIES : task->rows;
+    if (task->earlier->joined && group == 0) join_head(task, head, head_width);
+    uint32_t first = group * QUERIES, stop = first + QUERIES < task->rows ? first + QUERIES : task->rows;
     for (; first < stop; first += 2 * LANES) {
         uint32_t count = stop - first < 2 * LANES ? stop - first : 2 * LANES;
-        if (head_width == 128) attend_to(task, head, first, count, 2, 128);
-        else if (head_width != 64) attend_to(task, head, first, count, 2, head_width);
-        else if (count > LANES) attend_to(task, head, first, count, 2, 64);
-        else attend_to(task, head, first, count, 1, 64);
+        if (head_width == 128) attend_to(task, head, first, count, 2, 1, 128);
+        else if (head_width != 64) attend_to(task, head, first, count, 2, 1, head_width);
+        else if (count > LANES) attend_to(task, head, first, count, 2, 1, 64);
+        else if (LANES > FEW_QUERIES && task->rows <= FEW_QUERIES && !task->step->distances)
+            attend_to(task, head, first, count, 1, 2, 64);
+        else attend_to(task, head, first, count, 1, 1, 64);
     }
 }

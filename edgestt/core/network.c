@@ -2,6 +2,7 @@
  *
  * A matrix is cut into blocks of 64 outputs. A block is one panel of 4-bit weights, or two of int8 ones.
  * Where few inputs are zero, int8 weights lie row by row instead, for the dense kernel.
+ * Or, if they read a layer's input, the tiles of steps.h multiply them by the whole chunk at once.
  * An LSTM's block holds all four gates of 16 cells, so that they are finished while their sums are at hand.
  */
 #include <math.h>
@@ -9,6 +10,7 @@
 
 #include "kernels.h"
 #include "pool.h"
+#include "steps.h"
 
 enum { BLOCK = 64, CELLS = 16 };
 enum { LINEAR, CAPPED, LSTM, RESIDUAL_LSTM };
@@ -31,6 +33,7 @@ typedef struct {
 typedef struct {
     Matrix matrix, recurrent;
     const float *bias;
+    const Step *tiled; /* Or NULL. Two steps that stand in for `matrix`: one quantises, and one multiplies. */
     uint32_t kind, width;
     float cap;
     uint32_t two_passes; /* What rounding the input to int8 leaves over is multiplied too. */
@@ -51,6 +54,8 @@ typedef struct {
     Pool *pool;
     Kernel *kernel;
     DenseKernel *dense_kernel;
+    Worker *worker;
+    Range *ranges;
     Row *rows; /* One for each step, one for the recurrence, and one for each step's remainder. */
     uint8_t *row_memory;
     float *gates, *activations[2];
@@ -174,6 +179,20 @@ static void multiply_input(const void *cursor, uint32_t block) {
     }
 }
 
+/* The rows' memory is free meanwhile, and holds the quantised input. */
+static void multiply_input_in_tiles(const Cursor *at, Turn *turn) {
+    const Network *network = at->job->network;
+    Task task = {
+        .input = at->input,
+        .output = at->layer->kind >= LSTM ? network->gates : at->output,
+        .quantised = (int8_t *)network->row_memory,
+        .ranges = network->ranges,
+        .rows = at->job->steps,
+    };
+    for (task.step = at->layer->tiled; task.step < at->layer->tiled + 2; task.step++)
+        phase(turn, items_of(task.step, task.rows), network->worker, &task);
+}
+
 static void quantise_recurrence(const void *cursor, uint32_t item) {
     const Cursor *at = cursor;
     (void)item;
@@ -210,8 +229,12 @@ static void work(const void *shared, Turn *turn) {
     for (uint32_t index = 0; index < network->layer_count; index++, at.input = at.output) {
         at.layer = &network->layers[index];
         at.output = index + 1 == network->layer_count ? job->scores : network->activations[index % 2];
-        phase(turn, job->steps, quantise_input, &at);
-        phase(turn, at.layer->matrix.blocks, multiply_input, &at);
+        if (at.layer->tiled) {
+            multiply_input_in_tiles(&at, turn);
+        } else {
+            phase(turn, job->steps, quantise_input, &at);
+            phase(turn, at.layer->matrix.blocks, multiply_input, &at);
+        }
         if (at.layer->kind < LSTM) continue;
         for (at.step = 0; at.step < job->steps; at.step++) {
             phase(turn, 1, quantise_recurrence, &at);
@@ -229,6 +252,7 @@ EXPORT void edgestt_network_run(const Network *network, const float *features, u
 }
 
 EXPORT void edgestt_network_free(Network *network) {
+    free(network->ranges);
     free(network->rows);
     free(network->row_memory);
     free(network->gates);
@@ -237,7 +261,7 @@ EXPORT void edgestt_network_free(Network *network) {
 
 /* `layers` and `pool` must outlive the network. Returns NULL if memory is short. */
 EXPORT Network *edgestt_network_new(const Layer *layers, uint32_t layer_count, uint32_t most_steps,
-                                    Pool *pool, Kernel *kernel, DenseKernel *dense_kernel) {
+                                    Pool *pool, Kernel *kernel, DenseKernel *dense_kernel, Worker *worker) {
     size_t longest = 0, widest = 0, most_gates = 0;
     for (const Layer *layer = layers; layer < layers + layer_count; layer++) {
         if (layer->matrix.inputs > longest) longest = layer->matrix.inputs;
@@ -248,10 +272,10 @@ EXPORT Network *edgestt_network_new(const Layer *layers, uint32_t layer_count, u
     size_t rows = 2 * most_steps + 1;
     Network *network = malloc(sizeof(Network));
     if (!network) return NULL;
-    *network = (Network){layers, layer_count, pool, kernel, dense_kernel, calloc(rows, sizeof(Row)),
-                         calloc(rows, 4 * room), calloc(most_steps, (most_gates + 2 * widest) * sizeof(float)),
-                         {NULL, NULL}};
-    if (!network->rows || !network->row_memory || !network->gates) {
+    *network = (Network){layers, layer_count, pool, kernel, dense_kernel, worker, calloc(rows, sizeof(Range)),
+                         calloc(rows, sizeof(Row)), calloc(rows, 4 * room),
+                         calloc(most_steps, (most_gates + 2 * widest) * sizeof(float)), {NULL, NULL}};
+    if (!network->ranges || !network->rows || !network->row_memory || !network->gates) {
         edgestt_network_free(network);
         return NULL;
     }

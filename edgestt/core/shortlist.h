@@ -34,6 +34,16 @@ static bool has_too_many_above(const Step *step, const float *scores, const floa
     return above > step->shortlist;
 }
 
+/* The shortlist's weights lie far apart, so each is fetched so many outputs early. */
+enum { LOOK_AHEAD = 4 };
+
+INLINE void prefetch_output(const Step *step, size_t output) {
+    for (size_t i = 0; i < step->depth; i += DEPTH_UNIT) __builtin_prefetch(step->weights + output * step->depth + i);
+    __builtin_prefetch(step->totals + output);
+    __builtin_prefetch(step->scales + output);
+    __builtin_prefetch(step->bias + output);
+}
+
 static float exact_output(const Step *step, size_t output, const int8_t *row, Range range) {
     const int8_t *weights = step->weights + output * step->depth;
     int32_t sum = 0;
@@ -56,10 +66,16 @@ static void refine(const Task *task, size_t row) {
         highest = highs[block] > highest ? highs[block] : highest;
     }
     while (margin > 0.01f && has_too_many_above(step, scores, highs, blocks, highest - margin)) margin *= 0.8f;
-    for (size_t block = 0; block < blocks; block++)
+    uint32_t chosen[step->shortlist + BLOCK_OUTPUTS + LOOK_AHEAD];
+    size_t count = 0;
+    for (size_t block = 0; block < blocks && count <= step->shortlist; block++)
         for (size_t i = 0; highs[block] > highest - margin && i < block_length(step, block); i++) {
-            const size_t output = block * BLOCK_OUTPUTS + i;
-            if (scores[output] > highest - margin)
-                scores[output] = exact_output(step, output, task->quantised + row * step->depth, task->ranges[row]);
+            chosen[count] = block * BLOCK_OUTPUTS + i;
+            count += scores[chosen[count]] > highest - margin;
         }
+    memset(chosen + count, 0, LOOK_AHEAD * sizeof *chosen);
+    for (size_t i = 0; i < count; i++) {
+        prefetch_output(step, chosen[i + LOOK_AHEAD]);
+        scores[chosen[i]] = exact_output(step, chosen[i], task->quantised + row * step->depth, task->ranges[row]);
+    }
 }

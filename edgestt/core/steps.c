@@ -25,17 +25,6 @@ static float *register_of(const Job *job, uint32_t number) {
     return job->floats + (size_t)job->rows * job->starts[number];
 }
 
-static uint32_t groups(uint32_t count, uint32_t size) { return (count + size - 1) / size; }
-
-static uint32_t items_of(const Step *step, uint32_t rows) {
-    if (step->kind == STEP_ATTEND) return step->heads * groups(rows, QUERIES);
-    if (step->kind == STEP_REFINE) return rows;
-    if (step->kind == STEP_CONVOLVE) return groups(rows / (step->stride * step->stride), ROWS_PER_ITEM);
-    if (step->kind == STEP_PRODUCT || step->kind == STEP_ROUGH_PRODUCT || step->kind == STEP_FOUR_BIT_PRODUCT)
-        return groups(rows, BLOCK_ROWS) * groups(step->outputs, BLOCK_OUTPUTS);
-    return groups(rows, ROWS_PER_ITEM);
-}
-
 static Task task_of(const Job *job, const Step *step) {
     Task task = {
         .step = step,

@@ -97,3 +97,14 @@ enum {
     QUERIES = 16,     /* Attention takes its queries in groups of this many, */
     ROWS_PER_ITEM = 8 /* and a step that works row by row its rows. So even a live window is shared out. */
 };
+
+static inline uint32_t groups(uint32_t count, uint32_t size) { return (count + size - 1) / size; }
+
+static inline uint32_t items_of(const Step *step, uint32_t rows) {
+    if (step->kind == STEP_ATTEND) return step->heads * groups(rows, QUERIES);
+    if (step->kind == STEP_REFINE) return rows;
+    if (step->kind == STEP_CONVOLVE) return groups(rows / (step->stride * step->stride), ROWS_PER_ITEM);
+    if (step->kind == STEP_PRODUCT || step->kind == STEP_ROUGH_PRODUCT || step->kind == STEP_FOUR_BIT_PRODUCT)
+        return groups(rows, BLOCK_ROWS) * groups(step->outputs, BLOCK_OUTPUTS);
+    return groups(rows, ROWS_PER_ITEM);
+}

@@ -89,7 +89,7 @@ static void write_by_head(const Task *task, size_t row, size_t first, size_t cou
 /* Blocks that read the same weights follow each other, so those come from memory once. */
 INLINE void multiply(const Task *task, uint32_t item, IntegerKernel *kernel, int bits, int code_offset) {
     const Step *step = task->step;
-    const uint32_t row_blocks = (task->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    const uint32_t row_blocks = groups(task->rows, BLOCK_ROWS);
     const size_t first_row = item % row_blocks * BLOCK_ROWS;
     const uint32_t rows = task->rows - first_row < BLOCK_ROWS ? task->rows - first_row : BLOCK_ROWS;
     /* The last block is moved back until it is whole, and writes only what is new. Small matrices are filled up,

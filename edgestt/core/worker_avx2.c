@@ -53,21 +53,19 @@ INLINE void headroom_tile(const int8_t *rows, const int8_t *weights, size_t dept
         for (size_t word = 0; word < DEPTH_UNIT / 2; word += WORD, weights += 4 * sizeof(__m256i)) {
             __builtin_prefetch(weights + PREFETCH_BYTES);
             __builtin_prefetch(weights + PREFETCH_BYTES + 64);
-            const __m256i halves[2][2] = {{bytes(weights), bytes(weights + 64)}, {bytes(weights + 32), bytes(weights + 96)}};
-#pragma GCC unroll 4
-            for (int row = 0; row < TILE; row++) {
+            UNROLLED for (int row = 0; row < TILE; row++) {
                 const __m256i low = word_in_every_lane(unit + row * depth + word);
                 const __m256i high = word_in_every_lane(unit + row * depth + word + DEPTH_UNIT / 2);
-#pragma GCC unroll 2
-                for (int n = 0; n < 2; n++) {
-                    __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(low, halves[n][0]), _mm256_maddubs_epi16(high, halves[n][1]));
-                    totals[row][n] = _mm256_add_epi32(totals[row][n], _mm256_madd_epi16(fours, ones));
-                    __asm__("" : "+x"(totals[row][n]) :: "memory");
-                }
+                __m256i lows[2], highs[2];
+                UNROLLED for (int n = 0; n < 2; n++) lows[n] = _mm256_maddubs_epi16(low, bytes(weights + 32 * n));
+                UNROLLED for (int n = 0; n < 2; n++) highs[n] = _mm256_maddubs_epi16(high, bytes(weights + 64 + 32 * n));
+                UNROLLED for (int n = 0; n < 2; n++)
+                    totals[row][n] = _mm256_add_epi32(totals[row][n], _mm256_madd_epi16(_mm256_add_epi16(lows[n], highs[n]), ones));
+                __asm__("" : "+x"(totals[row][0]), "+x"(totals[row][1])); /* Or GCC reorders the sums, and spills them. */
             }
         }
-    for (int row = 0; row < TILE; row++)
-        for (int n = 0; n < 2; n++) _mm256_storeu_si256((__m256i *)(sums + row * BLOCK_OUTPUTS) + n, totals[row][n]);
+    UNROLLED for (int row = 0; row < TILE; row++)
+        UNROLLED for (int n = 0; n < 2; n++) _mm256_storeu_si256((__m256i *)(sums + row * BLOCK_OUTPUTS) + n, totals[row][n]);
 }
 
 EXPORT void edgestt_headroom_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights,

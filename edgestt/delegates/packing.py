@@ -23,6 +23,7 @@ OUTLIER = np.dtype([("column", "<u2"), ("row", "u1"), ("excess", "i1")])
 _MOST_OUTLIERS = 0.002  # Of a matrix's weights. Beyond that, mending them costs more than four bits save.
 _FIELDS = ("panels", "scales", "starts", "outliers")
 _DENSE_INPUTS_UNIT = 64
+_WORTH_SKIPPING = 1 << 20  # Weights. A larger matrix waits for memory, and skipping spares that too.
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,10 @@ class PackedLayer:
     follows_relu: bool
 
     def is_dense(self, index: int) -> bool:
-        """Whether `native` gives a matrix to its dense kernel. For int8 weights, skipping pays only after a ReLU."""
-        matrix, has_sparse_input = self.matrices[index], index == 0 and self.follows_relu
-        return matrix.bits == 8 and matrix.inputs % _DENSE_INPUTS_UNIT == 0 and not has_sparse_input
+        """Whether `native` gives a matrix to a dense kernel. For int8 weights, skipping pays only after a ReLU."""
+        matrix = self.matrices[index]
+        skips = index == 0 and self.follows_relu and matrix.panels.size >= _WORTH_SKIPPING
+        return matrix.bits == 8 and matrix.inputs % _DENSE_INPUTS_UNIT == 0 and not skips
 
 
 def fits_four_bits(weights: np.ndarray) -> bool:

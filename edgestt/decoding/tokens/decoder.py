@@ -14,7 +14,7 @@ from edgestt.text.tokenizer import BytePairs
 
 ROWS = 4  # To a call of a network. A board is bound by memory bandwidth, so these cost little more than one.
 MOST_LIKELIEST = 32
-_SPARE_FLOATS = 16
+_SPARE_FLOATS = 32
 _RANGE = 16.0  # A natural log. All tokens so far below the likeliest count as equally unlikely.
 
 Tokens = tuple[int, ...]

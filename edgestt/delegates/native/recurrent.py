@@ -3,17 +3,20 @@
 import ctypes
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from ctypes import c_float, c_uint32, c_void_p
+from pathlib import Path
 
 import numpy as np
 
 from edgestt import core
 from edgestt.delegates.base import DelegateOptions, check_chunk
-from edgestt.delegates.native.processor import best_worker, device, shared_pool
+from edgestt.delegates.native.processor import best_kernel, best_worker, device, shared_pool
+from edgestt.delegates.native.steps import Step, product_steps
+from edgestt.delegates.native.weights import DenseWeights, cached_arrays, gets_headroom, interleaves, with_headroom
 from edgestt.delegates.packing import PackedLayer, PackedMatrix, in_blocks
 from edgestt.errors import DelegateError
-from edgestt.network.layers import Lstm, matrices
+from edgestt.network.layers import Lstm, Matrix, matrices
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
 from edgestt.system.memory import aligned_empty
@@ -32,6 +35,7 @@ class _Layer(ctypes.Structure):
     _fields_ = [
         ("matrices", _Matrix * 2),
         ("bias", c_void_p),
+        ("tiled", ctypes.POINTER(Step)),
         ("kind", c_uint32),
         ("width", c_uint32),
         ("cap", c_float),
@@ -39,8 +43,25 @@ class _Layer(ctypes.Structure):
     ]
 
 
+def _is_tiled(packed: PackedLayer) -> bool:
+    return packed.is_dense(0) and not packed.two_passes and gets_headroom(packed.layer.matrix)
+
+
+def _tiled_weights(packed: Sequence[PackedLayer], source: Path, worker: str) -> dict[Matrix, DenseWeights]:
+    """Their rows are in the order of the blocks."""
+    layers = {each.layer.matrix: each.layer for each in packed if _is_tiled(each)}
+
+    def arrays_of(matrix: Matrix) -> Iterable[np.ndarray]:
+        weights, scales = (in_blocks(rows, layers[matrix]) for rows in (matrix.weights, matrix.scales))
+        reordered = Matrix(weights.reshape(-1, matrix.inputs), scales.ravel())
+        return vars(with_headroom(reordered, interleaves(worker))).values()
+
+    arrays = cached_arrays(list(layers), source, f"tiled-{worker}", arrays_of) if layers else iter(())
+    return {matrix: DenseWeights(next(arrays), next(arrays), next(arrays)) for matrix in layers}
+
+
 def _weights(packed: PackedLayer, index: int) -> np.ndarray:
-    if not packed.is_dense(index):
+    if not packed.is_dense(index) or (index == 0 and _is_tiled(packed)):
         return packed.matrices[index].panels
     rows = in_blocks(matrices(packed.layer)[index].weights, packed.layer)
     aligned = aligned_empty(rows.shape, np.int8)
@@ -53,14 +74,15 @@ def _matrix(packed: PackedMatrix, weights: np.ndarray, is_dense: bool) -> _Matri
     return _Matrix(*(core.address(array) for array in arrays), packed.inputs, packed.blocks, packed.bits, is_dense)
 
 
-def _layer(packed: PackedLayer, weights: list[np.ndarray]) -> _Layer:
+def _layer(packed: PackedLayer, weights: list[np.ndarray], tiled: DenseWeights | None) -> _Layer:
     layer = packed.layer
     if isinstance(layer, Lstm):
-        kind, cap = _RESIDUAL_LSTM if layer.residual else _LSTM, 0.0
+        kind, cap, outputs = _RESIDUAL_LSTM if layer.residual else _LSTM, 0.0, len(packed.bias)
     else:
-        kind, cap = _LINEAR if layer.cap is None else _CAPPED, layer.cap or 0.0
+        kind, cap, outputs = _LINEAR if layer.cap is None else _CAPPED, layer.cap or 0.0, layer.width
     in_c = [_matrix(each, weights[index], packed.is_dense(index)) for index, each in enumerate(packed.matrices)]
-    return _Layer((_Matrix * 2)(*in_c), core.address(packed.bias), kind, layer.width, cap, packed.two_passes)
+    steps = product_steps(tiled, packed.bias, outputs, cap) if tiled else None
+    return _Layer((_Matrix * 2)(*in_c), core.address(packed.bias), steps, kind, layer.width, cap, packed.two_passes)
 
 
 class NativeProgram:
@@ -70,14 +92,17 @@ class NativeProgram:
         self.device = device(kernel)
         self._pool = shared_pool(options)
         self._network = network
-        self._packed = packed  # C holds pointers into these arrays, and the next.
+        self._packed = packed  # C holds pointers into these arrays, and the next two.
         self._weights = [[_weights(layer, index) for index in range(len(layer.matrices))] for layer in packed]
-        self._layers = (_Layer * len(packed))(*map(_layer, packed, self._weights))
+        worker = best_worker() if kernel == best_kernel() else kernel
+        self._tiled = _tiled_weights(packed, network.source, worker)
+        tiled = [self._tiled.get(each.layer.matrix) for each in packed]
+        self._layers = (_Layer * len(packed))(*map(_layer, packed, self._weights, tiled))
         self._most_steps = options.most_steps
         self._lock = threading.Lock()
-        new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, c_void_p, c_void_p, c_void_p)
-        dense_kernel = "sdot" if (kernel, best_worker()) == ("neon", "sdot") else kernel
-        kernels = (core.function(f"kernel_{kernel}", None), core.function(f"dense_kernel_{dense_kernel}", None))
+        new = core.function("network_new", c_void_p, c_void_p, c_uint32, c_uint32, *[c_void_p] * 4)
+        names = (f"kernel_{kernel}", f"dense_kernel_{worker if worker == 'sdot' else kernel}", f"worker_{worker}")
+        kernels = [core.function(name, None) for name in names]
         self._handle = new(self._layers, len(packed), options.most_steps, self._pool.address, *kernels)
         if not self._handle:
             raise DelegateError("there is not enough memory for the native delegate")

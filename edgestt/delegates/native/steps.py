@@ -8,8 +8,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from edgestt import core
 from edgestt.delegates.native.shortlist import cached_rough_layer, projection, shortlisted_layer
-from edgestt.delegates.native.weights import as_stored, cached_with_headroom, whole_depth
+from edgestt.delegates.native.weights import (
+    DenseWeights,
+    as_stored,
+    cached_with_headroom,
+    gets_headroom,
+    interleaves,
+    whole_depth,
+)
 from edgestt.network.layers import (
     Attention,
     AveragePairs,
@@ -19,7 +27,6 @@ from edgestt.network.layers import (
     FourBitMatrix,
     Glu,
     Layer,
-    Matrix,
     Norm,
     Positions,
     Regroup,
@@ -30,7 +37,6 @@ from edgestt.network.network import Network
 from edgestt.system.memory import release_pages
 
 TILE = 4
-_WORTH_HEADROOM = 1 << 17  # Weights. A smaller matrix, such as Whisper's first, loses more than it saves.
 _ADD, _NORM, _QUANTISE, _PRODUCT, _ATTEND, _AVERAGE_HALVES, _SCALE, _ROUGH_PRODUCT, _REFINE = range(9)
 _FOUR_BIT_PRODUCT, _CONVOLVE, _GLU = range(9, 12)
 
@@ -67,12 +73,16 @@ class AttentionShape:
     head_width: int
 
 
-def _gets_headroom(matrix: Matrix) -> bool:
-    return not isinstance(matrix, FourBitMatrix) and matrix.weights.size >= _WORTH_HEADROOM
-
-
 def _has_four_bits(layer: Dense | None) -> bool:
     return layer is not None and isinstance(layer.matrix, FourBitMatrix)
+
+
+def product_steps(dense: DenseWeights, bias: np.ndarray, outputs: int, cap: float) -> ctypes.Array[Step]:
+    """The two steps of one product with headroom, outside any network. The caller keeps the arrays alive."""
+    depth = dense.weights.shape[1]
+    both = {"width": depth, "depth": depth, "has_headroom": True}
+    addresses = {name: core.address(array) for name, array in (vars(dense) | {"bias": bias}).items()}
+    return (Step * 2)(Step(kind=_QUANTISE, **both), Step(kind=_PRODUCT, outputs=outputs, cap=cap, **addresses, **both))
 
 
 class Steps:
@@ -82,9 +92,9 @@ class Steps:
         last = shortlisted_layer(network)
         exact_layers = network.layers[:-1] if last else network.layers
         self._with_headroom = cached_with_headroom(
-            [matrix for layer in exact_layers for matrix in matrices(layer) if _gets_headroom(matrix)],
+            [matrix for layer in exact_layers for matrix in matrices(layer) if gets_headroom(matrix)],
             network.source,
-            is_interleaved=worker in ("avx2", "avx512", "sdot"),
+            is_interleaved=interleaves(worker),
         )
         self.sizes = [0, 0]
         self.attentions: list[AttentionShape] = []

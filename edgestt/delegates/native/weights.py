@@ -19,6 +19,7 @@ from edgestt.system.sealed import derived_arrays
 BLOCK_OUTPUTS = 64
 _FOUR_BIT_DEPTH = 256
 _DEPTH_UNIT = 64
+_WORTH_HEADROOM = 1 << 17  # Weights. A smaller matrix, such as Whisper's first, loses more than it saves.
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ def whole_depth(width: int) -> int:
 
 def fits_four_bit_kernels(outputs: int, inputs: int) -> bool:
     return outputs % BLOCK_OUTPUTS == 0 and inputs % _FOUR_BIT_DEPTH == 0
+
+
+def gets_headroom(matrix: Matrix) -> bool:
+    return not isinstance(matrix, FourBitMatrix) and matrix.weights.size >= _WORTH_HEADROOM
+
+
+def interleaves(worker: str) -> bool:
+    return worker in ("avx2", "avx512", "sdot")
 
 
 def as_stored(matrix: Matrix) -> DenseWeights:
