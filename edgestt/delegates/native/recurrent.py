@@ -13,10 +13,17 @@ from edgestt import core
 from edgestt.delegates.base import DelegateOptions, check_chunk
 from edgestt.delegates.native.processor import best_kernel, best_worker, device, shared_pool
 from edgestt.delegates.native.steps import Step, product_steps
-from edgestt.delegates.native.weights import DenseWeights, cached_arrays, gets_headroom, interleaves, with_headroom
+from edgestt.delegates.native.weights import (
+    DenseWeights,
+    as_stored,
+    cached_arrays,
+    gets_headroom,
+    interleaves,
+    with_headroom,
+)
 from edgestt.delegates.packing import PackedLayer, PackedMatrix, in_blocks
 from edgestt.errors import DelegateError
-from edgestt.network.layers import Lstm, Matrix, matrices
+from edgestt.network.layers import Dense, Lstm, Matrix, matrices
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
 from edgestt.system.memory import aligned_empty
@@ -44,7 +51,12 @@ class _Layer(ctypes.Structure):
 
 
 def _is_tiled(packed: PackedLayer) -> bool:
-    return packed.is_dense(0) and not packed.two_passes and gets_headroom(packed.layer.matrix)
+    return packed.is_dense(0) and not packed.two_passes
+
+
+def _has_headroom(layer: Dense | Lstm) -> bool:
+    """An LSTM's gates squash the error that it brings. A dense layer would pass it on."""
+    return isinstance(layer, Lstm) and gets_headroom(layer.matrix)
 
 
 def _tiled_weights(packed: Sequence[PackedLayer], source: Path, worker: str) -> dict[Matrix, DenseWeights]:
@@ -54,7 +66,8 @@ def _tiled_weights(packed: Sequence[PackedLayer], source: Path, worker: str) -> 
     def arrays_of(matrix: Matrix) -> Iterable[np.ndarray]:
         weights, scales = (in_blocks(rows, layers[matrix]) for rows in (matrix.weights, matrix.scales))
         reordered = Matrix(weights.reshape(-1, matrix.inputs), scales.ravel())
-        return vars(with_headroom(reordered, interleaves(worker))).values()
+        dense = with_headroom(reordered, interleaves(worker)) if _has_headroom(layers[matrix]) else as_stored(reordered)
+        return vars(dense).values()
 
     arrays = cached_arrays(list(layers), source, f"tiled-{worker}", arrays_of) if layers else iter(())
     return {matrix: DenseWeights(next(arrays), next(arrays), next(arrays)) for matrix in layers}
@@ -81,7 +94,7 @@ def _layer(packed: PackedLayer, weights: list[np.ndarray], tiled: DenseWeights |
     else:
         kind, cap, outputs = _LINEAR if layer.cap is None else _CAPPED, layer.cap or 0.0, layer.width
     in_c = [_matrix(each, weights[index], packed.is_dense(index)) for index, each in enumerate(packed.matrices)]
-    steps = product_steps(tiled, packed.bias, outputs, cap) if tiled else None
+    steps = product_steps(tiled, packed.bias, outputs, cap, _has_headroom(layer)) if tiled else None
     return _Layer((_Matrix * 2)(*in_c), core.address(packed.bias), steps, kind, layer.width, cap, packed.two_passes)
 
 

@@ -77,10 +77,12 @@ def _has_four_bits(layer: Dense | None) -> bool:
     return layer is not None and isinstance(layer.matrix, FourBitMatrix)
 
 
-def product_steps(dense: DenseWeights, bias: np.ndarray, outputs: int, cap: float) -> ctypes.Array[Step]:
-    """The two steps of one product with headroom, outside any network. The caller keeps the arrays alive."""
+def product_steps(
+    dense: DenseWeights, bias: np.ndarray, outputs: int, cap: float, has_headroom: bool
+) -> ctypes.Array[Step]:
+    """The two steps of one product, outside any network. The caller keeps the arrays alive."""
     depth = dense.weights.shape[1]
-    both = {"width": depth, "depth": depth, "has_headroom": True}
+    both = {"width": depth, "depth": depth, "has_headroom": has_headroom}
     addresses = {name: core.address(array) for name, array in (vars(dense) | {"bias": bias}).items()}
     return (Step * 2)(Step(kind=_QUANTISE, **both), Step(kind=_PRODUCT, outputs=outputs, cap=cap, **addresses, **both))
 
