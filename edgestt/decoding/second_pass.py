@@ -7,7 +7,6 @@ from dataclasses import replace
 from edgestt.decoding.attention import notes
 from edgestt.decoding.attention.state import AttentionDecoder, DecoderState
 from edgestt.decoding.chunk import Chunk, Ending
-from edgestt.decoding.ctc.alignment import CtcLogProbs
 from edgestt.decoding.disputes import Disputes
 from edgestt.decoding.readings import Unit, spoken_words, text_of_units, units_of
 from edgestt.decoding.scoring import forms_of
@@ -25,6 +24,7 @@ from edgestt.text.punctuation import capitalised
 _TOKENS_PER_LETTER = 0.6  # Twice the usual. Past that, and a few more, the decoder is repeating itself.
 _SPARE_TOKENS = 12
 _SHORTEST_RUN_SECONDS = 1.2  # That the gate cuts. A shorter one is a whole recording, which somebody cut.
+_WORDS_PAST_CUT = 2  # The stitching reads so many. One alone may only have been forced there by the alignment.
 _FEWEST_FOREIGN_WORDS = 6
 _FOREIGN_CONFIDENCE = 0.75  # Speech of which the first pass is surer is English.
 
@@ -55,7 +55,7 @@ class SecondPass:
 
     def _words(self, chunk: Chunk, state: DecoderState) -> list[Word]:
         goes_on = any(word.start >= chunk.cut_seconds for word in chunk.words)
-        best = self._search(state, chunk.log_probs, chunk.words, goes_on)
+        best = self._search(state, chunk, goes_on)
         text = state.tokenizer.decode(best.tokens)
         units = self._units(capitalised(text) if state.opening else text)
         if _may_be_foreign(chunk.words) and notes.is_foreign(state):
@@ -87,16 +87,25 @@ class SecondPass:
         }
         return speech.is_speech(self._settings.classifiers["speech: ctc, attention"], features)
 
-    def _search(
-        self, state: DecoderState, log_probs: CtcLogProbs, first_pass: Sequence[Word], goes_on: bool
-    ) -> Hypothesis:
+    def _search(self, state: DecoderState, chunk: Chunk, goes_on: bool) -> Hypothesis:
+        log_probs, first_pass = chunk.log_probs, chunk.words
+
         def leaves_out(text: str, word_count: int) -> bool:
             spoken, last_words = spoken_words(self._units(text)), [word.word for word in first_pass[-word_count:]]
             return log_probs.log_prob([*spoken, *last_words]) > log_probs.log_prob(spoken)
 
+        def passes_cut(text: str) -> bool:
+            """The draft can run out before that: speech that the first pass missed looks like a pause to cut at."""
+            if not goes_on:
+                return False
+            alignment = log_probs.align(spoken_words(self._units(text)))
+            return (
+                not alignment or sum(word.start >= chunk.cut_seconds for word in alignment.words()) >= _WORDS_PAST_CUT
+            )
+
         draft = " ".join(word.written for word in first_pass if word.written)
         width = 1 if self._vocabulary.phrases else BEAM_WIDTH  # The verifier tries rivals of its own.
-        search = TokenBeamSearch(state, self._vocabulary.hot_word_trie, draft, Coverage(leaves_out, goes_on), width)
+        search = TokenBeamSearch(state, self._vocabulary.hot_word_trie, draft, Coverage(leaves_out, passes_cut), width)
         return search.best(most_tokens=math.ceil(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(draft)))
 
     def _expecting_hot_words(self, state: DecoderState, first_pass: Sequence[Word]) -> DecoderState:

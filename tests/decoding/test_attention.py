@@ -54,6 +54,12 @@ def test_the_decoder_may_stop_only_when_its_text_covers_the_speech():
     assert written(FakeDecoder(texts), SPOKEN) == "The cat sat."
 
 
+def test_at_a_cut_it_goes_on_past_the_draft_until_the_text_has_passed_the_cut():
+    at_once, later = (Coverage(passes_cut=lambda text, word=word: word in text) for word in ("cat", "slept"))
+    assert written(FakeDecoder({TEXT: 0}), "the cat sat", coverage=at_once) == "The cat sat"
+    assert written(FakeDecoder({TEXT: 0}), "the cat sat", coverage=later).endswith("it slept")
+
+
 @pytest.mark.parametrize("before", ["", "Now please "])
 @pytest.mark.parametrize("likelier", ["Turn on", "Turn the big"])
 def test_the_beam_mends_a_wrong_turn(before, likelier):

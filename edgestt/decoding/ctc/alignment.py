@@ -76,12 +76,13 @@ class CtcLogProbs:
         align = core.function(
             "align", c_float, c_void_p, c_uint32, c_uint32, c_void_p, c_uint32, c_void_p, c_void_p, c_void_p
         )
-        scores, room = self.scores.ctypes.data, (best.ctypes.data, steps.ctypes.data)
-        log_prob = align(scores, frames, width, tokens.ctypes.data, len(tokens), *room, on_path.ctypes.data)
+        room = map(core.address, (best, steps, on_path))
+        log_prob = align(core.address(self.scores), frames, width, tokens.ctypes.data, len(tokens), *room)
         if not math.isfinite(log_prob):
             return None
         tokens["frame"] += self.first_frame
-        by_word = np.split(tokens, np.cumsum([len(labels) for labels in spelled], dtype=int))[:-1]
+        edges = itertools.accumulate(map(len, spelled), initial=0)
+        by_word = [tokens[start:stop] for start, stop in itertools.pairwise(edges)]
         return Alignment(self, log_prob, by_word, on_path)
 
 

@@ -45,11 +45,11 @@ class Hypothesis:
 class Coverage:
     """How far the speech reaches. `leaves_out(text, n)` says whether the text ends before its last n words or so.
 
-    If the speech `goes_on` past the draft, the search stops where the draft does.
+    If the speech is cut, the search may stop where the draft does, once its text `passes_cut`.
     """
 
     leaves_out: Callable[[str, int], bool] = lambda text, word_count: False
-    goes_on: bool = False
+    passes_cut: Callable[[str], bool] = lambda text: False
     may_be_empty: bool = True
 
 
@@ -88,8 +88,10 @@ class TokenBeamSearch:
                 heapq.heappush(waiting, (-longer.score, next(order), longer))
 
     def _is_whole(self, hypothesis: Hypothesis) -> bool:
-        is_at_cut = self._coverage.goes_on and self._draft.is_used_up(hypothesis.draft_place)
-        return hypothesis.has_ended or (is_at_cut and not self._leaves_out_speech(hypothesis, _MANY_WORDS - 1))
+        if hypothesis.has_ended or not self._draft.is_used_up(hypothesis.draft_place):
+            return hypothesis.has_ended
+        text = self._tokenizer.decode(hypothesis.tokens)
+        return self._coverage.passes_cut(text) and not self._coverage.leaves_out(text, _MANY_WORDS - 1)
 
     def _is_pruned(self, hypothesis: Hypothesis) -> bool:
         length = len(hypothesis.tokens)
@@ -151,10 +153,7 @@ class TokenBeamSearch:
         if not hypothesis.tokens and not self._coverage.may_be_empty:
             return True
         has_words_left = self._draft.words_left(hypothesis.draft_place) >= _MANY_WORDS
-        return has_words_left and self._leaves_out_speech(hypothesis, _MANY_WORDS)
-
-    def _leaves_out_speech(self, hypothesis: Hypothesis, word_count: int) -> bool:
-        return self._coverage.leaves_out(self._tokenizer.decode(hypothesis.tokens), word_count)
+        return has_words_left and self._coverage.leaves_out(self._tokenizer.decode(hypothesis.tokens), _MANY_WORDS)
 
     def _are_other_words(self, token: int, other: int) -> bool:
         """Capitals and marks are not worth a search. Nor are figures: a shorter one is always likelier."""
