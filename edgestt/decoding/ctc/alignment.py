@@ -76,7 +76,7 @@ class CtcLogProbs:
         align = core.function(
             "align", c_float, c_void_p, c_uint32, c_uint32, c_void_p, c_uint32, c_void_p, c_void_p, c_void_p
         )
-        room = map(core.address, (best, steps, on_path))
+        room = core.address(best), core.address(steps), core.address(on_path)
         log_prob = align(core.address(self.scores), frames, width, tokens.ctypes.data, len(tokens), *room)
         if not math.isfinite(log_prob):
             return None
