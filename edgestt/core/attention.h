@@ -75,10 +75,7 @@ INLINE void score_keys(Floats *scores, const Memory *memory, uint32_t head, cons
             scores[row * vectors + v] = all(memory->log_weights ? memory->log_weights[row] * LOG2_E / span : 0);
     uint32_t row = 0;
     for (; row + at_once <= memory->rows; row += at_once) {
-        if (span > 1) { /* So few queries would wait for memory. */
-            prefetch_floats(keys + (row + 2 * at_once) * head_width, at_once * head_width);
-            prefetch_floats(memory->values + (keys - memory->keys) + row * head_width, at_once * head_width);
-        }
+        if (span > 1) prefetch_floats(memory->values + (keys - memory->keys) + row * head_width, at_once * head_width);
         accumulate(scores + row * vectors, at_once, keys + row * head_width, head_width, span, queries, length, vectors, span);
     }
     for (; at_once > 4 && row + 4 <= memory->rows; row += 4)
@@ -109,9 +106,12 @@ INLINE void mix_values(Floats *mixed, const Memory *memory, uint32_t head, const
     const int at_once = SUMS_AT_ONCE / vectors < 8 ? SUMS_AT_ONCE / vectors : 8; /* That divides any head's width. */
     for (uint32_t row = 0; row < memory->rows; row += KEYS_AT_ONCE) {
         uint32_t length = memory->rows - row < KEYS_AT_ONCE ? memory->rows - row : KEYS_AT_ONCE;
-        for (uint32_t column = 0; column < head_width; column += at_once * span)
+        for (uint32_t column = 0; column < head_width; column += at_once * span) {
+            const float *next_keys = memory->keys + (size_t)(head + 1) * memory->head_stride + row * head_width;
+            if (span > 1) prefetch_floats(next_keys + column * length, at_once * span * length);
             accumulate(mixed + column / span * vectors, at_once, values + row * head_width + column, span, head_width,
                        shares + row * vectors, length, vectors, span);
+        }
     }
 }
 

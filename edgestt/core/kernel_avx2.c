@@ -1,12 +1,13 @@
 #include "kernels.h"
 
 #if defined(__x86_64__)
-#include <immintrin.h>
+#pragma GCC target("avx2")
+#include "signed_avx2.h"
 
 /* Two inputs at a time: their entries are interleaved, so that one instruction multiplies and adds a pair.
  * That instruction wants unsigned weights, so the high halves are raised by 8, and lowered at the end. */
-__attribute__((target("avx2"))) void edgestt_kernel_avx2(const uint8_t *panel, const uint16_t *columns,
-                                                         const int8_t *values, uint32_t count, int32_t *sums) {
+void edgestt_kernel_avx2(const uint8_t *panel, const uint16_t *columns, const int8_t *values, uint32_t count,
+                         int32_t *sums) {
     const __m256i low_bits = _mm256_set1_epi8(15), sign_bit = _mm256_set1_epi8(-128);
     __m256i wide[8] = {0};
     __m128i raised_total = _mm_setzero_si128();
@@ -40,22 +41,17 @@ __attribute__((target("avx2"))) void edgestt_kernel_avx2(const uint8_t *panel, c
         _mm256_storeu_si256((__m256i *)sums + n, _mm256_sub_epi32(wide[n], _mm256_set1_epi32(n < 4 ? 0 : 8 * total)));
 }
 
-/* Eight outputs at a time. Each weight's sign is moved to its input, so that the weights are the unsigned side. */
-__attribute__((target("avx2"))) void edgestt_dense_kernel_avx2(const int8_t *weights, const int8_t *inputs,
-                                                               uint32_t depth, int32_t *sums) {
-    const __m256i ones = _mm256_set1_epi16(1);
+/* Eight outputs at a time. */
+void edgestt_dense_kernel_avx2(const int8_t *weights, const int8_t *inputs, uint32_t depth, int32_t *sums) {
+    const __m256i start = shortfall(inputs, depth);
     for (size_t first = 0; first < SUMS; first += 8, weights += 8 * depth) {
-        __m256i totals[8] = {0};
-        for (size_t i = 0; i < depth; i += sizeof(__m256i)) {
-            const __m256i values = _mm256_loadu_si256((const __m256i *)(inputs + i));
+        __m256i totals[8] = {start, start, start, start, start, start, start, start};
+        for (size_t i = 0; i < depth; i += sizeof(__m256i))
 #pragma GCC unroll 8
             for (size_t n = 0; n < 8; n++) {
-                __m256i signs = _mm256_loadu_si256((const __m256i *)(weights + n * depth + i));
-                __m256i pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(signs), _mm256_sign_epi8(values, signs));
-                totals[n] = _mm256_add_epi32(totals[n], _mm256_madd_epi16(pairs, ones));
+                totals[n] = add_short_products(totals[n], bytes(inputs + i), bytes(weights + n * depth + i));
                 __asm__("" : "+x"(totals[n])); /* Or GCC copies each total in each turn. */
             }
-        }
         __m256i low = _mm256_hadd_epi32(_mm256_hadd_epi32(totals[0], totals[1]), _mm256_hadd_epi32(totals[2], totals[3]));
         __m256i high = _mm256_hadd_epi32(_mm256_hadd_epi32(totals[4], totals[5]), _mm256_hadd_epi32(totals[6], totals[7]));
         __m256i eight = _mm256_add_epi32(_mm256_permute2x128_si256(low, high, 0x20), _mm256_permute2x128_si256(low, high, 0x31));

@@ -131,7 +131,10 @@ static void multiply(const Network *network, const Matrix *matrix, uint32_t bloc
     for (int j = 0; j < BLOCK; j++) output[j] = base[j] + sums[j] * row->scale * matrix->scales[block * BLOCK + j];
 }
 
-static float clamp(float x, float low, float high) { return x > low ? (x < high ? x : high) : low; }
+static float clamp(float x, float low, float high) {
+    x = x > low ? x : low;
+    return x < high ? x : high;
+}
 
 /* Lambert's continued fraction, within 1e-4 of tanh. Unlike libm's, it vectorises. */
 static float fast_tanh(float x) {

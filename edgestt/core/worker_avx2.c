@@ -7,25 +7,20 @@
 #define LARGER _mm256_max_ps
 #define SMALLER _mm256_min_ps
 #define QUOTIENT _mm256_div_ps
+#include "signed_avx2.h"
 #include "worker.h"
 #include "worker_avx2.h"
 
-INLINE __m256i bytes(const int8_t *at) { return _mm256_loadu_si256((const __m256i *)at); }
-
-/* Four rows by two outputs. The instruction that multiplies pairs wants one side unsigned, so each weight's sign is
- * moved to its input. A pair's sum is at most 2 * 128 * 127, which fits in 16 bits. */
-INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
-    const __m256i ones = _mm256_set1_epi16(1);
-    __m256i totals[TILE][2] = {0};
+/* Four rows by two outputs. A pair's sum is at most 2 * 128 * 128 in size, which fits in 16 bits. */
+INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, const __m256i shortfalls[2], int32_t *sums) {
+    __m256i totals[TILE][2];
+    UNROLLED for (int n = 0; n < 2 * TILE; n++) totals[n / 2][n % 2] = shortfalls[n % 2];
     for (size_t i = 0; i < depth; i += sizeof(__m256i)) {
         __builtin_prefetch(weights + 2 * i + 8 * depth);
-#pragma GCC unroll 2
-        for (int output = 0; output < 2; output++) {
-            __m256i signs = bytes(weights + output * depth + i), sizes = _mm256_abs_epi8(signs);
-#pragma GCC unroll 4
-            for (int row = 0; row < TILE; row++) {
-                __m256i pairs = _mm256_maddubs_epi16(sizes, _mm256_sign_epi8(bytes(rows + row * depth + i), signs));
-                totals[row][output] = _mm256_add_epi32(totals[row][output], _mm256_madd_epi16(pairs, ones));
+        UNROLLED for (int output = 0; output < 2; output++) {
+            const __m256i own = bytes(weights + output * depth + i);
+            UNROLLED for (int row = 0; row < TILE; row++) {
+                totals[row][output] = add_short_products(totals[row][output], own, bytes(rows + row * depth + i));
                 __asm__("" : "+x"(totals[row][output])); /* Or GCC copies each total in each turn. */
             }
         }
@@ -35,9 +30,10 @@ INLINE void tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_
 
 EXPORT void edgestt_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
                               uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
-    for (size_t output = 0; output < output_count; output += 2)
-        for (size_t row = 0; row < row_count; row += TILE)
-            tile(rows + row * depth, weights + output * depth, depth, &sums[row][output]);
+    for (size_t output = 0; output < output_count; output += 2, weights += 2 * depth) {
+        const __m256i shortfalls[2] = {shortfall(weights, depth), shortfall(weights + depth, depth)};
+        for (size_t row = 0; row < row_count; row += TILE) tile(rows + row * depth, weights, depth, shortfalls, &sums[row][output]);
+    }
 }
 
 enum { PREFETCH_BYTES = 2048 };
