@@ -74,11 +74,12 @@ class FileChunker:
             self._start_seconds, self._audio = cut, self._audio.since(block_at(cut))
 
     def finish(self, silent_seconds: float) -> Iterator[Chunk]:
-        """The last window holds all that is left, silent or not."""
+        """The last window holds all that is left. Its last `silent_seconds`, if those are known, count towards the tail."""
         if not len(self._audio.samples):
             return
         look_ahead = self._steps.look_ahead
-        blocks = whole_steps(self._audio.begun_blocks + TAIL - block_at(self._start_seconds))
+        tail = max(0, TAIL - block_at(silent_seconds)) if math.isfinite(silent_seconds) else TAIL
+        blocks = whole_steps(self._audio.begun_blocks + tail - block_at(self._start_seconds))
         if blocks + look_ahead > SHORTEST_WINDOW:  # Padding is no longer free, so the tail serves as the look-ahead.
             blocks -= min(look_ahead, TAIL // 2)
         frames = yield from self._encode_behind_last_chunk(max(blocks + look_ahead, SHORTEST_WINDOW))
