@@ -74,7 +74,7 @@ class FileChunker:
             self._start_seconds, self._audio = cut, self._audio.since(block_at(cut))
 
     def finish(self, silent_seconds: float) -> Iterator[Chunk]:
-        """The last window holds all that is left. Its last `silent_seconds`, if those are known, count towards the tail."""
+        """The last window holds all that is left. Its last `silent_seconds`, if known, count towards the tail."""
         if not len(self._audio.samples):
             return
         look_ahead = self._steps.look_ahead
