@@ -3,8 +3,9 @@
 import contextlib
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from edgestt.features import logmel
 from edgestt.features.frames import EncoderFrames
 from edgestt.features.spectrum import with_edges
 from edgestt.features.windows import LEAD, Window, WindowShape
+from edgestt.network.description import describe
 from edgestt.network.network import Network
 from edgestt.network.state import Output, State
 from edgestt.placement.fallback import FallbackProgram, HandedOverError
 from edgestt.system.memory import paged_out
+from edgestt.system.sealed import derived_arrays
 
 # Each of these takes 5 to 20 MB, and a server may have dozens of streams.
 _MOST_WINDOWS_AT_ONCE = 2
@@ -89,7 +92,6 @@ class Encoder:
             with self._window_turns:
                 return self._follow(window, shape, memory)
         except HandedOverError:
-            self._silent_states.clear()
             replayed = Memory(peaks=memory.first_peaks)
             for earlier in memory.windows:
                 _, replayed = self._follow(earlier, shape, replayed)
@@ -120,11 +122,15 @@ class Encoder:
         return replace(state, kv_cache=paged_out(state.kv_cache or ()))
 
     def _after_silence(self, blocks: int) -> State:
-        """Digital silence has the same spectra at any level, so all streams can start from one encoding of it."""
-        if blocks not in self._silent_states:
-            state = self.network.initial_state(use_cache=True)
-            if blocks:
-                patches, _ = logmel.patches(np.zeros(blocks * logmel.BLOCK_SAMPLES, np.float32))
-                state = self.program.run(patches, state)[0].state
-            self._silent_states[blocks] = state
-        return self._silent_states[blocks]
+        """Digital silence has the same spectra at any level, so all streams start from one cached encoding of it."""
+        state = self.network.initial_state(use_cache=True)
+
+        def encode() -> Sequence[np.ndarray]:
+            patches, _ = logmel.patches(np.zeros(blocks * logmel.BLOCK_SAMPLES, np.float32))
+            return self.program.run(patches, state)[0].state.on_host().kv_cache or ()
+
+        if blocks and blocks not in self._silent_states:
+            kind, settings = f"silence-{self.program.program.delegate}", f"{blocks} {describe(self.network)[0]}"
+            kv_cache = derived_arrays([*self.network.sources, Path(__file__)], kind, encode, settings)
+            self._silent_states[blocks] = replace(state, kv_cache=tuple(kv_cache))
+        return self._silent_states.get(blocks, state)
