@@ -74,33 +74,28 @@ EXPORT void edgestt_headroom_sums_avx2(const int8_t *rows, uint32_t row_count, c
 /* Codes are unsigned and small, so up to a depth of 1280 the totals fit in 16 bits. */
 INLINE void rough_tile(const int8_t *rows, const int8_t *weights, size_t depth, int32_t *sums) {
     __m256i totals[TILE][2] = {0};
-    for (size_t unit = 0; unit < depth; unit += ROUGH_UNIT) {
-        __builtin_prefetch(weights + unit / 2 + 4 * depth);
-#pragma GCC unroll 2
-        for (int output = 0; output < 2; output++) {
-            __m256i packed = bytes(weights + (output * depth + unit) / 4);
-#pragma GCC unroll 4
-            for (int field = 0; field < 4; field++) {
-                __m256i codes = _mm256_and_si256(_mm256_srli_epi16(packed, 2 * field), _mm256_set1_epi8(3));
-#pragma GCC unroll 4
-                for (int row = 0; row < TILE; row++) {
-                    __m256i pairs = _mm256_maddubs_epi16(codes, bytes(rows + row * depth + unit + field * sizeof codes));
-                    totals[row][output] = _mm256_add_epi16(totals[row][output], pairs);
-                    __asm__("" : "+x"(totals[row][output]) :: "memory"); /* Or GCC keeps the rows, and spills them. */
-                }
+    for (const int8_t *unit = rows; unit < rows + depth; unit += ROUGH_UNIT, weights += ROUGH_UNIT / 4) {
+        __builtin_prefetch(weights + (unit - rows) / 4 + PREFETCH_BYTES);
+        const __m256i packed[2] = {bytes(weights), bytes(weights + depth / 4)};
+        UNROLLED for (int field = 0; field < 4; field++) {
+            __m256i codes[2];
+            UNROLLED for (int n = 0; n < 2; n++) codes[n] = _mm256_srli_epi16(packed[n], 2 * field) & _mm256_set1_epi8(3);
+            UNROLLED for (int row = 0; row < TILE; row++) {
+                const __m256i inputs = bytes(unit + row * depth + field * sizeof inputs);
+                UNROLLED for (int n = 0; n < 2; n++)
+                    totals[row][n] = _mm256_add_epi16(totals[row][n], _mm256_maddubs_epi16(codes[n], inputs));
+                __asm__("" : "+x"(totals[row][0]), "+x"(totals[row][1])); /* Or GCC reorders the sums, and spills them. */
             }
         }
     }
-    for (int row = 0; row < TILE; row++)
-        for (int output = 0; output < 2; output++)
-            totals[row][output] = _mm256_madd_epi16(totals[row][output], _mm256_set1_epi16(1));
+    UNROLLED for (int n = 0; n < 2 * TILE; n++) totals[n / 2][n % 2] = _mm256_madd_epi16(totals[n / 2][n % 2], _mm256_set1_epi16(1));
     store_sums(totals, sums);
 }
 
 EXPORT void edgestt_rough_sums_avx2(const int8_t *rows, uint32_t row_count, const int8_t *weights, uint32_t output_count,
                                     uint32_t depth, int32_t (*sums)[BLOCK_OUTPUTS]) {
-    for (size_t output = 0; output < output_count; output += 2)
-        for (size_t row = 0; row < row_count; row += TILE)
+    for (size_t row = 0; row < row_count; row += TILE)
+        for (size_t output = 0; output < output_count; output += 2)
             rough_tile(rows + row * depth, weights + output * depth / 4, depth, &sums[row][output]);
 }
 
