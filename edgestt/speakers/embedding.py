@@ -46,7 +46,7 @@ class WordEmbeddings:
 
 
 class EmbeddingStore:
-    """A recording's embeddings, in pages of their own. In the heap they would part its free room, and so double it."""
+    """A recording's embeddings, in pages that grow in place. Joining a list of parts would hold them twice."""
 
     def __init__(self) -> None:
         self._pages = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE)
