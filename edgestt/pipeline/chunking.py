@@ -19,17 +19,15 @@ _LONE_WORD_SECONDS = 4.0
 _SILENT_LOG_PROB = -1.0  # Of the path with no labels.
 
 
-def encode_alone(
-    encoder: Encoder,
-    audio: AudioBuffer,
-    start_seconds: float,
-    stop_seconds: float,
-    silence_seconds: float = _CLOSING_SILENCE_SECONDS,
-) -> EncoderFrames:
-    """With silence after it. The stream may hold more audio by now, but the frames must not depend on that."""
+def encode_alone(encoder: Encoder, audio: AudioBuffer, start_seconds: float, stop_seconds: float) -> EncoderFrames:
+    return encoder(padded(audio, start_seconds, stop_seconds), start_seconds)
+
+
+def padded(audio: AudioBuffer, start_seconds: float, stop_seconds: float) -> np.ndarray:
+    """The stream may hold more audio by now, but what the decoder reads must not depend on that."""
     speech = AudioBuffer(audio.between(start_seconds, stop_seconds))
-    seconds = max(stop_seconds - start_seconds + silence_seconds, SHORTEST_WINDOW * BLOCK_SECONDS)
-    return encoder(speech.between(0, seconds), start_seconds)
+    seconds = max(stop_seconds - start_seconds + _CLOSING_SILENCE_SECONDS, SHORTEST_WINDOW * BLOCK_SECONDS)
+    return speech.between(0, seconds)
 
 
 def log_probs_of(probabilities: np.ndarray, start_seconds: float, settings: DecodingSettings) -> CtcLogProbs:

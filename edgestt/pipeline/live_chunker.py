@@ -91,9 +91,8 @@ class LiveChunker:
             return
         start = self._on_a_frame(self._start_before(words))
         first = block_at(self._now_seconds - start)
-        stop = self._now_seconds + unheard_blocks * BLOCK_SECONDS
-        with self._clock.timing("second_pass"):  # The tail is silence enough. Only the last step's look-ahead is added.
-            frames = encode_alone(self._encoder, self._audio, start, stop, self._steps.look_ahead * BLOCK_SECONDS)
+        with self._clock.timing("second_pass"):
+            frames = encode_alone(self._encoder, self._audio, start, self._now_seconds + unheard_blocks * BLOCK_SECONDS)
         output = self._first_pass.push_steps(self._steps.steps(frames.values, first, first + unheard_blocks))
         for chunk in self._last_chunks([output]):
             is_all = chunk.log_probs.start_seconds == start and chunk.log_probs.stop_seconds >= self._voice_end_seconds
