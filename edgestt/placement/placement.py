@@ -1,6 +1,7 @@
 """Start each of a model's networks on the delegate that the user, the saved tuning or the profile chooses."""
 
 import copy
+import functools
 import logging
 import threading
 from collections.abc import Callable
@@ -93,8 +94,9 @@ class Placement:
 
     def _choices(self, role: str, network: Network | StockGraph) -> dict[str, str]:
         """The delegates to try, in order, each with its reason."""
+        can_run = functools.cache(lambda delegate: self._can_run(delegate, role, network))
         is_minor = role in (TIMING, SPEAKERS)  # These follow the profile alone.
-        if self._named and (role == ACOUSTIC or (not is_minor and self._can_run(self._named, role, network))):
+        if self._named and (role == ACOUSTIC or (not is_minor and can_run(self._named))):
             return {self._named: _BY_NAME}
         if self._named and role == ENCODER:
             _log.warning("%s cannot run the encoder: %s", self._named, refusal(self._named, network))
@@ -105,9 +107,9 @@ class Placement:
         ):
             choices.setdefault(name, self._reason(name, role, network))
         for name in NAMES:
-            if name != GPU and not any(self._can_run(each, role, network) for each in choices):
+            if name != GPU and not any(map(can_run, choices)):
                 choices[name] = "no other can run it"
-        usable = {name: why for name, why in choices.items() if self._can_run(name, role, network)}
+        usable = {name: why for name, why in choices.items() if can_run(name)}
         allowed = {name: why for name, why in usable.items() if self.board.choice(name).use != RULED_OUT}
         untried = {name: why for name, why in allowed.items() if name not in self._failed}
         return untried or allowed or usable

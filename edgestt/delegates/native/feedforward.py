@@ -49,13 +49,24 @@ class _Call:
     state_after: State
 
 
+_compiled: weakref.WeakKeyDictionary[Network, dict[str, Steps]] = weakref.WeakKeyDictionary()
+
+
+def _steps_of(network: Network, worker: str) -> Steps:
+    """Programs of one network share them, as the live windows and the second encoding do."""
+    by_worker = _compiled.setdefault(network, {})
+    if worker not in by_worker:
+        by_worker[worker] = Steps(network, worker)
+    return by_worker[worker]
+
+
 class FeedForwardProgram:
     delegate = "native"
 
     def __init__(self, network: Network, options: DelegateOptions, worker: str) -> None:
         self.device = device(worker)
         self._network = network
-        self._steps = Steps(network, worker)
+        self._steps = _steps_of(network, worker)
         self._pool = shared_pool(options)
         self._worker = ctypes.cast(core.function(f"worker_{worker}", None), c_void_p)
         self._starts = np.cumsum([0, *self._steps.sizes], dtype=np.uint32)
