@@ -88,7 +88,8 @@ INLINE void rough_tile(const int8_t *rows, const int8_t *weights, size_t depth, 
             }
         }
     }
-    UNROLLED for (int n = 0; n < 2 * TILE; n++) totals[n / 2][n % 2] = _mm256_madd_epi16(totals[n / 2][n % 2], _mm256_set1_epi16(1));
+    UNROLLED for (int n = 0; n < 2 * TILE; n++)
+        totals[n / 2][n % 2] = _mm256_madd_epi16(totals[n / 2][n % 2], _mm256_set1_epi16(1));
     store_sums(totals, sums);
 }
 

@@ -68,8 +68,11 @@ NETWORKS = {
         *(positions(32), attention_block(CHANCE, 32, heads=2, causal=True), context_block(CHANCE, 32, heads=4)),
         *(feed_forward_block(32), attention_block(CHANCE, 32, heads=1, causal=True), dense(CHANCE, 50, 32, None)),
     ),
+    "decoder with Whisper's heads": network(
+        128, attention_block(CHANCE, 128, heads=2, causal=True), context_block(CHANCE, 128, heads=2)
+    ),
 }
-REFUSED = {("opencl", "odd encoder"), ("opencl", "decoder")}
+REFUSED = {("opencl", "odd encoder"), ("opencl", "decoder"), ("opencl", "decoder with Whisper's heads")}
 PAIRS = [(name, kind) for name in NAMES for kind in NETWORKS if (name, kind) not in REFUSED]
 
 

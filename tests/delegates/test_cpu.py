@@ -92,6 +92,17 @@ def test_kernel_and_thread_count_do_not_change_a_bit():
     assert len({each.run(features, network.initial_state()).values.tobytes() for each in programs}) == 1
 
 
+@pytest.mark.parametrize("steps", [1, 7, 37])
+def test_threads_and_chunks_do_not_change_a_bit_of_an_lstm_that_is_multiplied_in_tiles(steps):
+    network = load_model("en-small").acoustic
+    features = np.random.default_rng(0).normal(size=(40, network.inputs))
+    whole = native.start(network, DelegateOptions()).run(features, network.initial_state())
+    program = native.start(network, DelegateOptions(threads=3))
+    first = program.run(features[:steps], network.initial_state())
+    rest = program.run(features[steps:], first.state)
+    assert whole.values.any() and np.array_equal(np.concatenate([first.values, rest.values]), whole.values)
+
+
 def test_four_bits_and_outliers_hold_the_weights_exactly():
     network = coqui_network(width=64)
     layer, packed = network.layers[3], packing.pack_layers(network)[3].matrices[1]
