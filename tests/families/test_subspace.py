@@ -33,8 +33,8 @@ def logits(model, **changes):
 
 
 @pytest.mark.parametrize("name", ["en-small", "en-tiny"])
-def test_the_likeliest_tokens_stay_exact_and_the_rest_err_little_more(name):
-    model = load_model(name)
+def test_the_likeliest_tokens_stay_exact_and_the_rest_err_little_more(cached_model, name):
+    model = load_model(cached_model(name))
     exact, found = logits(model), logits(model, shortlist=SHORTLIST)
     without = logits(model, shortlist=SHORTLIST, subspace=None)
     best = exact.argmax(axis=1)[:, None]
