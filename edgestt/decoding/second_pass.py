@@ -96,16 +96,14 @@ class SecondPass:
 
         def passes_cut(text: str) -> bool:
             """The draft can run out before that: speech that the first pass missed looks like a pause to cut at."""
-            if not goes_on:
-                return False
-            alignment = log_probs.align(spoken_words(self._units(text)))
-            return (
-                not alignment or sum(word.start >= chunk.cut_seconds for word in alignment.words()) >= _WORDS_PAST_CUT
-            )
+            if not (alignment := log_probs.align(spoken_words(self._units(text)))):
+                return True
+            return sum(word.start >= chunk.cut_seconds for word in alignment.words()) >= _WORDS_PAST_CUT
 
+        coverage = Coverage(leaves_out, passes_cut if goes_on else None)
         draft = " ".join(word.written for word in first_pass if word.written)
         width = 1 if self._vocabulary.phrases else BEAM_WIDTH  # The verifier tries rivals of its own.
-        search = TokenBeamSearch(state, self._vocabulary.hot_word_trie, draft, Coverage(leaves_out, passes_cut), width)
+        search = TokenBeamSearch(state, self._vocabulary.hot_word_trie, draft, coverage, width)
         return search.best(most_tokens=math.ceil(_SPARE_TOKENS + _TOKENS_PER_LETTER * len(draft)))
 
     def _expecting_hot_words(self, state: DecoderState, first_pass: Sequence[Word]) -> DecoderState:

@@ -49,7 +49,7 @@ class Coverage:
     """
 
     leaves_out: Callable[[str, int], bool] = lambda text, word_count: False
-    passes_cut: Callable[[str], bool] = lambda text: False
+    passes_cut: Callable[[str], bool] | None = None
     may_be_empty: bool = True
 
 
@@ -88,10 +88,11 @@ class TokenBeamSearch:
                 heapq.heappush(waiting, (-longer.score, next(order), longer))
 
     def _is_whole(self, hypothesis: Hypothesis) -> bool:
-        if hypothesis.has_ended or not self._draft.is_used_up(hypothesis.draft_place):
+        passes_cut = self._coverage.passes_cut
+        if hypothesis.has_ended or not passes_cut or not self._draft.is_used_up(hypothesis.draft_place):
             return hypothesis.has_ended
         text = self._tokenizer.decode(hypothesis.tokens)
-        return self._coverage.passes_cut(text) and not self._coverage.leaves_out(text, _MANY_WORDS - 1)
+        return passes_cut(text) and not self._coverage.leaves_out(text, _MANY_WORDS - 1)
 
     def _is_pruned(self, hypothesis: Hypothesis) -> bool:
         length = len(hypothesis.tokens)
