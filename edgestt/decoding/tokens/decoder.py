@@ -10,10 +10,12 @@ from typing import Protocol
 import numpy as np
 
 from edgestt import core
+from edgestt.errors import ModelError
 from edgestt.text.tokenizer import BytePairs
 
 ROWS = 4  # To a call of a network. A board is bound by memory bandwidth, so these cost little more than one.
 MOST_LIKELIEST = 32
+_MOST_TOKENS = 1 << 16  # Their numbers are kept in 16 bits.
 _SPARE_FLOATS = 32
 _RANGE = 16.0  # A natural log. All tokens so far below the likeliest count as equally unlikely.
 
@@ -43,6 +45,8 @@ class NextTokens:
     @classmethod
     def of(cls, logits: np.ndarray, end: int, is_allowed: np.ndarray, keeps_all: bool = False) -> "NextTokens":
         logits, count = np.ascontiguousarray(logits, np.float32), min(len(logits), len(is_allowed))
+        if count > _MOST_TOKENS:
+            raise ModelError(f"the decoder has {count:,} tokens; at most {_MOST_TOKENS:,} are supported")
         tokens, best = np.empty(count, np.uint16), np.empty(MOST_LIKELIEST, np.int32)
         log_probs = np.empty(2 * count + _SPARE_FLOATS, np.float32)
         likely = _Likely(core.address(tokens), core.address(log_probs), core.address(best))
